@@ -1,0 +1,1 @@
+"""The viewer itself: its loop, bindings, panel and tools."""

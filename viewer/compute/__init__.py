@@ -1,0 +1,1 @@
+"""Every image operation, in OpenCL. No OpenGL and no files."""

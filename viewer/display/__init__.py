@@ -1,0 +1,1 @@
+"""Windows, OpenGL and sharing: the only package that tells shared from copied."""

@@ -1,0 +1,1 @@
+"""Values and arithmetic: edits, views, geometry and filter declarations. No driver, no decoder."""

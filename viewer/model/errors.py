@@ -1,0 +1,47 @@
+"""Every failure that clview reports. A message is a line or two: the cause, then the remedy."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+
+class ViewerError(Exception):
+    """The base of all of clview's errors."""
+
+
+class UsageError(ViewerError, ValueError):
+    """An option or argument is wrong."""
+
+
+class FileError(ViewerError):
+    """A file cannot be read or written."""
+
+
+class LimitError(ViewerError):
+    """Something is larger than a stated limit."""
+
+
+class KernelError(ViewerError):
+    """A kernel file is not understood, does not compile, or fails when run."""
+
+
+class DeviceError(ViewerError):
+    """There is no usable OpenCL device, or it failed."""
+
+
+class DisplayError(ViewerError):
+    """There is no usable window, OpenGL context or sharing."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`: the nearest known one, else all of them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(word.lower(), names, n=1):
+        return f"did you mean {nearest[0]!r}?"
+    return f"choose from {', '.join(names)}" if names else "there are none"
+
+
+def printable(text: object) -> str:
+    """`text` with control characters and undecodable bytes escaped, safe for a terminal or a title."""
+    return "".join(c if c.isprintable() or c.isspace() and c > "\xff" else ascii(c)[1:-1] for c in str(text))

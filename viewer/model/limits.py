@@ -1,0 +1,45 @@
+"""Stated limits on size. Each is checked before the allocation that it guards."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from viewer.model.errors import LimitError, UsageError
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A default that the environment `variable` overrides."""
+
+    variable: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable)
+        if not text:
+            return self.default
+        try:
+            value = int(float(text))
+        except (ValueError, OverflowError):
+            value = 0
+        if value < 1:
+            raise UsageError(f"{self.variable} must be a positive number, not {text!r}")
+        return value
+
+    def check(self, amount: int, subject: str) -> None:
+        """Refuse an `amount` past the limit. `subject` names the thing measured."""
+        if amount > self.value:
+            raise LimitError(
+                f"{subject}: {amount:,} {self.unit} is over the limit of {self.value:,}; "
+                f"set {self.variable} to raise it"
+            )
+
+
+INPUT_PIXELS = Limit("CLVIEW_MAX_INPUT_PIXELS", 1_000_000_000, "pixels")
+OUTPUT_PIXELS = Limit("CLVIEW_MAX_OUTPUT_PIXELS", 2_000_000_000, "pixels")
+FILTERS = Limit("CLVIEW_MAX_FILTERS", 100, "filters")
+RECIPE_BYTES = Limit("CLVIEW_MAX_RECIPE_BYTES", 1 << 20, "bytes")
+KERNEL_BYTES = Limit("CLVIEW_MAX_KERNEL_BYTES", 4 << 20, "bytes")

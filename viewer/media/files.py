@@ -1,0 +1,165 @@
+"""Writing a file all at once or not at all, choosing names, and listing folders."""
+
+from __future__ import annotations
+
+import errno
+import itertools
+import os
+import re
+import stat
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from viewer.model.errors import FileError, printable
+
+_NAME_BYTES = 255
+_HEAD_BYTES = 4096
+_REMEDIES = {
+    errno.ENOSPC: "free some space or choose another disk",
+    errno.EFBIG: "choose a smaller format or another disk",
+    errno.EROFS: "choose another folder",
+    errno.EACCES: "choose another folder, or change this one's permissions",
+    errno.ENAMETOOLONG: "choose a shorter name",
+}
+
+
+def reason(error: BaseException) -> str:
+    """What went wrong, as one printable line with no file name or error number."""
+    text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    line = " ".join(text.split()).rstrip(".")[:200] or type(error).__name__
+    return printable(line[0].lower() + line[1:] if line[1:2].islower() else line)
+
+
+def check_writable(path: Path, *, force: bool) -> None:
+    """Refuse, before any work is done, a `path` that `atomic_write` would refuse."""
+    name = printable(path)
+    with _explained(path):
+        if path.is_dir():
+            raise FileError(f"{name}: is a folder; give a file's name")
+        if not force and os.path.lexists(path):
+            raise _taken(path)
+        target = _target(path)
+        if not target.parent.is_dir():
+            raise FileError(f"{name}: there is no folder {printable(path.parent)}; make it first")
+        if target.exists() and not target.is_file():
+            raise FileError(f"{name}: is a device, pipe or socket; give a file's name")
+        if not os.access(target.parent, os.W_OK | os.X_OK):
+            raise FileError(f"{name}: the folder is read-only; {_REMEDIES[errno.EACCES]}")
+
+
+@contextmanager
+def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
+    """Yield an empty hidden file with `path`'s suffix, which becomes `path` if the block ends well.
+
+    Without `force` nothing is replaced, even a file that appears meanwhile. With it, a symbolic link's
+    target is replaced, and keeps its permissions. Any OSError becomes a FileError.
+    """
+    check_writable(path, force=force)
+    with _explained(path):
+        target = _target(path)
+        temporary = target.with_name(f".clview-{os.urandom(8).hex()}{path.suffix[:16]}")
+        try:
+            # A private file's new content is private from its first byte.
+            old_mode = stat.S_IMODE(target.stat().st_mode) & 0o777 if target.exists() else None
+            temporary.touch(0o666 if old_mode is None else old_mode | 0o600, exist_ok=False)
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            if old_mode is not None:
+                with suppress(OSError):  # FAT and some network disks have no permissions.
+                    temporary.chmod(old_mode)
+            if force:
+                temporary.replace(target)
+            else:
+                _rename_without_replacing(temporary, target)
+        except FileExistsError:
+            raise _taken(path) from None
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def free_name(path: Path) -> Path:
+    """`path` if nothing has that name, else the first free one of `stem-2.suffix`, `stem-3.suffix`...
+
+    The stem is shortened where the name would be too long for a file system.
+    """
+    for number in itertools.count(1):
+        stem, ending = path.stem, f"-{number}{path.suffix}" if number > 1 else path.suffix
+        while stem and len(os.fsencode(stem + ending)) > _NAME_BYTES:
+            stem = stem[:-1]
+        if not os.path.lexists(candidate := path.with_name(stem + ending)):
+            break
+    return candidate
+
+
+def list_folder(
+    folder: Path, suffixes: Collection[str], identify: Callable[[bytes], object] | None = None
+) -> list[Path]:
+    """The files in `folder` with one of the lower-case `suffixes`, hidden ones aside, 2 before 10.
+
+    With `identify`, any other file is listed too if that accepts its first bytes.
+    """
+    try:
+        with os.scandir(folder) as entries:
+            files = [folder / e.name for e in entries if not e.name.startswith(".") and _is_file(e)]
+    except OSError as error:
+        raise FileError(f"{printable(folder)}: cannot list the folder: {reason(error)}") from error
+    wanted = (f for f in files if f.suffix.lower() in suffixes or (identify and identify(_head(f))))
+    return sorted(wanted, key=_natural_order)
+
+
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_file()
+    except OSError:  # A link that loops, or leads somewhere forbidden.
+        return False
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(_HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+
+
+def _target(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _taken(path: Path) -> FileError:
+    return FileError(f"{printable(path)}: already exists; choose another name, or use --force to replace it")
+
+
+def _rename_without_replacing(source: Path, target: Path) -> None:
+    if os.name == "nt":  # Windows never renames over a file.
+        source.rename(target)
+        return
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        raise
+    except OSError:  # FAT and some network disks have no hard links: claim the name, then fill it.
+        target.touch(exist_ok=False)
+        try:
+            source.replace(target)
+        finally:
+            if source.exists():
+                target.unlink()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = _REMEDIES.get(error.errno or 0)
+        ending = f"; {remedy}" if remedy else ""
+        raise FileError(f"{printable(path)}: cannot write it: {reason(error)}{ending}") from error

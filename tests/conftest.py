@@ -1,0 +1,39 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# The tests leave the user's own filters and saved state alone. The cache of builds is shared on purpose.
+_home = tempfile.TemporaryDirectory(prefix="clview-tests-")
+os.environ["CLVIEW_FILTERS"] = os.path.join(_home.name, "filters")  # noqa: PTH118
+os.environ["XDG_STATE_HOME"] = _home.name
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _device(like_gpu):
+    from viewer.compute.device import Device
+    from viewer.compute.driver import choose_device
+
+    return Device(choose_device(), like_gpu=like_gpu, profile=True)
+
+
+@pytest.fixture(scope="session")
+def device():
+    """The default device, with the kernels that suit it."""
+    return _device(None)
+
+
+@pytest.fixture(scope="session")
+def other_device(device):
+    """The same device with the other family of kernels: on a CPU, the GPU's."""
+    return _device(not device.like_gpu)
+
+
+@pytest.fixture(scope="session", params=["device", "other_device"])
+def each_device(request):
+    return request.getfixturevalue(request.param)

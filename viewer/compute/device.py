@@ -1,0 +1,275 @@
+"""One OpenCL device: its queue, its memory, its programs and what it is good at."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import struct
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from viewer.compute import programs
+from viewer.compute.driver import choose_device, cl, describe, driver_errors, is_gpu
+from viewer.compute.memory import Block, Pool
+from viewer.compute.surface import Surface
+from viewer.compute.turns import Busy, Turns
+from viewer.model.errors import LimitError
+from viewer.model.geometry import Rect, Size
+from viewer.model.pixels import PixelFormat
+
+Argument = (
+    Surface | Block | cl.MemoryObjectHolder | cl.Sampler | cl.LocalMemory | int | float | bytes | np.generic
+)
+"""A Python int goes as `int`, a float as `float`, and a surface as its buffer. Pack vectors as bytes."""
+
+_INT, _FLOAT = struct.Struct("=i").pack, struct.Struct("=f").pack
+# set_arg tries bytes last, after C++ exceptions that cost 16 µs an argument: more than many kernels take.
+_set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
+_KERNELS_KEPT = 512
+_MIB = 1 << 20
+
+
+class NotBuilt(Busy):
+    """The foreground needs a program that has yet to be compiled. Call `build` on another thread."""
+
+    def __init__(self, build: Callable[[], object]) -> None:
+        self.build = build
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """How large things may be on a device."""
+
+    allocation_bytes: int
+    image_side: int
+    tile_pixels: int
+    """The most that one step of work takes on, with room for 32 bytes of scratch to a pixel."""
+    resident_bytes: int
+    """The largest picture that a window keeps whole."""
+
+    @classmethod
+    def of(cls, device: cl.Device) -> Capacity:
+        # Kernels index with int.
+        allocation_bytes = min(device.max_mem_alloc_size, 2**31 - _MIB)
+        side = min(device.image2d_max_width, device.image2d_max_height) if device.image_support else 16384
+        resident_bytes = min(
+            allocation_bytes, device.global_mem_size // 12, (1024 if is_gpu(device) else 512) * _MIB
+        )
+        return cls(allocation_bytes, side, min(allocation_bytes // 32, 2**25), resident_bytes)
+
+    def fits_tile(self, size: Size) -> bool:
+        return size.area <= self.tile_pixels and max(size) <= self.image_side
+
+
+class Device:
+    """Owns the queue and all that is made on it. Any thread may use it.
+
+    `like_gpu` forces one family of kernels, so that the GPU's can be tested on a CPU.
+    """
+
+    def __init__(
+        self,
+        info: cl.Device,
+        context: cl.Context | None = None,
+        *,
+        like_gpu: bool | None = None,
+        profile: bool = False,
+    ) -> None:
+        self.info = info
+        self.name = describe(info)
+        self.like_gpu = is_gpu(info) if like_gpu is None else like_gpu
+        """Kernels take a pixel or a few to a work-item, and sample images. Otherwise they vectorise rows."""
+        self.on_host = not self.like_gpu and bool(info.type & cl.device_type.CPU)
+        """Kernels can work on the host's arrays where they lie."""
+        self.run_width = 1 if self.like_gpu else 16 if info.native_vector_width_float >= 16 else 8
+        """The pixels to a vector, in kernels written with wide.h."""
+        self.capacity = Capacity.of(info)
+        self.host_bytes = 0
+        """Picture data moved between host and device, in all."""
+        self.turns = Turns()
+        with driver_errors():
+            self.context = context or cl.Context([info])
+            properties = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
+            self.queue = cl.CommandQueue(self.context, info, properties)
+        idle_limit_bytes = 96 * _MIB if self.on_host else min(info.global_mem_size // 8, 4096 * _MIB)
+        self.pool = Pool(self.context, on_host=self.on_host, idle_limit_bytes=idle_limit_bytes)
+        self._kernels: dict[Hashable, cl.Kernel] = {}
+        self._programs: dict[str, cl.Program] = {}
+        self._launch_lock = threading.Lock()
+        self._build_lock = threading.Lock()
+        self._recording = threading.local()
+
+    def close(self) -> None:
+        """Finish, and let go of everything. Calling it twice is harmless."""
+        if hasattr(self, "queue"):
+            with contextlib.suppress(cl.Error):
+                self.pool.finish(self.queue, drop_idle=True)
+            self._kernels.clear()
+            self._programs.clear()
+            # pyopencl releases a queue and a context only when their objects die.
+            del self.pool, self.queue, self.context
+
+    def kernel(
+        self, file: str, name: str, pixel: PixelFormat | None = None, **defines: int | str
+    ) -> cl.Kernel:
+        """Kernel `name` of `kernels/<file>`, with `defines`, and pixel.h set up for `pixel`."""
+        key = file, name, pixel, *defines.items()
+        return self._kernels.get(key) or self._make_kernel(
+            key, programs.library_code(file), name, pixel, defines
+        )
+
+    def kernel_from(self, code: str, name: str, pixel: PixelFormat | None = None) -> cl.Kernel:
+        """The same, from code that is a user's or generated. Pass the same string each time."""
+        key = code, name, pixel
+        return self._kernels.get(key) or self._make_kernel(key, code, name, pixel, {})
+
+    def launch(
+        self, kernel: cl.Kernel, grid: Sequence[int], group: Sequence[int] | None, *arguments: Argument
+    ) -> None:
+        """Enqueue `kernel`. With a `group`, `grid` is rounded up to whole groups."""
+        if group is not None:
+            grid = [-(-count // side) * side for count, side in zip(grid, group, strict=True)]
+
+        def enqueue() -> cl.Event:
+            with self._launch_lock:
+                for index, argument in enumerate(arguments):
+                    _set_argument(kernel, index, argument)
+                return cl.enqueue_nd_range_kernel(self.queue, kernel, tuple(grid), group and tuple(group))
+
+        self.submit(enqueue)
+
+    def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
+        """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
+        self.launch(kernel, size, self.fit_group(32, 8) if self.like_gpu else (64, 4), *arguments)
+
+    def launch_runs(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
+        """For a kernel that loops with wide.h's FOR_EACH_RUN."""
+        if self.run_width == 1:
+            self.launch(kernel, size, self.fit_group(16, 8), *arguments)
+        else:
+            self.launch(kernel, (-(-size.width // 128), -(-size.height // 16)), (1, 1), *arguments)
+
+    def fit_group(self, width: int, height: int) -> tuple[int, int]:
+        """A work-group of this shape, made lower if the device allows no such size."""
+        width = min(width, self._largest_group)
+        return width, max(min(height, self._largest_group // width), 1)
+
+    def submit(self, enqueue: Callable[[], cl.Event]) -> None:
+        """Every command that takes time goes through here, to be timed and to take its turn."""
+        if self.turns.in_background:
+            with self.turns.background_launch():
+                event = enqueue()
+                event.wait()
+        else:
+            event = enqueue()
+        if (events := getattr(self._recording, "events", None)) is not None:
+            events.append(event)
+
+    @contextlib.contextmanager
+    def recording(self, events: list[cl.Event] | None) -> Iterator[None]:
+        """Add this thread's commands to `events`. An inner recording hides them from an outer one."""
+        outer, self._recording.events = getattr(self._recording, "events", None), events
+        try:
+            yield
+        finally:
+            self._recording.events = outer
+
+    def finish(self) -> None:
+        self.pool.finish(self.queue)
+
+    def free_idle_memory(self) -> None:
+        self.pool.finish(self.queue, drop_idle=True)
+
+    def buffer(self, nbytes: int) -> Block:
+        if nbytes > self.capacity.allocation_bytes:
+            raise LimitError(
+                f"{nbytes:,} bytes in one piece is over this device's limit of "
+                f"{self.capacity.allocation_bytes:,}; use a smaller picture or another --device"
+            )
+        return self.pool.buffer(nbytes)
+
+    def surface(self, rect: Rect, pixel: PixelFormat, reserve_pixels: int = 0) -> Surface:
+        """Uninitialised. Surfaces that reserve the same amount can use each other's memory in turn."""
+        return Surface(rect, pixel, self.buffer(max(rect.area, reserve_pixels) * pixel.device_bytes))
+
+    @functools.cached_property
+    def image_formats(self) -> set[tuple[int, int]]:
+        """The channel orders and types that kernels can read."""
+        if not self.info.image_support:
+            return set()
+        found = cl.get_supported_image_formats(
+            self.context, cl.mem_flags.READ_WRITE, cl.mem_object_type.IMAGE2D
+        )
+        return {(each.channel_order, each.channel_data_type) for each in found}
+
+    @functools.cached_property
+    def _largest_group(self) -> int:
+        return int(self.info.max_work_group_size)
+
+    def _make_kernel(
+        self, key: Hashable, code: str, name: str, pixel: PixelFormat | None, defines: programs.Defines
+    ) -> cl.Kernel:
+        if "CLVIEW_PIXEL_H" in code and pixel:
+            defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, **defines}
+        if "CLVIEW_WIDE_H" in code:
+            defines = {"RUN_WIDTH": self.run_width, **defines}
+        kernel = cl.Kernel(self._program(programs.with_defines(code, defines)), name)
+        if len(self._kernels) >= _KERNELS_KEPT:
+            self._kernels.clear()
+            self._programs.clear()
+        self._kernels[key] = kernel
+        return kernel
+
+    def _program(self, code: str) -> cl.Program:
+        program = self._programs.get(code) or programs.cached_program(self.context, self.info, code)
+        if program is None:
+            if self.turns.in_foreground:
+                raise NotBuilt(lambda: self._program(code))
+            with self._build_lock:
+                apart = self.turns.in_background
+                program = self._programs.get(code) or programs.build_program(
+                    self.context, self.info, code, apart=apart
+                )
+        self._programs[code] = program
+        return program
+
+
+def _set_argument(kernel: cl.Kernel, index: int, argument: Any) -> None:
+    kind = type(argument)
+    if kind is Surface:
+        kernel.set_arg(index, argument.block.memory)
+    elif kind is Block:
+        kernel.set_arg(index, argument.memory)
+    elif kind is int or kind is bool:
+        _set_bytes(kernel, index, _INT(argument))
+    elif kind is float:
+        _set_bytes(kernel, index, _FLOAT(argument))
+    elif kind is bytes:
+        _set_bytes(kernel, index, argument)
+    else:
+        kernel.set_arg(index, argument)
+
+
+def ints(*values: int) -> bytes:
+    """An `int2`, `int4`... argument."""
+    return struct.pack(f"={len(values)}i", *values)
+
+
+def floats(*values: float) -> bytes:
+    """A `float2`, `float4`... argument."""
+    return struct.pack(f"={len(values)}f", *values)
+
+
+def elapsed_ms(events: Sequence[cl.Event]) -> float:
+    """The time that finished commands took on a device made with `profile`."""
+    return float(sum(event.profile.end - event.profile.start for event in events)) / 1e6
+
+
+@functools.cache
+def shared_device(wanted: int | str | None = None) -> Device:
+    """One device for all work outside windows, so that programs are loaded once."""
+    return Device(choose_device(wanted))

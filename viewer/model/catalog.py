@@ -1,0 +1,60 @@
+"""Finds filters by name: the built-in ones, those in the user's folder, and any `.cl` file."""
+
+from __future__ import annotations
+
+import functools
+import os
+from pathlib import Path
+
+from viewer.model import resources
+from viewer.model.declaration import Declaration, declare
+from viewer.model.errors import UsageError, suggest
+from viewer.model.kernel_text import read_kernel_text
+from viewer.model.values import shown
+
+
+def filter_files() -> dict[str, Path]:
+    """Every filter known by name. A user's file cannot take a built-in's name, since recipes rely on it."""
+    try:
+        own = {path.stem: path for path in sorted(resources.user_filter_folder().glob("*.cl"))}
+    except OSError:
+        own = {}
+    return _built_in_files() | {name: path for name, path in own.items() if name not in _built_in_files()}
+
+
+def is_path(name: str) -> bool:
+    """Whether a filter's `name` is a file's, rather than one to look up."""
+    return name.lower().endswith(".cl")
+
+
+def is_built_in(name: str) -> bool:
+    return name in _built_in_files()
+
+
+def canonical_name(name: str, folder: Path | None = None) -> str:
+    """A known name, or an absolute path; a relative one starts from `folder`."""
+    if is_path(name):
+        return os.path.normpath((folder or Path.cwd()) / name)
+    if is_built_in(name.lower()):
+        return name.lower()
+    if name not in (files := filter_files()):
+        raise UsageError(f"no filter is called {shown(name)}; {suggest(name, files)}")
+    return name
+
+
+def find_filter(name: str, kernel: str | None = None) -> Declaration:
+    """The declaration of a filter. A user's file is read anew each time."""
+    if is_built_in(name):
+        return _built_in(name, kernel)
+    name = canonical_name(name)
+    return declare(read_kernel_text(Path(name) if is_path(name) else filter_files()[name]), kernel)
+
+
+@functools.cache
+def _built_in_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((resources.KERNELS / "filters").glob("*.cl"))}
+
+
+@functools.cache
+def _built_in(name: str, kernel: str | None) -> Declaration:
+    return declare(read_kernel_text(_built_in_files()[name]), kernel)

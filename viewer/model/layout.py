@@ -1,0 +1,72 @@
+"""Where an edit puts a picture: source pixels → canvas (flip, rotate) → output (crop, resize)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from viewer.model.edit import Edit, resized
+from viewer.model.errors import UsageError
+from viewer.model.geometry import Affine, Rect, Size
+from viewer.model.values import as_size
+
+# Keeps rounding error in a sine from adding or dropping a whole row of pixels.
+_SLACK_PX = 1e-6
+
+
+@dataclass(frozen=True)
+class Layout:
+    source: Size
+    """After the filters."""
+    canvas: Size
+    crop: Rect
+    output: Size
+    source_from_canvas: Affine
+    is_covered: bool
+    """The picture fills the whole canvas."""
+
+    @classmethod
+    def of(cls, edit: Edit, source: Size) -> Layout:
+        """For a picture whose size after the filters is `source`."""
+        canvas = canvas_size(edit, source)
+        crop = edit.crop or canvas.rect
+        if not canvas.rect.contains(crop):
+            raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
+        flip = edit.flip or ""
+        mirror = Affine.scale(-1 if "h" in flip else 1, -1 if "v" in flip else 1)
+        centred = Affine.shift(-canvas.width / 2, -canvas.height / 2)
+        mapping = Affine.shift(*source.centre) @ mirror @ Affine.turn(-edit.rotate) @ centred
+        is_covered = edit.canvas == "inscribed"
+        if edit.rotate % 90 == 0:
+            # Sides of unlike parity would put centres between pixels, yet a right angle changes no value.
+            mapping = mapping._replace(tx=math.floor(mapping.tx), ty=math.floor(mapping.ty))
+            is_covered = source.rect.contains(mapping.bounds(canvas.rect))
+        return cls(source, canvas, crop, resized(crop.size, edit.resize), mapping, is_covered)
+
+    @property
+    def canvas_from_output(self) -> Affine:
+        scale = Affine.scale(self.crop.width / self.output.width, self.crop.height / self.output.height)
+        return Affine.shift(self.crop.x, self.crop.y) @ scale
+
+    @property
+    def source_from_output(self) -> Affine:
+        return self.source_from_canvas @ self.canvas_from_output
+
+
+def canvas_size(edit: Edit, source: Size) -> Size:
+    if edit.canvas == "same":
+        return source
+    turn = Affine.turn(edit.rotate)
+    cos, sin = abs(turn.xx), abs(turn.xy)
+    width, height = source.width * cos + source.height * sin, source.width * sin + source.height * cos
+    if edit.canvas == "expand":
+        return Size(math.ceil(width - _SLACK_PX), math.ceil(height - _SLACK_PX))
+    scale = min(source.width / width, source.height / height)
+    return Size(*(max(math.floor(side * scale + _SLACK_PX), 1) for side in source))
+
+
+def filtered_size(edit: Edit, size: Size) -> Size:
+    """The size that a picture of `size` has after the edit's filters."""
+    for step in edit.active_filters:
+        size = as_size(step.params.get("output", size), "output")
+    return size

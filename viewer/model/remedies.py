@@ -1,0 +1,42 @@
+"""The command that mends a missing part, on this system."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+
+_PACKAGES = {
+    "apt-get": ("install", "pocl-opencl-icd", "binutils", "libgl1 libegl1 libgl1-mesa-dri libglx-mesa0"),
+    "dnf": ("install", "pocl", "binutils", "mesa-libGL mesa-libEGL mesa-dri-drivers libglvnd-opengl"),
+    "pacman": ("-S", "pocl", "binutils", "mesa libglvnd"),
+    "zypper": ("install", "pocl", "binutils", "Mesa-libGL1 Mesa-libEGL1 Mesa-dri"),
+    "apk": ("add", "pocl", "binutils", "mesa-gl mesa-egl mesa-dri-gallium"),
+}
+_WINDOWS_DRIVER = "install your graphics card's driver from NVIDIA, AMD or Intel"
+
+
+def opencl_driver() -> str:
+    if sys.platform == "win32":
+        return f"{_WINDOWS_DRIVER}, or the Intel CPU Runtime for OpenCL"
+    if sys.platform == "darwin":
+        return "OpenCL is part of macOS, but a virtual machine may lack a device"
+    return _install(1, "your graphics card's OpenCL driver, or PoCL")
+
+
+def linker() -> str:
+    return "run: xcode-select --install" if sys.platform == "darwin" else _install(2, "GNU binutils")
+
+
+def opengl() -> str:
+    if sys.platform == "win32":
+        return _WINDOWS_DRIVER
+    if sys.platform == "darwin":
+        return "run clview from a logged-in desktop session"
+    return _install(3, "Mesa's OpenGL and EGL")
+
+
+def _install(column: int, otherwise: str) -> str:
+    for manager, row in _PACKAGES.items():
+        if shutil.which(manager):
+            return f"run: sudo {manager} {row[0]} {row[column]}"
+    return f"install {otherwise}"

@@ -1,0 +1,13 @@
+// A Gaussian blur, cut off at four sigmas. Colour is weighted by alpha.
+//
+// @param sigma 0.3..100 log pixels = 2: The standard deviation, in pixels.
+// @reach ceil(4 * sigma)
+#include "blur/average.h"
+
+kernel void gaussian(global const pixel *src, global pixel *dst, int width, int height, float sigma)
+{
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= width || y >= height) return;
+    const int radius = (int)(4.0f * sigma + 0.5f);
+    dst[y * width + x] = from_rgba(mean_at(src, width, height, x, y, radius, 0.5f / (sigma * sigma)));
+}

@@ -1,0 +1,12 @@
+// Shades of grey, by Rec. 709 luma. The picture keeps its channels, and alpha is left alone.
+//
+// @reach 0
+#include "pixel.h"
+
+kernel void gray(global const pixel *src, global pixel *dst, int width, int height)
+{
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= width || y >= height) return;
+    const float4 c = to_rgba(src[y * width + x]);
+    dst[y * width + x] = from_rgba((float4)((float3)(luma(c)), c.w));
+}

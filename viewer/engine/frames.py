@@ -1,0 +1,33 @@
+"""Frames as the device and the inspector see them."""
+
+from __future__ import annotations
+
+import math
+
+from viewer.compute.device import Device
+from viewer.compute.source import HostSource, Source
+from viewer.model.frame import Frame
+from viewer.model.yuv import Plane, YuvFrame
+
+
+def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> Source:
+    """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes to show."""
+    if not isinstance(frame.content, YuvFrame):
+        return HostSource(device, frame.content)
+    from viewer.compute.yuv import yuv_source
+
+    return yuv_source(device, frame.content, plane)
+
+
+def yuv_at(frame: Frame, x: int, y: int) -> tuple[int, int, int] | None:
+    """The stored Y, U and V under a pixel of the upright picture. Grey's U and V are neutral."""
+    content = frame.content
+    if not isinstance(content, YuvFrame) or not (0 <= x < frame.size.width and 0 <= y < frame.size.height):
+        return None
+    neutral = 1 << (content.layout.bits - 1)
+    codes = (
+        *content.codes_at(*map(math.floor, content.stored_from_upright((x + 0.5, y + 0.5)))),
+        neutral,
+        neutral,
+    )
+    return codes[0], codes[1], codes[2]

@@ -1,0 +1,171 @@
+"""Opens any input: a still, an animation, a video, Y4M or raw YUV. It loads neither OpenCL nor PyAV itself."""
+
+from __future__ import annotations
+
+import dataclasses
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from viewer.media.picture import Metadata
+from viewer.media.reading import STILL_SUFFIXES, identify
+from viewer.media.source import Source
+from viewer.media.video import boxes, y4m
+from viewer.media.video.animated import AnimatedClip
+from viewer.media.video.clip import Clip
+from viewer.media.video.raw import format_in_name, open_raw
+from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, is_raw_name
+from viewer.media.video.stream import ByteStream
+from viewer.model.errors import FileError, UsageError
+from viewer.model.frame import Frame
+from viewer.model.values import as_choice, shown
+from viewer.model.yuv import MATRICES, RANGES
+
+__all__ = ["READABLE_SUFFIXES", "Clip", "Frame", "Opened", "ReadOptions", "open_input"]
+
+READABLE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | {".y4m", *boxes.MUXERS}
+"""In lower case, for listing folders."""
+
+_HEAD_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Which frame to read, from 0, and how to read YUV. `raw` is `WxH:LAYOUT[:STRIDE]`."""
+
+    frame: int | None = None
+    raw: str | None = None
+    matrix: str | None = None
+    range: str | None = None
+
+    def __post_init__(self) -> None:
+        if (frame := self.frame) is not None:
+            if isinstance(frame, bool) or not hasattr(frame, "__index__") or frame < 0:
+                raise UsageError(f"--frame is a whole number from 0, not {shown(frame)}")
+            object.__setattr__(self, "frame", int(frame))
+        if self.raw is not None:
+            RawFormat.parse(str(self.raw))
+        if self.matrix is not None:
+            matrix = str(self.matrix).lower().removeprefix("bt").removeprefix(".")
+            object.__setattr__(self, "matrix", as_choice(matrix, MATRICES, "--matrix"))
+        if self.range is not None:
+            object.__setattr__(self, "range", as_choice(self.range, RANGES, "--range"))
+
+    def arguments(self) -> list[str]:
+        """The same, as words of a command line."""
+        given = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
+        return [word for key, value in given.items() for word in (f"--{key}", str(value))]
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    name: str
+    """Printable, for titles and messages."""
+    path: Path | None
+    frame: Frame
+    """The one asked for."""
+    metadata: Metadata = dataclasses.field(default_factory=Metadata)
+    clip: Clip | None = None
+    """None for a single still."""
+    options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
+    still_count: int = 1
+    """The pictures in a file that is no clip."""
+
+    @property
+    def frame_count(self) -> int | None:
+        """None for a pipe that has not ended."""
+        return self.clip.frame_count if self.clip else self.still_count
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should be told, such as what was guessed."""
+        return self.clip.notes if self.clip else ()
+
+    def close(self) -> None:
+        if self.clip:
+            self.clip.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opened:  # noqa: B008 (immutable)
+    """Open a local file, or standard input for None, and decode the frame asked for and no more."""
+    with ExitStack() as unless_kept:
+        stream = ByteStream(path)
+        unless_kept.callback(stream.close)
+        clip = _open_clip(stream, path, options)
+        if clip is None:
+            return _open_picture(stream, path, options)
+        unless_kept.callback(clip.close)
+        clip.matrix, clip.range = options.matrix, options.range
+        if not (frame := clip.read(options.frame or 0)):
+            count = clip.frame_count or 0
+            frames = {0: "no frames", 1: "1 frame, numbered 0"}.get(
+                count, f"{count} frames, numbered 0 to {count - 1}"
+            )
+            raise FileError(f"{clip.name}: there is no frame {options.frame or 0}; it has {frames}")
+        unless_kept.pop_all()
+        return Opened(clip.name, path, frame, clip=clip, options=options)
+
+
+def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> Clip | None:
+    """None for what can only be a picture."""
+    # A pipe's first frame may be shorter than a file's head, and the second long in coming.
+    head = stream.peek(_HEAD_BYTES if stream.can_seek else len(y4m.MAGIC))
+    if not head:
+        raise FileError(f"{stream.name}: is empty")
+    if head.startswith(y4m.MAGIC):
+        return y4m.Y4mClip(stream)
+
+    format = RawFormat.parse(options.raw) if options.raw else None
+    demuxer, is_still = boxes.demuxer_for(head), identify(head) is not None
+    may_be_raw = format or (path and is_raw_name(path))
+    if may_be_raw and (not (demuxer or is_still) or _is_raw_after_all(stream, path, format)):
+        return open_raw(stream, path, format)
+    if is_still or not demuxer:
+        return None
+    if not (path and stream.can_seek):
+        if identify(stream.peek(_HEAD_BYTES)):  # HEIC and AVIF begin as MP4 does.
+            return None
+        raise FileError(
+            f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; give the file's name, or pipe Y4M"
+        )
+    from viewer.media.video.container import ContainerClip
+
+    stream.close()
+    return ContainerClip(stream.name, path, demuxer)
+
+
+def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat | None) -> bool:
+    """Samples can spell a signature by chance: luma of 66 and 77 begins a BMP."""
+    if not stream.can_seek or (path and path.suffix.lower() in READABLE_SUFFIXES - RAW_SUFFIXES):
+        return not stream.can_seek
+    format = format or (format_in_name(path) if path else None)
+    return format is not None and stream.length % format.frame_bytes == 0
+
+
+def _open_picture(stream: ByteStream, path: Path | None, options: ReadOptions) -> Opened:
+    name = stream.name
+    if not identify(stream.peek(_HEAD_BYTES)):
+        raise FileError(
+            f"{name}: is not a picture or video in any format that clview reads; for raw YUV, give --raw WxH:LAYOUT"
+        )
+    with ExitStack() as unless_animated:
+        source = unless_animated.enter_context(
+            Source(path if path and stream.can_seek else stream.read_all(), name)
+        )
+        picture, duration_s = source.read(options.frame)
+        index = options.frame or 0
+        if not source.is_animation:
+            frame = Frame(picture.pixels, index)
+            return Opened(name, path, frame, picture.metadata, None, options, picture.frame_count)
+        clip = AnimatedClip(name, source, duration_s)
+        unless_animated.pop_all()
+        return Opened(
+            name, path, clip.timed(index, picture.pixels, duration_s), picture.metadata, clip, options
+        )

@@ -1,0 +1,49 @@
+"""An animated picture, or the pages of a TIFF, as a clip."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from viewer.media.source import Source
+from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.model.frame import Frame
+from viewer.model.pixels import Pixels
+
+
+class AnimatedClip(Clip):
+    """A frame's duration is known once it is decoded. Until then it is taken to be like the first one read."""
+
+    def __init__(self, name: str, source: Source, typical_s: float) -> None:
+        super().__init__(name)
+        self._source = source
+        self._typical_s = typical_s or float(1 / USUAL_RATE)
+        self._durations_s = [self._typical_s] * source.frame_count
+        self._following = 0, 0.0
+        self.frame_count = source.frame_count
+        self.rate = 1 / max(Fraction(self._typical_s).limit_denominator(30000), Fraction(1, 1000))
+
+    @property
+    def duration_s(self) -> float:
+        return sum(self._durations_s)
+
+    @property
+    def tick_s(self) -> Fraction:
+        return Fraction(1, 90000)
+
+    def timed(self, index: int, pixels: Pixels, duration_s: float) -> Frame:
+        """The frame that these decoded pixels are."""
+        duration_s = self._durations_s[index] = duration_s or self._typical_s
+        following, time_s = self._following
+        if index != following:
+            time_s = sum(self._durations_s[:index])
+        self._following = index + 1, time_s + duration_s
+        return Frame(pixels, index, time_s, duration_s)
+
+    def close(self) -> None:
+        self._source.close()
+
+    def _read(self, index: int) -> Frame | None:
+        if index >= self._source.frame_count:
+            return None
+        picture, duration_s = self._source.read(index)
+        return self.timed(index, picture.pixels, duration_s)

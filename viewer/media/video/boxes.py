@@ -1,0 +1,56 @@
+"""The outermost structure of MP4 and Matroska files: enough to know one, and whether it is all there."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
+"""FFmpeg's name for the container that each suffix means."""
+
+_EBML = b"\x1a\x45\xdf\xa3"
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"pnot")
+_MOST_PARTS = 1 << 20
+
+
+def demuxer_for(head: bytes) -> str | None:
+    """FFmpeg is never left to choose, since some of its demuxers open other files and addresses."""
+    return "matroska" if head.startswith(_EBML) else "mov" if head[4:8] in _FIRST_BOXES else None
+
+
+def is_cut_off(path: Path) -> bool:
+    """Whether a part claims more bytes than the file has. To FFmpeg that is an ordinary end."""
+    try:
+        with path.open("rb") as file:
+            length, position = os.fstat(file.fileno()).st_size, 0
+            part_bytes = _element_bytes if file.read(4) == _EBML else _box_bytes
+            for _ in range(_MOST_PARTS):
+                file.seek(position)
+                if not (count := part_bytes(file)):
+                    break
+                if (position := position + count) > length:
+                    return True
+    except OSError:
+        pass
+    return False
+
+
+def _box_bytes(file: BinaryIO) -> int:
+    """0 if it runs to the end, or is no box: phones append data of their own."""
+    head = file.read(16)
+    if head[4:8] not in (*_FIRST_BOXES, b"moof"):
+        return int.from_bytes(head[:4]) if head[4:8] in (b"uuid", b"sidx", b"styp", b"meta") else 0
+    count = int.from_bytes(head[:4])
+    return int.from_bytes(head[8:]) if count == 1 else count
+
+
+def _element_bytes(file: BinaryIO) -> int:
+    """0 if its size is unknown, as in a live recording, or it is neither the header nor a segment."""
+    head = file.read(12)
+    if len(head) < 12 or head[:4] not in (_EBML, b"\x18\x53\x80\x67") or not head[4]:
+        return 0
+    width = 9 - head[4].bit_length()
+    unknown = (1 << 7 * width) - 1
+    count = int.from_bytes(head[4 : 4 + width]) & unknown
+    return 0 if count == unknown else 4 + width + count

@@ -1,0 +1,70 @@
+"""A sequence of frames, whatever holds it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+from viewer.model.errors import FileError
+from viewer.model.frame import Frame
+
+USUAL_RATE = Fraction(25)
+"""Frames a second, where nothing says."""
+
+
+class Clip(ABC):
+    """One thread at a time reads it. Any thread may look at its attributes, or close it."""
+
+    frame_count: int | None = None
+    """None until a pipe ends. For a very long video it is an estimate until the end has been seen."""
+    rate = USUAL_RATE
+    """Frames a second, on average."""
+    can_seek = True
+    """Otherwise frames can only be read in rising order."""
+    is_live = False
+    """Frames come down a pipe with no times, so each is due when it arrives."""
+    sound: Path | None = None
+    """The file whose audio goes with the frames."""
+    start_s = 0.0
+    """When the first frame is shown, by the audio's clock."""
+    matrix: str | None = None
+    """This and `range` override what the file says."""
+    range: str | None = None
+    notes: tuple[str, ...] = ()
+    """What was guessed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def duration_s(self) -> float | None:
+        return None if self.frame_count is None else float(self.frame_count / self.rate)
+
+    @property
+    def tick_s(self) -> Fraction:
+        """Every frame's time is a whole number of these."""
+        return 1 / self.rate
+
+    def read(self, index: int) -> Frame | None:
+        """None past the end; but a FileError there if the clip is cut off or damaged."""
+        frame = self._read(index)
+        return frame and frame.with_colour(self.matrix, self.range)
+
+    def frames(self, start: int = 0) -> Iterator[Frame]:
+        while frame := self.read(start):
+            yield frame
+            start += 1
+
+    @abstractmethod
+    def close(self) -> None:
+        """Does not wait for a read that is blocked. Calling it twice is harmless."""
+
+    @abstractmethod
+    def _read(self, index: int) -> Frame | None: ...
+
+    def _cut_off(self, whole_frames: int) -> FileError:
+        place = f"after frame {whole_frames - 1}" if whole_frames else "before its first frame"
+        remedy = "copy or download it again" if self.can_seek else "check the program that writes it"
+        return FileError(f"{self.name}: is cut off {place}; {remedy}")

@@ -1,0 +1,155 @@
+"""Frames of raw YUV, one after another in a file or a pipe."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from viewer.media.video import raw_format
+from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.media.video.raw_format import RawFormat
+from viewer.media.video.stream import Bytes, ByteStream
+from viewer.model.errors import FileError
+from viewer.model.frame import Frame
+from viewer.model.limits import INPUT_PIXELS
+from viewer.model.yuv import I420, YuvColour, YuvFrame
+
+_log = logging.getLogger(__name__)
+
+_SUGGESTIONS = 4
+
+
+class RawClip(Clip):
+    def __init__(
+        self, stream: ByteStream, format: RawFormat, colour: YuvColour, rate: Fraction, pixel_aspect: Fraction
+    ) -> None:
+        super().__init__(stream.name)
+        self._stream = stream
+        self._format = format
+        self._blank = YuvFrame((), format.layout, format.size, colour, pixel_aspect)
+        self._frame_bytes = format.frame_bytes
+        self._next_index = 0
+        self._is_cut_off = False
+        self.rate = rate
+        self.can_seek = stream.can_seek
+        stored_pixels = max(format.size.width, (format.stride_bytes or 0) // 4) * format.size.height
+        INPUT_PIXELS.check(max(stored_pixels, self._blank.size.area), f"{self.name}, {self._blank.size}")
+        if self.can_seek:
+            self.frame_count, self._is_cut_off = self._count_frames()
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def _read(self, index: int) -> Frame | None:
+        data = self._read_at(index) if self.can_seek else self._read_on_to(index)
+        if data is None:
+            if self._is_cut_off:
+                raise self._cut_off(self.frame_count or 0)
+            return None
+        planes = self._format.layout.split(data, self._format.size, self._format.stride_bytes)
+        return Frame(
+            replace(self._blank, planes=planes), index, float(index / self.rate), float(1 / self.rate)
+        )
+
+    def _read_at(self, index: int) -> Bytes | None:
+        if index >= (self.frame_count or 0):
+            return None
+        self._stream.seek(self._position(index))
+        data = self._read_next(index)
+        if data is None:  # It has been shortened since it was opened.
+            self.frame_count, self._is_cut_off = min(self._count_frames()[0], index), True
+        return data
+
+    def _read_on_to(self, index: int) -> Bytes | None:
+        if index < self._next_index:
+            raise FileError(f"{self.name}: a pipe cannot go back to frame {index}; save it to a file first")
+        while self.frame_count is None:
+            data = self._read_next(self._next_index)
+            if data is None:
+                self.frame_count = self._next_index
+            else:
+                self._next_index += 1
+                if self._next_index > index:
+                    return data
+        return None
+
+    def _read_next(self, index: int) -> Bytes | None:
+        if not self._enter_frame(index):
+            return None
+        data = self._stream.read_array(self._frame_bytes)
+        if data.size < self._frame_bytes:
+            self._is_cut_off = True
+            return None
+        return data
+
+    def _enter_frame(self, index: int) -> bool:
+        """Read what comes before a frame's samples. False at the end."""
+        return bool(self._stream.peek(1))
+
+    def _position(self, index: int) -> int:
+        return index * self._frame_bytes
+
+    def _count_frames(self) -> tuple[int, bool]:
+        """The whole frames in a file, and whether anything follows them."""
+        count, rest = divmod(self._stream.length, self._frame_bytes)
+        return count, rest > 0
+
+
+def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None) -> Clip:
+    """With no `format`, the file's name must give it."""
+    notes: tuple[str, ...] = ()
+    if format is None:
+        format = _guessed(stream, path or Path())
+        notes = (f"read as {format}, going by its name; use --raw if that is wrong",)
+    rate = path and raw_format.rate_in_name(path)
+    colour = YuvColour.usual(format.layout, format.size).overridden(
+        None, "full" if format.is_full_range else None
+    )
+    clip = RawClip(stream, format, colour, rate or USUAL_RATE, Fraction(1))
+    if path and stream.can_seek:
+        _check_length(stream, format)
+    clip.notes, clip.is_live = notes, not stream.can_seek and not rate
+    return clip
+
+
+def format_in_name(path: Path) -> RawFormat | None:
+    size = raw_format.size_in_name(path)
+    layout = raw_format.layout_in_name(path) or I420
+    return size and RawFormat(size, layout, is_full_range="yuvj4" in path.name.lower())
+
+
+def _guessed(stream: ByteStream, path: Path) -> RawFormat:
+    if format := format_in_name(path):
+        return format
+    layout = raw_format.layout_in_name(path) or I420
+    fits = raw_format.common_fits(stream.length, layout) if stream.can_seek else []
+    hint = f" (its length fits {_listed(fits)})" if fits else ""
+    raise FileError(f"{stream.name}: raw YUV does not say its size; give --raw WxH:{layout.name}{hint}")
+
+
+def _check_length(stream: ByteStream, format: RawFormat) -> None:
+    """A length that suits a well-known format means a wrong guess; any other, most likely a cut-off file."""
+    length = stream.length
+    count, rest = divmod(length, format.frame_bytes)
+    if not rest:
+        return
+    common = raw_format.common_fits(length, format.layout, format.size)
+    fits = common + list(itertools.islice(raw_format.nearby_fits(length, format), _SUGGESTIONS))
+    fitting = f"--raw {_listed(fits)} would fit" if fits else "no size near that fits, so check --raw"
+    cause = (
+        f"{stream.name}: {length:,} bytes is not a whole number of {format} frames of {format.frame_bytes:,}"
+    )
+    if not count:
+        raise FileError(f"{cause}; {fitting}")
+    if common:
+        raise FileError(
+            f"{cause}; {fitting}\nIf it is only cut off, give it on standard input with --raw {format}"
+        )
+    _log.warning("%s, so it is taken to be cut off after frame %d; %s", cause, count - 1, fitting)
+
+
+def _listed(formats: list[RawFormat]) -> str:
+    return " or ".join(map(str, list(dict.fromkeys(formats))[:_SUGGESTIONS]))

@@ -1,0 +1,147 @@
+"""What a raw file holds, which only `--raw` or its name can say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import PurePath
+
+from viewer.model.errors import UsageError, suggest
+from viewer.model.geometry import Size
+from viewer.model.yuv import I420, LAYOUT_NAMES, YuvLayout, find_layout, planar_layout
+
+RAW_SUFFIXES = frozenset(
+    f".{name}"
+    for name in (
+        *("yuv", "i420", "iyuv", "yu12", "yv12", "nv12", "nv21", "nv16", "i422", "i444", "yuy2", "yuyv"),
+        *("uyvy", "grey", "gray", "y800", "p010", "p016", "i010", "i210", "i410"),
+    )
+)
+
+_NAMED_SIZES = {
+    "sqcif": Size(128, 96),
+    "qcif": Size(176, 144),
+    "qvga": Size(320, 240),
+    "sif": Size(352, 240),
+    "cif": Size(352, 288),
+    "360p": Size(640, 360),
+    "vga": Size(640, 480),
+    "4cif": Size(704, 576),
+    "540p": Size(960, 540),
+    "720p": Size(1280, 720),
+    "1080p": Size(1920, 1080),
+    "1440p": Size(2560, 1440),
+    "2160p": Size(3840, 2160),
+    "uhd": Size(3840, 2160),
+    "4320p": Size(7680, 4320),
+}
+_OTHER_SIZES = [(160, 120), (416, 240), (720, 480), (720, 576), (800, 600), (832, 480), (854, 480)]
+_OTHER_SIZES += [(1024, 768), (1280, 960), (1920, 1088), (1920, 1200), (2048, 1080), (4096, 2160)]
+_COMMON_SIZES = sorted({*_NAMED_SIZES.values(), *(Size(*size) for size in _OTHER_SIZES)})
+# One for each number of bytes to a pixel.
+_COMMON_LAYOUTS = (I420, planar_layout(Size(2, 1)), planar_layout(Size(1, 1)), planar_layout(None))
+
+_OPTION = re.compile(r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}))?", re.ASCII | re.IGNORECASE)
+_SIZE_IN_NAME = re.compile(r"(?<!\d)([1-9]\d{0,5})[x×]([1-9]\d{0,5})(?!\d)", re.ASCII)
+_RATE_IN_NAME = re.compile(
+    r"(?<!\d)([1-9]\d{0,3}(?:\.\d{1,3})?)[ _-]?(?:fps|hz)|(?:\dx\d+[_@p]|\d{3}p)(24|25|30|50|60|100|120)(?![\da-z])",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class RawFormat:
+    size: Size
+    layout: YuvLayout
+    stride_bytes: int | None = None
+    """From one row of the first plane to the next."""
+    is_full_range: bool = False
+    """FFmpeg's `yuvj` names say so."""
+
+    @classmethod
+    def parse(cls, text: str) -> RawFormat:
+        """From `WxH:LAYOUT[:STRIDE]`."""
+        match = _OPTION.fullmatch(text.strip())
+        if not match or not (size := Size(int(match[1]), int(match[2]))).area:
+            raise UsageError(f"--raw is WxH:LAYOUT[:STRIDE], such as 1920x1080:NV12, not {text[:60]!r}")
+        if not (layout := find_layout(match[3])):
+            names = (name.lower() for name in LAYOUT_NAMES)
+            raise UsageError(f"--raw: there is no layout {match[3][:60]!r}; {suggest(match[3], names)}")
+        stride_bytes = int(match[4]) if match[4] else None
+        least = layout.plane_sizes(size)[0].width * layout.sample_bytes
+        unit = max(part.step for part in layout.components if part.plane == 0) * layout.sample_bytes
+        if stride_bytes is not None and (stride_bytes < least or stride_bytes % unit):
+            multiple = f" and a multiple of {unit}" if unit > 1 else ""
+            raise UsageError(
+                f"--raw: the stride of {size}:{layout.name} is in bytes, at least {least}{multiple}, "
+                f"not {stride_bytes}"
+            )
+        return cls(size, layout, stride_bytes, match[3].lower().startswith("yuvj"))
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.layout.frame_bytes(self.size, self.stride_bytes)
+
+    def __str__(self) -> str:
+        return f"{self.size}:{self.layout.name}" + (f":{self.stride_bytes}" if self.stride_bytes else "")
+
+
+def is_raw_name(path: PurePath) -> bool:
+    return path.suffix.lower() in RAW_SUFFIXES or find_layout(path.suffix[1:]) is not None
+
+
+def size_in_name(path: PurePath) -> Size | None:
+    """The last one, since an export's name tends to begin with its source's."""
+    if sizes := _SIZE_IN_NAME.findall(path.name.lower()):
+        return Size(*map(int, sizes[-1]))
+    named = (_NAMED_SIZES.get(re.sub(r"(?<=\dp)\d+$", "", word)) for word in _words(path))
+    return next(filter(None, named), None)
+
+
+def layout_in_name(path: PurePath) -> YuvLayout | None:
+    """From the suffix, else from a word such as `nv12`, or words such as `422` and `10bit`."""
+    words = _words(path)
+    # "grey" in a stem is more often about the scene.
+    stem_words = [word for word in words[1:] if word not in ("grey", "gray")]
+    layout = next(filter(None, map(find_layout, words[:1] + stem_words)), None)
+    if layout and (layout.bits > 8 or layout != layout.as_planar()):
+        return layout
+    if not layout and (digits := _first_match(r"(?:yuv|p)?(420|422|444)p?", stem_words)):
+        layout = find_layout(f"i{digits}")
+    if bits := _first_match(r"(10|12|16)(?:bits?|b|bpc)", stem_words):
+        return planar_layout(None if layout and layout.is_grey else (layout or I420).block, int(bits))
+    return layout
+
+
+def rate_in_name(path: PurePath) -> Fraction | None:
+    match = _RATE_IN_NAME.search(path.name.lower())
+    return Fraction(match[1] or match[2]) if match else None
+
+
+def common_fits(length: int, layout: YuvLayout, near: Size | None = None) -> list[RawFormat]:
+    """Well-known formats of which `length` bytes are whole frames, the likeliest first."""
+    sizes = sorted(_COMMON_SIZES, key=lambda size: abs(size.area - near.area) if near else -size.area)
+    formats = [RawFormat(near, other) for other in (layout, *_COMMON_LAYOUTS)] if near else []
+    formats += [RawFormat(size, layout) for size in sizes]
+    return [each for each in dict.fromkeys(formats) if length % each.frame_bytes == 0]
+
+
+def nearby_fits(length: int, near: RawFormat) -> Iterator[RawFormat]:
+    """Formats with one side changed of which `length` bytes are whole frames, the nearest first."""
+    width, height = near.size
+    for change in range(1, min(max(near.size), 2048)):
+        for signed in (change, -change):
+            for size in (Size(width, height + signed), Size(width + signed, height)):
+                if min(size) > 0 and length % near.layout.frame_bytes(size) == 0:
+                    yield RawFormat(size, near.layout)
+
+
+def _words(path: PurePath) -> list[str]:
+    """Last first."""
+    return re.findall(r"[a-z0-9]+", path.name.lower())[::-1]
+
+
+def _first_match(pattern: str, words: list[str]) -> str | None:
+    return next((match[1] for word in words if (match := re.fullmatch(pattern, word))), None)

@@ -7,7 +7,7 @@ import functools
 import struct
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ _INT, _FLOAT = struct.Struct("=i").pack, struct.Struct("=f").pack
 # set_arg tries bytes last, after C++ exceptions that cost 16 µs an argument: more than many kernels take.
 _set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 _KERNELS_KEPT = 512
+_SMALLEST_TILE_PIXELS = 1 << 16
 _MIB = 1 << 20
 
 
@@ -63,6 +64,35 @@ class Capacity:
 
     def fits_tile(self, size: Size) -> bool:
         return size.area <= self.tile_pixels and max(size) <= self.image_side
+
+
+class Stopwatch:
+    """Adds up the time that commands take on the device."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._events: list[cl.Event] = []
+        self._total_ns = 0
+
+    def add(self, event: cl.Event) -> None:
+        with self._lock:
+            self._events.append(event)
+            if len(self._events) > 64:
+                self._count_finished()
+
+    @property
+    def elapsed_ms(self) -> float:
+        """Of the commands that have finished."""
+        with self._lock:
+            self._count_finished()
+            return self._total_ns / 1e6
+
+    def _count_finished(self) -> None:
+        while (
+            self._events and self._events[0].command_execution_status == cl.command_execution_status.COMPLETE
+        ):
+            profile = self._events.pop(0).profile
+            self._total_ns += profile.end - profile.start
 
 
 class Device:
@@ -101,7 +131,8 @@ class Device:
         self._programs: dict[str, cl.Program] = {}
         self._launch_lock = threading.Lock()
         self._build_lock = threading.Lock()
-        self._recording = threading.local()
+        self._profile = profile
+        self._timing = threading.local()
 
     def close(self) -> None:
         """Finish, and let go of everything. Calling it twice is harmless."""
@@ -166,23 +197,32 @@ class Device:
                 event.wait()
         else:
             event = enqueue()
-        if (events := getattr(self._recording, "events", None)) is not None:
-            events.append(event)
+        if (watch := getattr(self._timing, "watch", None)) and self._profile:
+            watch.add(event)
 
     @contextlib.contextmanager
-    def recording(self, events: list[cl.Event] | None) -> Iterator[None]:
-        """Add this thread's commands to `events`. An inner recording hides them from an outer one."""
-        outer, self._recording.events = getattr(self._recording, "events", None), events
+    def timing(self, watch: Stopwatch | None) -> Iterator[None]:
+        """Time this thread's commands, if the device profiles. An inner watch hides them from an outer one."""
+        outer, self._timing.watch = getattr(self._timing, "watch", None), watch
         try:
             yield
         finally:
-            self._recording.events = outer
+            self._timing.watch = outer
 
     def finish(self) -> None:
         self.pool.finish(self.queue)
 
     def free_idle_memory(self) -> None:
         self.pool.finish(self.queue, drop_idle=True)
+
+    def economise(self) -> bool:
+        """After running out of memory: free what is idle, and work on less at once. False if that is spent."""
+        self.free_idle_memory()
+        old = self.capacity
+        if old.tile_pixels <= _SMALLEST_TILE_PIXELS:
+            return False
+        self.capacity = replace(old, tile_pixels=old.tile_pixels // 4, resident_bytes=old.resident_bytes // 4)
+        return True
 
     def buffer(self, nbytes: int) -> Block:
         if nbytes > self.capacity.allocation_bytes:
@@ -262,11 +302,6 @@ def ints(*values: int) -> bytes:
 def floats(*values: float) -> bytes:
     """A `float2`, `float4`... argument."""
     return struct.pack(f"={len(values)}f", *values)
-
-
-def elapsed_ms(events: Sequence[cl.Event]) -> float:
-    """The time that finished commands took on a device made with `profile`."""
-    return float(sum(event.profile.end - event.profile.start for event in events)) / 1e6
 
 
 @functools.cache

@@ -31,7 +31,7 @@ _prepare_environment()
 
 import pyopencl as cl  # noqa: E402
 
-__all__ = ["all_devices", "choose_device", "cl", "describe", "driver_errors", "is_gpu", "is_pocl"]
+__all__ = ["cl"]
 
 _OUT_OF_MEMORY = (
     cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
@@ -69,14 +69,16 @@ def all_devices() -> list[cl.Device]:
     return devices
 
 
+def wanted_device(option: int | str | None) -> int | str | None:
+    return os.environ.get("CLVIEW_DEVICE") or None if option is None else option
+
+
 def choose_device(wanted: int | str | None = None) -> cl.Device:
     """By index or by a part of its name; else a GPU, else the system's CPU driver, else the embedded one."""
     devices = all_devices()
     if not devices:
         raise DeviceError(f"no OpenCL driver was found; {remedies.opencl_driver()}")
-    if wanted is None:
-        wanted = os.environ.get("CLVIEW_DEVICE") or None
-    if wanted is None:
+    if (wanted := wanted_device(wanted)) is None:
         return min(devices, key=_rank)
     text = str(wanted).strip().lower()
     by_index = text.isdecimal() and len(text) < 3

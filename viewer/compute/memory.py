@@ -35,11 +35,13 @@ class Block:
     Commands in flight may still use it. That is safe, because there is one queue and it runs in order.
     """
 
-    __slots__ = ("_returned", "allocation", "memory")
+    __slots__ = ("_returned", "allocation", "is_kept", "memory")
 
     def __init__(self, allocation: Allocation, returned: deque[Allocation]) -> None:
         self.allocation = allocation
         self.memory = allocation.memory
+        self.is_kept = False
+        """Its owner reads it again and again, so it is never given away."""
         self._returned = returned
 
     def __del__(self) -> None:
@@ -48,7 +50,7 @@ class Block:
 
     def give_away(self) -> Bytes | None:
         """The host array behind it, for the caller to keep; the pool will not use it again."""
-        host = self.allocation.host
+        host = None if self.is_kept else self.allocation.host
         if host is not None:
             self.allocation = Allocation(self.memory, self.allocation.nbytes)
         return host

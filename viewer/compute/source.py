@@ -19,6 +19,9 @@ from viewer.model.pixels import PixelFormat, Pixels
 class Source(ABC):
     """Its pixels never change."""
 
+    is_resident = False
+    """All of it is on the device, so any region costs nothing."""
+
     def __init__(self, device: Device, size: Size, pixel: PixelFormat) -> None:
         self.device = device
         self.size = size
@@ -30,6 +33,14 @@ class Source(ABC):
 
     def read_exactly(self, rect: Rect) -> Surface:
         return transfer.cropped(self.device, self.read(rect), rect)
+
+    def read_into(self, rect: Rect, whole: Surface) -> None:
+        """Fill the part `rect` of a new surface."""
+        transfer.paste(self.device, self.read(rect), whole, rect)
+
+    def can_give(self, rect: Rect) -> bool:
+        """Whether `rect` is small enough to ask for in one piece."""
+        return self.is_resident or self.device.capacity.fits_tile(rect.size)
 
     @property
     def reach_px(self) -> int | None:
@@ -49,11 +60,14 @@ class HostSource(Source):
 
 
 class Resident(Source):
-    """A whole picture that is on the device already."""
+    """A picture that is on the device already. Given a `size`, only the surface's part of it may be read."""
 
-    def __init__(self, device: Device, surface: Surface) -> None:
-        super().__init__(device, surface.size, surface.format)
+    is_resident = True
+
+    def __init__(self, device: Device, surface: Surface, size: Size | None = None) -> None:
+        super().__init__(device, size or surface.size, surface.format)
         self.surface = surface
+        surface.block.is_kept = True
 
     def read(self, rect: Rect) -> Surface:
         return self.surface

@@ -68,9 +68,9 @@ def download(device: Device, surface: Surface, *, consume: bool = False) -> Pixe
     return pixels
 
 
-def paste(device: Device, piece: Surface, whole: Surface) -> None:
-    """Copy the part that the two have in common."""
-    common, pixel_bytes = piece.rect.clipped(whole.rect), piece.format.device_bytes
+def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = None) -> None:
+    """Copy `part`, or all that the two have in common."""
+    common, pixel_bytes = part or piece.rect.clipped(whole.rect), piece.format.device_bytes
     if common.area:
         device.submit(
             lambda: cl.enqueue_copy(

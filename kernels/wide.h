@@ -1,0 +1,135 @@
+// Write a kernel once, for one pixel; on a CPU each variable then holds a run of RUN_WIDTH pixels.
+//
+// Only operators and `?:` are used on runs. They mean the same for scalars and vectors, and PoCL turns
+// them into single instructions, which it does not do for many built-in functions.
+#ifndef CLVIEW_WIDE_H
+#define CLVIEW_WIDE_H
+
+#include "colour.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define PASTE_EXPANDED(a, b) a##b
+#define PASTE(a, b) PASTE_EXPANDED(a, b)
+
+#if RUN_WIDTH == 1
+
+#define WIDE(type) type
+#define CAST(type, v) ((type)(v))
+#define LANE_INDICES 0
+#define LOAD_RUN(p) (*(p))
+#define STORE_RUN(v, p) (*(p) = (v))
+#define FOR_EACH_RUN(x, y, width, height) \
+    for (int x = get_global_id(0), y = get_global_id(1), once = x < width && y < height; once; once = 0)
+
+#else
+
+#define WIDE(type) PASTE(type, RUN_WIDTH)
+#ifdef __clang__
+#define CAST(type, v) __builtin_convertvector(v, WIDE(type))
+#else
+#define CAST(type, v) PASTE(convert_, WIDE(type))(v)
+#endif
+#if RUN_WIDTH == 16
+#define LANE_INDICES (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#else
+#define LANE_INDICES (int8)(0, 1, 2, 3, 4, 5, 6, 7)
+#endif
+#define LOAD_RUN(p) WIDE(vload)(0, p)
+#define STORE_RUN(v, p) WIDE(vstore)(v, 0, p)
+// A work-item takes a block of 128 x 16, whose source stays in the cache at any angle. See launch_runs.
+#define FOR_EACH_RUN(x, y, width, height)                                                    \
+    for (int y = get_global_id(1) * 16, y_end = y + 16; y < y_end && y < height; y++)        \
+        for (int x = get_global_id(0) * 128, x_end = x + 128; x < x_end && x < width; x += RUN_WIDTH)
+
+#endif
+
+typedef WIDE(float) real;
+typedef WIDE(int) whole;
+typedef struct { real r, g, b, a; } colour;
+
+#define AS_REAL(v) PASTE(as_, WIDE(float))(v)
+#define AS_WHOLE(v) PASTE(as_, WIDE(int))(v)
+#define CLAMPED(v, low, high) ((v) < (low) ? (low) : (v) > (high) ? (high) : (v))
+#define FOR_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < RUN_WIDTH; lane++)
+
+// The same value, as a vector and lane by lane.
+typedef union { whole all; int lane[RUN_WIDTH]; } lanes;
+
+INLINE real magnitude(real v) { return AS_REAL(AS_WHOLE(v) & 0x7fffffff); }
+INLINE colour uniform_colour(float4 c) { return (colour){(real)c.x, (real)c.y, (real)c.z, (real)c.w}; }
+INLINE float full_scale(int bits) { return bits == 8 ? 255.0f : bits == 16 ? 65535.0f : 1.0f; }
+INLINE int pixel_bytes(int channels, int bits) { return (channels == 3 ? 4 : channels) * bits / 8; }
+
+// Element `index` of an array whose elements have 1, 2 or 4 `bytes`.
+INLINE whole gather(global const uchar *array, whole index, int bytes)
+{
+#if RUN_WIDTH == 16 && defined(__AVX512F__)
+    if (bytes == 4) return __builtin_ia32_gathersiv16si((whole)0, (const void *)(ulong)array, index, 0xffff, 4);
+#elif RUN_WIDTH == 8 && defined(__AVX2__)
+    if (bytes == 4) return __builtin_ia32_gatherd_d256((whole)0, (const int *)(ulong)array, index, (whole)-1, 4);
+#endif
+    const lanes at = {index};
+    lanes got;
+    FOR_EACH_LANE(i)
+        got.lane[i] = bytes == 1   ? array[at.lane[i]]
+                      : bytes == 2 ? ((global const ushort *)array)[at.lane[i]]
+                                   : ((global const int *)array)[at.lane[i]];
+    return got.all;
+}
+
+// Sample number `n` of a pixel that has been read as 32-bit `words`.
+INLINE real sample_of(const whole *words, int n, int bits)
+{
+    if (bits == 32) return AS_REAL(words[n]);
+    return CAST(float, (words[n * bits / 32] >> (n * bits % 32)) & ((1 << bits) - 1));
+}
+
+// The pixels at `index`, with white at full_scale(bits). `channels` and `bits` must be constants.
+INLINE colour load_colour(global const uchar *picture, whole index, int channels, int bits)
+{
+    const int bytes = pixel_bytes(channels, bits), count = (bytes + 3) / 4;
+    whole words[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) words[i] = i < count ? gather(picture, index * count + i, bytes / count) : 0;
+    colour c;
+    c.r = sample_of(words, 0, bits);
+    c.g = channels <= 2 ? c.r : sample_of(words, 1, bits);
+    c.b = channels <= 2 ? c.r : sample_of(words, 2, bits);
+    c.a = channels % 2 ? (real)full_scale(bits) : sample_of(words, channels - 1, bits);
+    return c;
+}
+
+INLINE whole stored_bits(real v, int bits)
+{
+    if (bits == 32) return AS_WHOLE(v);
+    v += 0.5f;
+    v = v > 0.0f ? v : 0.0f;
+    return CAST(int, v < full_scale(bits) ? v : full_scale(bits));
+}
+
+// Writes `count` pixels from `index` on, rounded and clipped unless they are floats. Grey is taken from red.
+INLINE void store_colour(global uchar *picture, int index, int count, colour c, int channels, int bits)
+{
+    const real samples[4] = {c.r, channels == 2 ? c.a : c.g, c.b, c.a};
+    const int bytes = pixel_bytes(channels, bits);
+    lanes words[4] = {{(whole)0}, {(whole)0}, {(whole)0}, {(whole)0}};
+#pragma unroll
+    for (int n = 0; n < 4; n++)
+        if (n < channels) words[n * bits / 32].all |= stored_bits(samples[n], bits) << (n * bits % 32);
+
+    global ushort *shorts = (global ushort *)picture;
+    global int *ints = (global int *)picture;
+    if (count >= RUN_WIDTH && bytes == 1) STORE_RUN(CAST(uchar, words[0].all), picture + index);
+    else if (count >= RUN_WIDTH && bytes == 2) STORE_RUN(CAST(ushort, words[0].all), shorts + index);
+    else if (count >= RUN_WIDTH && bytes == 4) STORE_RUN(words[0].all, ints + index);
+    else for (int i = 0; i < RUN_WIDTH && i < count; i++) {
+        const int4 w = (int4)(words[0].lane[i], words[1].lane[i], words[2].lane[i], words[3].lane[i]);
+        if (bytes == 1) picture[index + i] = w.x;
+        if (bytes == 2) shorts[index + i] = w.x;
+        if (bytes == 4) ints[index + i] = w.x;
+        if (bytes == 8) ((global int2 *)picture)[index + i] = w.xy;
+        if (bytes == 16) ((global int4 *)picture)[index + i] = w;
+    }
+}
+
+#endif

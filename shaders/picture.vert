@@ -1,0 +1,6 @@
+#version 330 core
+// A rectangle that fills the viewport, from four vertices with no attributes.
+void main()
+{
+    gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0, 0.0, 1.0);
+}

@@ -1,0 +1,79 @@
+"""The display transform, from resampled pixels to the screen's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from viewer.compute.device import Device, floats, ints
+from viewer.compute.driver import cl
+from viewer.compute.memory import Block
+from viewer.compute.surface import Surface
+from viewer.model.view import Look, Placement
+
+_MODES = {"split": 1, "difference": 2}
+_GAMMA = 2.2
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What a picture's values mean on screen."""
+
+    is_linear: bool = False
+    range: tuple[float, float] = (0.0, 1.0)
+    """Black and white, unless the look says otherwise."""
+    table: Block | None = None
+    """`table_side`³ float4 entries, red varying fastest, that take stored values to sRGB."""
+    table_side: int = 0
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """All that decides the visible part of the picture."""
+
+    surface: Surface
+    """The placement's visible grid."""
+    other: Surface | None
+    """What it is compared with, of the same rectangle and format."""
+    placement: Placement
+    look: Look
+    encoding: Encoding
+
+    def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
+        return device.kernel(
+            "present.cl",
+            "present",
+            SRC_CHANNELS=self.surface.format.channels,
+            SRC_BITS=8 * self.surface.format.sample_bytes,
+            IMAGE=to_image,
+            TO_SRGB=self.encoding.is_linear,
+            PROFILE=self.encoding.table is not None,
+        )
+
+    def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
+        """Write the visible pixels as RGBA8: from the corner of an image, or tightly packed in a buffer."""
+        look, encoding, surface, visible = self.look, self.encoding, self.surface, self.placement.visible
+        grid = self.placement.grid_from_viewport
+        first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))
+        black, white = look.range or encoding.range
+        # A stop doubles the light, which is less than doubling a value that is on a curve.
+        gain = 2 ** (look.exposure_stops / (1 if encoding.is_linear else _GAMMA)) / ((white - black) or 1e-30)
+        device.launch_runs(
+            self.kernel(device, to_image=isinstance(destination, cl.Image)),
+            visible.size,
+            surface,
+            self.other or surface,
+            ints(*surface.size),
+            destination,
+            ints(*visible.size),
+            floats(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
+            _MODES.get(look.comparison, 0) if self.other else 0,
+            round(look.split * self.placement.viewport.width) - visible.x,
+            floats(_as_float32(gain), _as_float32(-black * gain), look.difference_gain, 0),
+            "RGBA".index(look.channel) if look.channel else -1,
+            encoding.table or surface,
+            encoding.table_side,
+        )
+
+
+def _as_float32(value: float) -> float:
+    return min(max(value, -3e38), 3e38)

@@ -1,0 +1,160 @@
+"""The one resample, as a stage; and the halving that pyramids are made of."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import struct
+
+from viewer.compute import transfer
+from viewer.compute.device import Device, floats, ints
+from viewer.compute.source import Source
+from viewer.compute.surface import Surface
+from viewer.model.edit import EDGES, Edge
+from viewer.model.geometry import Affine, Rect, Size
+from viewer.model.sampling import Sampling
+
+_TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 6}
+_ONE = 1 << 32
+
+
+class Taps:
+    """Which source pixels a sampling reads, in the kernel's own fixed-point arithmetic."""
+
+    def __init__(self, sampling: Sampling) -> None:
+        mapping = sampling.source_from_grid
+        self.width = 1 if sampling.is_copy else _TAPS[sampling.interp]
+        self.is_widened = sampling.is_widened
+        self._edge = sampling.edge
+
+        # The filter lies along the grid's axes, and never gets narrower than the source's pixels.
+        axes = Affine()
+        if self.is_widened:
+            axes = mapping._replace(tx=0, ty=0) @ Affine.scale(*(1 / min(s, 1) for s in mapping.stretch))
+        radius_x = self.width / 2 * (abs(axes.xx) + abs(axes.xy))
+        radius_y = self.width / 2 * (abs(axes.yx) + abs(axes.yy))
+        self.counts = math.ceil(2 * radius_x - 1e-9), math.ceil(2 * radius_y - 1e-9)
+        self.first_offset = 1 - radius_x, 1 - radius_y
+        self.filter_from_source = axes.inverse()
+
+        x, y = mapping((0.5, 0.5))
+        # A centre exactly between two pixels belongs to the second, however the steps were rounded.
+        tie = sum(sampling.grid) if self.width == 1 else 0
+        self._origin = round((x + 0.5 - radius_x) * _ONE) + tie, round((y + 0.5 - radius_y) * _ONE) + tie
+        self.steps = [round(term * _ONE) for term in (mapping.xx, mapping.yx, mapping.xy, mapping.yy)]
+
+    def first(self, x: int, y: int) -> tuple[int, int]:
+        """The top left tap of a pixel of the grid."""
+        (origin_x, origin_y), steps = self._origin, self.steps
+        return origin_x + x * steps[0] + y * steps[2], origin_y + x * steps[1] + y * steps[3]
+
+    def footprint(self, rect: Rect, source: Size) -> Rect:
+        """The part of the source that `rect` is made from. In repeat mode, it may wrap past the far edges."""
+        corners = itertools.product((rect.x, rect.right - 1), (rect.y, rect.bottom - 1))
+        xs, ys = zip(*itertools.starmap(self.first, corners), strict=True)
+        left, right = _folded(min(xs) >> 32, (max(xs) >> 32) + self.counts[0], source.width, self._edge)
+        top, bottom = _folded(min(ys) >> 32, (max(ys) >> 32) + self.counts[1], source.height, self._edge)
+        return Rect.between(left, top, right, bottom)
+
+
+class Resampled(Source):
+    def __init__(self, upstream: Source, sampling: Sampling) -> None:
+        super().__init__(upstream.device, sampling.grid, sampling.format)
+        self._upstream = upstream
+        self._sampling = sampling
+        self._taps = Taps(sampling)
+
+    def read(self, rect: Rect) -> Surface:
+        result = self.device.surface(rect, self.format)
+        self.read_into(rect, result)
+        return result
+
+    def read_into(self, rect: Rect, whole: Surface) -> None:
+        needed = self._taps.footprint(rect, self._upstream.size)
+        if rect.area > 1 and not self._upstream.can_give(needed):
+            for half in rect.halves():
+                self.read_into(half, whole)
+        else:
+            self._launch(self._read_upstream(needed), rect, whole)
+
+    @property
+    def reach_px(self) -> int | None:
+        reach_px = self._upstream.reach_px
+        return reach_px and math.ceil(reach_px / max(self._sampling.source_from_grid.stretch))
+
+    def _read_upstream(self, needed: Rect) -> Surface:
+        upstream, (width, height) = self._upstream, self._upstream.size
+        if upstream.size.rect.contains(needed):
+            return upstream.read(needed)
+        if upstream.can_give(upstream.size.rect) and (
+            upstream.is_resident or needed.area * 4 > width * height
+        ):
+            return upstream.read(upstream.size.rect)
+        wrapped = self.device.surface(needed, upstream.format)
+        for dx, dy in itertools.product((0, width), (0, height)):
+            if (part := needed.moved(-dx, -dy).clipped(upstream.size.rect)).area:
+                piece = upstream.read(part)
+                transfer.paste(self.device, piece.placed(piece.rect.x + dx, piece.rect.y + dy), wrapped)
+        return wrapped
+
+    def _launch(self, held: Surface, rect: Rect, whole: Surface) -> None:
+        device, sampling, taps, m = self.device, self._sampling, self._taps, self._taps.filter_from_source
+        as_image = samples_images(device, held)
+        kernel = device.kernel(
+            "resample.cl",
+            "resample",
+            SRC_CHANNELS=held.format.channels,
+            SRC_BITS=8 * held.format.sample_bytes,
+            DST_CHANNELS=self.format.channels,
+            DST_BITS=8 * self.format.sample_bytes,
+            TAPS=taps.width,
+            WIDENED=taps.is_widened,
+            IMAGE=as_image,
+            TO_SRGB=sampling.to_srgb,
+        )
+        pitch = whole.rect.width
+        device.launch_runs(
+            kernel,
+            rect.size,
+            transfer.as_image(device, held) if as_image else held,
+            whole,
+            ints(rect.width, rect.height, (rect.y - whole.rect.y) * pitch + rect.x - whole.rect.x, pitch),
+            ints(*self._upstream.size),
+            ints(*held.rect),
+            struct.pack("=2q", *taps.first(rect.x, rect.y)),
+            struct.pack("=4q", *taps.steps),
+            EDGES.index(sampling.edge),
+            floats(*sampling.background),
+            ints(*taps.counts),
+            floats(*taps.first_offset),
+            floats(m.xx, m.xy, m.yx, m.yy),
+        )
+
+
+def samples_images(device: Device, surface: Surface) -> bool:
+    """A GPU's texture cache suits any angle. On a CPU, image objects are many times slower than buffers."""
+    return device.like_gpu and transfer.can_be_image(device, surface)
+
+
+def halved(source: Source, times: int = 1) -> Source:
+    """Each halving weights four pixels 1, 3, 3, 1 each way, which lets through far less aliasing than a box."""
+    for _ in range(times):
+        source = Resampled(
+            source, Sampling(Affine.scale(2, 2), source.size.halved(), source.format, "linear")
+        )
+    return source
+
+
+def _folded(start: int, end: int, length: int, edge: Edge) -> tuple[int, int]:
+    """The span of a picture's axis that the span from `start` to `end` reads."""
+    if edge in ("border", "edge"):
+        return min(max(start, 0), length - 1), min(max(end, 1), length)
+    if end - start >= length:
+        return 0, length
+    first, last = start % length, (end - 1) % length
+    if edge == "repeat":
+        return first, first + end - start
+    starts_backwards, ends_backwards = start // length % 2, (end - 1) // length % 2
+    if starts_backwards == ends_backwards:
+        return (length - 1 - last, length - first) if starts_backwards else (first, last + 1)
+    return (0, max(length - first, last + 1)) if starts_backwards else (min(first, length - 1 - last), length)

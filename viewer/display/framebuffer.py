@@ -1,0 +1,41 @@
+"""Somewhere to draw that is not a window."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from viewer.display.gl import GL, check_errors
+from viewer.model.geometry import Size
+from viewer.model.pixels import Pixels
+
+
+class Framebuffer:
+    """Unlike a hidden or covered window's, its pixels are all defined."""
+
+    def __init__(self, size: Size) -> None:
+        self.size = size
+        self._storage = int(GL.glGenRenderbuffers(1))
+        self._name = int(GL.glGenFramebuffers(1))
+        GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self._storage)
+        GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_RGBA8, *size)
+        self.bind()
+        GL.glFramebufferRenderbuffer(
+            GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, self._storage
+        )
+        check_errors(f"making a {size} framebuffer, which may be over this driver's limit")
+
+    def bind(self) -> None:
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._name)
+
+    def read(self) -> Pixels:
+        """RGB, top row first."""
+        pixels = np.empty((self.size.height, self.size.width, 4), np.uint8)
+        self.bind()
+        GL.glReadPixels(0, 0, *self.size, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+        return np.ascontiguousarray(pixels[::-1, :, :3])
+
+    def close(self) -> None:
+        if self._name:
+            GL.glDeleteFramebuffers(1, [self._name])
+            GL.glDeleteRenderbuffers(1, [self._storage])
+            self._name = 0

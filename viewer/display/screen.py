@@ -1,0 +1,118 @@
+"""A GL context with something to draw on, and the input that comes with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections import deque
+
+from viewer.display.events import Event
+from viewer.display.framebuffer import Framebuffer
+from viewer.model.errors import DisplayError
+from viewer.model.geometry import Size
+
+DEFAULT_SIZE_PT = Size(1280, 720)
+
+
+class Screen:
+    """As it stands, one that nobody sees; a window overrides what it has of its own.
+
+    Only `wake` and `post` may be called from other threads.
+    """
+
+    def __init__(self, size: Size) -> None:
+        self.title = ""
+        self.clipboard = ""
+        self._size = size
+        self._events: deque[Event] = deque()
+        self._woken = threading.Event()
+        self._framebuffer: Framebuffer | None = None
+
+    @property
+    def size(self) -> Size:
+        """In real pixels. A minimised window may have none."""
+        return self._size
+
+    @property
+    def scale(self) -> float:
+        """Real pixels to a point: 2 on a typical HiDPI screen."""
+        return float(os.environ.get("CLVIEW_SCALE") or 1)
+
+    def make_current(self) -> None:
+        raise NotImplementedError
+
+    def begin_frame(self) -> None:
+        """Direct drawing to this screen."""
+        self.begin_capture()
+
+    def begin_capture(self) -> Framebuffer:
+        """Direct drawing to where it can be read back."""
+        if self._framebuffer is None or self._framebuffer.size != self.size:
+            self._drop_framebuffer()
+            self._framebuffer = Framebuffer(self.size)
+        self._framebuffer.bind()
+        return self._framebuffer
+
+    def swap(self) -> None:
+        """Show what was drawn."""
+
+    def events(self, timeout_s: float | None) -> list[Event]:
+        """What has happened, waiting so long, or until `wake`, if nothing has."""
+        self._wait(0 if self._events else timeout_s)
+        return [self._events.popleft() for _ in range(len(self._events))]
+
+    def post(self, event: Event) -> None:
+        self._events.append(event)
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def resize(self, size: Size) -> None:
+        self._size = size
+
+    def set_title(self, title: str) -> None:
+        self.title = title
+
+    def set_clipboard(self, text: str) -> None:
+        self.clipboard = text
+
+    def set_cursor(self, shape: str) -> None:
+        """`arrow`, `crosshair`, `hand`, `move`, `ew`, `ns`, `nwse` or `nesw`."""
+
+    def toggle_full_screen(self) -> None:
+        pass
+
+    def close(self) -> None:
+        self._drop_framebuffer()
+
+    def _wait(self, timeout_s: float | None) -> None:
+        self._woken.wait(timeout_s)
+        self._woken.clear()
+
+    def _drop_framebuffer(self) -> None:
+        if self._framebuffer:
+            self._framebuffer.close()
+            self._framebuffer = None
+
+
+def has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def open_screen(size: Size | None, *, headless: bool = False) -> Screen:
+    """A window of `size` in real pixels, or of a size to suit. Headless, it is hidden, or with no display, EGL's."""
+    if has_display():
+        from viewer.display.glfw_screen import GlfwScreen
+
+        try:
+            return GlfwScreen(size, hidden=headless)
+        except DisplayError:
+            if not headless or sys.platform != "linux":
+                raise
+    elif not headless:
+        raise DisplayError("there is no display; use 'clview render', add --headless, or run under xvfb-run")
+    from viewer.display.egl_screen import EglScreen
+
+    return EglScreen(size or DEFAULT_SIZE_PT)

@@ -1,0 +1,39 @@
+"""An RGBA8 texture."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from viewer.display.gl import GL, check_errors
+from viewer.model.geometry import Size
+from viewer.model.pixels import Pixels
+
+
+class Texture:
+    """Its size is fixed, since giving a shared texture new storage leaves its OpenCL image undefined."""
+
+    def __init__(self, size: Size) -> None:
+        self.size = size
+        self.name = int(GL.glGenTextures(1))
+        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
+        # The default filter wants mipmaps, without which the texture is incomplete and cannot be shared.
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MAX_LEVEL, 0)
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA8, *size, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, None)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
+        check_errors(f"making a {size} texture")
+
+    def read(self) -> Pixels:
+        pixels = np.empty((self.size.height, self.size.width, 4), np.uint8)
+        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
+        GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
+        return pixels
+
+    def close(self) -> None:
+        if self.name:
+            GL.glDeleteTextures([self.name])
+            self.name = 0

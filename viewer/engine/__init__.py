@@ -1,0 +1,1 @@
+"""Joins files to kernels: opening, rendering and saving. No OpenGL."""

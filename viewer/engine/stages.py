@@ -1,0 +1,50 @@
+"""Reads what an edit's filters need from disk: their kernels and their second pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from viewer.compute.chain import Stage
+from viewer.compute.device import Device
+from viewer.compute.source import HostSource, Source
+from viewer.model.declaration import Declaration
+from viewer.model.edit import Edit
+from viewer.model.step import FilterStep
+
+
+class StageLoader:
+    """Each file is read once, and then remembered for as long as the latest edit uses it.
+
+    `declare` gives a step's declaration, for a caller that vets or reloads kernels itself.
+    """
+
+    def __init__(self, device: Device, declare: Callable[[FilterStep], Declaration] | None = None) -> None:
+        self._device = device
+        self._declare = declare
+        self._declarations: dict[FilterStep, Declaration] = {}
+        self._pictures: dict[str, Source] = {}
+
+    def stages(self, edit: Edit) -> tuple[Stage, ...]:
+        declarations: dict[FilterStep, Declaration] = {}
+        pictures: dict[str, Source] = {}
+        stages = []
+        for step in edit.active_filters:
+            if self._declare:
+                declaration = self._declare(step)
+            else:
+                declaration = declarations[step] = self._declarations.get(step) or step.declaration()
+            step = step.bound(declaration, step.params)
+            paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
+            for path in paths.values():
+                pictures[path] = pictures.get(path) or self._pictures.get(path) or self._open(Path(path))
+            stages.append(
+                Stage(step, declaration, tuple((name, pictures[path]) for name, path in paths.items()))
+            )
+        self._declarations, self._pictures = declarations, pictures
+        return tuple(stages)
+
+    def _open(self, path: Path) -> Source:
+        from viewer.media.reading import read_picture
+
+        return HostSource(self._device, read_picture(path).pixels)

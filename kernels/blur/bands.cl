@@ -1,0 +1,97 @@
+// A separable blur for CPUs. A work-item takes a band of BLOCK rows and `span` columns: it blurs down the
+// source into lines of floats that stay in the cache, then along those lines into the result.
+#include "separable.h"
+
+// The host keeps span + 2 × radius within LINE_PIXELS. The last block of a line reads past its end.
+#define OVERRUN (BLOCK * PIXELS)
+
+INLINE bool has_undecided(global const pixel *band, int width, int rows, int left, int right)
+{
+    mask found = 0;
+    for (int row = 0; row < rows; row++)
+        for (int x = left; x < right; x += PIXELS) {
+            // Nothing past `right` is read, because another work-item may be writing there.
+            found |= load_near(band + row * width, x, right) == UNDECIDED;
+        }
+    return any_lane(found & IS_ALPHA);
+}
+
+// Columns `from` to `to` of the rows that start at `starts`. Column x goes to lines[x].
+INLINE void blur_down(global const pixel *src, int width, const int *starts, const float *weights, int taps,
+                      int from, int to, single *lines, int pitch)
+{
+    if (to - from < PIXELS) {
+        for (int n = 0; n < BLOCK; n++) {
+            samples sum = 0.0f;
+            for (int k = 0; k < taps; k++) sum += weights[k] * times_alpha(load_near(src + starts[n + k], from, width));
+            ((loose_samples *)(lines + n * pitch + from))->all = sum;
+        }
+        return;
+    }
+    for (int next = from; next < to; next += PIXELS) {
+        const int x = lesser(next, to - PIXELS);
+        ZEROED(sums);
+#define WEIGHT_DOWN(k) weights[k]
+#define INPUT_DOWN(k) times_alpha(load(src + x + starts[k]))
+        CONVOLVE_BLOCK(sums, taps, WEIGHT_DOWN, INPUT_DOWN);
+        UNROLLED for (int n = 0; n < BLOCK; n++) ((loose_samples *)(lines + n * pitch + x))->all = sums[n];
+    }
+}
+
+// In place: `line` starts a radius before the first of `count` results, and then starts with it.
+INLINE void blur_along(single *line, int count, const float *weights, int taps)
+{
+    for (int x = 0; x < count; x += BLOCK * PIXELS) {
+        ZEROED(sums);
+        // Taps that lie a whole vector apart can share their inputs.
+        for (int phase = 0; phase < PIXELS && phase < taps; phase++) {
+#define WEIGHT_ALONG(k) weights[phase + (k) * PIXELS]
+#define INPUT_ALONG(k) ((const loose_samples *)(line + x + phase))[k].all
+            CONVOLVE_BLOCK(sums, (taps - phase + PIXELS - 1) / PIXELS, WEIGHT_ALONG, INPUT_ALONG);
+        }
+        UNROLLED for (int n = 0; n < BLOCK; n++) ((loose_samples *)(line + x))[n].all = sums[n];
+    }
+}
+
+// With `mend`, only the pixels that coarse.cl has left undecided in `dst` are written.
+kernel void blur_bands(global const pixel *src, global pixel *dst, int width, int height, int radius,
+                       float2 bell, float2 sharpen, int span, int mend)
+{
+    const int left = get_global_id(0) * span, right = lesser(left + span, width);
+    const int top = get_global_id(1) * BLOCK, rows = lesser(BLOCK, height - top), taps = 2 * radius + 1;
+    if (mend && !has_undecided(dst + top * width, width, rows, left, right)) return;
+
+    samples weight_vectors[MAX_TAPS / VECTOR + 1];
+    for (int k = 0; k < taps; k += VECTOR)
+        weight_vectors[k / VECTOR] = WEIGHT(bell, CONVERTED(float, lane_numbers() + (k - radius)));
+    const float *weights = (const float *)weight_vectors;
+    int starts[MAX_TAPS + BLOCK];
+    for (int k = 0; k < taps + BLOCK; k++) starts[k] = nearest_index(top - radius + k, height) * width;
+
+    // An odd number of vectors to a line spreads the lines over the cache's sets.
+    samples storage[BLOCK * ((LINE_PIXELS + OVERRUN) / PIXELS + 2)];
+    const int first = left - radius, length = right - left + 2 * radius + OVERRUN;
+    const int pitch = ((length + PIXELS - 1) / PIXELS | 1) * PIXELS;
+    const int from = greater(first, 0), to = lesser(right + radius, width);
+    single *lines = (single *)storage;
+    blur_down(src, width, starts, weights, taps, from, to, lines - first, pitch);
+
+    for (int row = 0; row < rows; row++) {
+        single *line = lines + row * pitch;
+        const single first_pixel = line[from - first], last_pixel = line[to - 1 - first];
+        for (int i = 0; i < from - first; i++) line[i] = first_pixel;
+        for (int i = to - first; i < length; i++) line[i] = last_pixel;
+        blur_along(line, right - left, weights, taps);
+
+        const int start = (top + row) * width;
+        for (int x = left; x < right; x += PIXELS) {
+            const samples sum = ((const loose_samples *)(line + x - left))->all;
+            samples result = finished(sum, src + start, x, width, taps, sharpen);
+            if (BITS == 8 && HAS_ALPHA && mend) {
+                const samples known = load_near(dst + start, x, right);
+                result = alpha_of(known) == UNDECIDED ? result : known;
+            }
+            store(dst + start + x, result, right - x);
+        }
+    }
+}

@@ -1,10 +1,99 @@
-"""ICC profiles as tables."""
+"""ICC profiles, as tables that a kernel can apply. LittleCMS does the colour science."""
 
 from __future__ import annotations
+
+import io
+import logging
+from functools import lru_cache
 
 import numpy as np
 import numpy.typing as npt
 
+from viewer.media.libraries import optional, quiet_codecs, required
+from viewer.model.pixels import PixelFormat
 
-def srgb_table(icc: bytes) -> npt.NDArray[np.float32] | None:
-    return None
+Table = npt.NDArray[np.float32]
+
+_log = logging.getLogger(__name__)
+
+# With 52 a side, the nodes are every fifth 8-bit value, so an 8-bit transform can fill them too.
+_SIDE = 52
+_PROBE_SIDE = 18
+_RELATIVE_COLORIMETRIC = 1
+_SAME_AS_SRGB = 1.5 / 255
+_D65 = (0.3127, 0.3290, 1.0)
+_SRGB_PRIMARIES = (0.64, 0.33, 1.0, 0.30, 0.60, 1.0, 0.15, 0.06, 1.0)
+
+
+def describes(icc: bytes, format: PixelFormat) -> bool:
+    """Whether a profile can be that of such pixels. An RGB profile has greys too."""
+    return icc[16:20] == b"RGB " or (_is_grey(icc) and format.is_grey) or icc[36:40] != b"acsp"
+
+
+@lru_cache(maxsize=8)
+def srgb_table(icc: bytes) -> Table | None:
+    """sRGB for stored values: a read-only (N,N,N,4) table indexed [b][g][r], whose fourth lane is padding.
+
+    Node `i` stands for `i / (N-1)`. Colours outside sRGB leave 0..1, so clip after interpolating.
+    None if the profile is sRGB in effect, or is unusable, which earns a warning.
+    """
+    try:
+        probe = _nodes(_PROBE_SIDE)
+        expected = probe[..., 1:2] if _is_grey(icc) else probe
+        if np.abs(np.clip(_to_srgb(probe, icc), 0, 1) - expected).max() <= _SAME_AS_SRGB:
+            return None
+        table = np.zeros((_SIDE, _SIDE, _SIDE, 4), np.float32)
+        table[..., :3] = _to_srgb(_nodes(_SIDE), icc)
+    except Exception:  # Each binding has errors of its own.
+        _log.warning("the picture's colour profile cannot be used, so it is shown as sRGB")
+        return None
+    table.flags.writeable = False
+    return table
+
+
+def linear_profile(format: PixelFormat) -> bytes:
+    """A profile for values proportional to light, with sRGB's primaries."""
+    space = {"profile": "gray"} if format.is_grey else {"profile": "rgb", "primaries": _SRGB_PRIMARIES}
+    icc: bytes = required("imagecodecs").cms_profile(
+        space.pop("profile"), whitepoint=_D65, gamma=1.0, **space
+    )
+    return icc[:24] + b"\x07\xd0\0\1\0\1".ljust(12, b"\0") + icc[36:]  # A fixed date, for repeatable files.
+
+
+def _is_grey(icc: bytes) -> bool:
+    return icc[16:20] == b"GRAY"
+
+
+def _nodes(side: int) -> Table:
+    steps = np.linspace(0, 1, side, dtype=np.float32)
+    blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")
+    return np.stack([red, green, blue], axis=-1)
+
+
+def _to_srgb(colours: Table, icc: bytes) -> Table:
+    """Convert in floats; or, with only Pillow's LittleCMS at hand, in 8 bits. Grey is read from green."""
+    rows = colours.reshape(len(colours), -1, 3)
+    stored = np.ascontiguousarray(rows[..., 1]) if _is_grey(icc) else rows
+    with quiet_codecs:
+        if codecs := optional("imagecodecs"):
+            srgb = codecs.cms_transform(
+                stored,
+                icc,
+                codecs.cms_profile("srgb"),
+                colorspace="gray" if _is_grey(icc) else "rgb",
+                outcolorspace="rgb",
+                intent=_RELATIVE_COLORIMETRIC,
+                flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
+            )
+        else:
+            cms = required("PIL.ImageCms")
+            image = cms.profileToProfile(
+                required("PIL.Image").fromarray(np.rint(stored * 255).astype(np.uint8)),
+                io.BytesIO(icc),
+                cms.createProfile("sRGB"),
+                _RELATIVE_COLORIMETRIC,
+                "RGB",
+                flags=cms.Flags.BLACKPOINTCOMPENSATION | cms.Flags.NOOPTIMIZE,
+            )
+            srgb = np.asarray(image) / np.float32(255)
+    return np.asarray_chkfinite(srgb, np.float32).reshape(colours.shape)

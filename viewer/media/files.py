@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
 import itertools
 import os
 import re
+import signal
 import stat
+import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,6 +25,8 @@ _REMEDIES = {
     errno.EACCES: "choose another folder, or change this one's permissions",
     errno.ENAMETOOLONG: "choose a shorter name",
 }
+
+_unfinished: set[Path] = set()
 
 
 def reason(error: BaseException) -> str:
@@ -56,9 +61,10 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
     target is replaced, and keeps its permissions. Any OSError becomes a FileError.
     """
     check_writable(path, force=force)
-    with _explained(path):
+    with _explained(path), _tidy_on_termination():
         target = _target(path)
         temporary = target.with_name(f".clview-{os.urandom(8).hex()}{path.suffix[:16]}")
+        _unfinished.add(temporary)
         try:
             # A private file's new content is private from its first byte.
             old_mode = stat.S_IMODE(target.stat().st_mode) & 0o777 if target.exists() else None
@@ -78,6 +84,7 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 temporary.unlink()
+            _unfinished.discard(temporary)
 
 
 def free_name(path: Path) -> Path:
@@ -163,3 +170,31 @@ def _explained(path: Path) -> Iterator[None]:
         remedy = _REMEDIES.get(error.errno or 0)
         ending = f"; {remedy}" if remedy else ""
         raise FileError(f"{printable(path)}: cannot write it: {reason(error)}{ending}") from error
+
+
+@atexit.register
+def _remove_unfinished() -> None:
+    """The process is ending, and will not unwind the threads that are still writing."""
+    for temporary in list(_unfinished):
+        with suppress(OSError):
+            temporary.unlink()
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """Left unhandled, SIGTERM ends the process without unwinding it. Only the main thread can step in."""
+
+    def terminate(number: int, frame: object) -> None:
+        _remove_unfinished()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

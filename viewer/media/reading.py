@@ -1,43 +1,28 @@
-"""Reading a still picture."""
+"""Reading a still picture. The content decides the format, never the name."""
 
 from __future__ import annotations
 
-import io
 from pathlib import Path
 
-import numpy as np
-
-from viewer.media.files import reason
+from viewer.media.formats import FORMATS, format_of
 from viewer.media.picture import Picture
-from viewer.model.errors import FileError, printable
-from viewer.model.pixels import as_pixels
+from viewer.media.source import Source
 
-STILL_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy"})
-_MAGIC = {
-    b"\x89PNG": "PNG",
-    b"\xff\xd8\xff": "JPEG",
-    b"II*\0": "TIFF",
-    b"MM\0*": "TIFF",
-    b"\x93NUMPY": "NumPy",
-}
+STILL_SUFFIXES = frozenset(suffix for format in FORMATS for suffix in format.suffixes.split())
+"""In lower case, for listing folders."""
 
 
 def identify(head: bytes) -> str | None:
-    return next((name for magic, name in _MAGIC.items() if head.startswith(magic)), None)
+    """The name of the still format whose files begin with `head`, their first few kilobytes."""
+    format = format_of(head)
+    return format.name if format else None
 
 
 def read_picture(source: Path | bytes, *, frame: int | None = None, name: str | None = None) -> Picture:
-    import imageio.v3 as iio
+    """Decode one frame of a local file, or of a file's bytes: by default its primary one, else its first.
 
-    try:
-        data = source if isinstance(source, bytes) else source.read_bytes()
-        if identify(data) == "NumPy":
-            array = np.load(io.BytesIO(data))
-        elif identify(data) == "TIFF":
-            array = iio.imread(data, plugin="tifffile", index=frame or 0)
-        else:
-            array = iio.imread(data, plugin="pillow", index=frame or 0, rotate=True)
-    except Exception as error:
-        label = name or ("standard input" if isinstance(source, bytes) else source)
-        raise FileError(f"{printable(label)}: {reason(error)}") from error
-    return Picture(np.ascontiguousarray(as_pixels(array)))
+    The pixels are C-contiguous, and may be read-only. Messages call the source `name`. Any thread may
+    call this.
+    """
+    with Source(source, name) as opened:
+        return opened.read(frame)[0]

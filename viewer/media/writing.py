@@ -1,42 +1,181 @@
-"""Writing a still picture."""
+"""Writing a still picture, in the format that its suffix names, losing no more than that format must."""
 
 from __future__ import annotations
 
+import logging
+import os
+from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from viewer.media.files import atomic_write, check_writable
+from viewer.media import exif
+from viewer.media.colour import describes, linear_profile
+from viewer.media.files import atomic_write, check_writable, reason
+from viewer.media.formats import jpeg, npy, pillow, png, tiff
+from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.picture import Metadata
-from viewer.model.errors import UsageError, printable
-from viewer.model.pixels import PixelFormat, Pixels
+from viewer.media.samples import by_bands, srgb_from_linear
+from viewer.model.errors import FileError, LimitError, UsageError, ViewerError, printable
+from viewer.model.pixels import PixelFormat, Pixels, Sample, as_pixels
 
-WRITABLE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".npy"})
+_log = logging.getLogger(__name__)
+
+_JPEG_QUALITY = 95
+_NO_METADATA = Metadata()
+
+
+class _Container(NamedTuple):
+    """What a format can hold."""
+
+    name: str
+    samples: tuple[Sample, ...] = ("uint8", "uint16", "float32")
+    has_alpha: bool = True
+    has_grey: bool = True
+    most_pixels_a_side: int = 2**31 - 1
+
+
+_PNG = _Container("PNG", ("uint8", "uint16"))
+_JPEG = _Container("JPEG", ("uint8",), has_alpha=False, most_pixels_a_side=jpeg.MOST_PIXELS_A_SIDE)
+_WEBP = _Container("WebP", ("uint8",), has_grey=False, most_pixels_a_side=16383)
+_TIFF = _Container("TIFF")
+_NPY = _Container("NumPy")
+_CONTAINERS = {
+    ".png": _PNG,
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".webp": _WEBP,
+    ".npy": _NPY,
+}
+
+WRITABLE_SUFFIXES = frozenset(_CONTAINERS)
 
 
 def check_destination(path: Path, *, force: bool) -> None:
-    if path.suffix.lower() not in WRITABLE_SUFFIXES:
-        raise UsageError(f"{printable(path)}: cannot write that format")
+    """Refuse, before any work is done, a `path` that `write_picture` would refuse."""
+    if path.suffix.lower() not in _CONTAINERS and not os.path.isdir(path):  # noqa: PTH112 (never raises)
+        cause = f"cannot write {printable(path.suffix)} files" if path.suffix else "has no suffix"
+        raise UsageError(f"{printable(path)}: {cause}; end the name with one of {', '.join(_CONTAINERS)}")
     check_writable(path, force=force)
 
 
 def copy_suffix(original: Path, format: PixelFormat) -> str:
+    """The suffix for a copy that keeps its depth and channels: the original's own, if that will do."""
+    container = _CONTAINERS.get(original.suffix.lower())
+    if container and _stored_format(format, container) == format:
+        return original.suffix
     return ".tif" if format.is_float else ".png"
 
 
 def write_picture(
     path: Path,
     pixels: Pixels,
-    metadata: Metadata = Metadata(),  # noqa: B008
+    metadata: Metadata = _NO_METADATA,
     *,
     quality: int | None = None,
     force: bool = False,
 ) -> None:
-    import imageio.v3 as iio
+    """Write the whole file or nothing, and warn in one line of whatever its format could not hold.
 
+    `quality`, 1 to 100, is for JPEG and WebP; without it WebP is lossless. Any thread may call this.
+    """
     check_destination(path, force=force)
-    with atomic_write(path, force=force) as temporary, temporary.open("wb") as file:
-        if path.suffix.lower() == ".npy":
-            np.save(file, pixels)
-        else:
-            iio.imwrite(file, pixels, extension=path.suffix.lower())
+    name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(pixels)
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"--quality is from 1 to 100, not {quality}")
+    if (side := max(pixels.shape[:2])) > container.most_pixels_a_side:
+        raise LimitError(
+            f"{name}: a side of {side:,} pixels is over {container.name}'s limit of "
+            f"{container.most_pixels_a_side:,}; save it as .png or .tif"
+        )
+    losses: list[str] = []
+    try:
+        with atomic_write(path, force=force) as temporary, temporary.open("rb+") as file, quiet_codecs:
+            pixels, metadata = _fitted_pixels(pixels, metadata, container, losses)
+            _encode(file, pixels, _fitted_metadata(pixels, metadata, container, losses), container, quality)
+    except ViewerError:
+        raise
+    except MissingLibraryError as error:
+        raise FileError(f"{name}: writing this {container.name} file {error}") from error
+    except MemoryError as error:
+        raise FileError(f"{name}: there is not enough memory to encode it") from error
+    except Exception as error:  # Encoders raise every kind there is.
+        raise FileError(f"{name}: cannot encode it as {container.name}: {reason(error)}") from error
+    if losses:
+        _log.warning("%s: to fit %s, %s", name, container.name, " and ".join(losses))
+
+
+def _encode(
+    file: BinaryIO, pixels: Pixels, metadata: Metadata, container: _Container, quality: int | None
+) -> None:
+    if container is _PNG:
+        png.write(file, pixels, metadata)
+    elif container is _JPEG:
+        jpeg.write(file, pixels, metadata, quality or _JPEG_QUALITY)
+    elif container is _WEBP:
+        pillow.write_webp(file, pixels, metadata, quality)
+    elif container is _TIFF:
+        tiff.write(file, pixels, metadata)
+    else:
+        npy.write(file, pixels)
+
+
+def _stored_format(format: PixelFormat, container: _Container) -> PixelFormat:
+    colours = 1 if format.is_grey and container.has_grey else 3
+    sample = format.sample if format.sample in container.samples else container.samples[-1]
+    return PixelFormat(colours + (format.has_alpha and container.has_alpha), sample)
+
+
+def _fitted_pixels(
+    pixels: Pixels, metadata: Metadata, container: _Container, losses: list[str]
+) -> tuple[Pixels, Metadata]:
+    """The nearest pixels that `container` holds. What that costs is added to `losses`."""
+    format = PixelFormat.of(pixels)
+    stored = _stored_format(format, container)
+    if stored == format:
+        return pixels, metadata
+    # Linear light keeps its values in 16 bits, under a profile that says so; in 8 its shadows would band.
+    is_linear = format.is_float and metadata.is_linear and not metadata.icc
+    needs_curve = is_linear and stored.sample == "uint8"
+    if is_linear and not needs_curve:
+        metadata = replace(metadata, icc=linear_profile(stored))
+    if stored.sample != format.sample:
+        what = "floats were clipped to 0..1" if format.is_float else "16-bit samples were"
+        curve = ", given the sRGB curve" if needs_curve else ""
+        joint = " and" if format.is_float else ""
+        losses.append(f"{what}{curve}{joint} rounded to {8 * stored.sample_bytes} bits")
+    if format.has_alpha and not stored.has_alpha and not pixels[..., -1].min() >= format.full_scale:
+        losses.append("alpha was flattened onto white")
+    return by_bands(lambda band: _converted(band, format, stored, needs_curve), pixels), metadata
+
+
+def _converted(band: Pixels, format: PixelFormat, stored: PixelFormat, needs_curve: bool) -> Pixels:
+    values = np.atleast_3d(band) / np.float32(format.full_scale)
+    if format.is_float:
+        values = np.clip(np.nan_to_num(values), 0, 1)
+    colour, alpha = np.split(values, [1 if format.is_grey else 3], axis=-1)
+    if needs_curve:
+        colour = srgb_from_linear(colour)
+    if format.is_grey and not stored.is_grey:
+        colour = colour.repeat(3, axis=-1)
+    if format.has_alpha:
+        colour = np.dstack([colour, alpha]) if stored.has_alpha else colour * alpha + (1 - alpha)
+    return as_pixels(np.rint(colour * stored.full_scale).astype(stored.sample))
+
+
+def _fitted_metadata(
+    pixels: Pixels, metadata: Metadata, container: _Container, losses: list[str]
+) -> Metadata:
+    icc, exif_data = metadata.icc, exif.for_saving(metadata.exif, pixels.shape[1], pixels.shape[0])
+    if icc and container is not _NPY and not describes(icc, PixelFormat.of(pixels)):
+        icc = None
+        losses.append("a colour profile for other channels was left out")
+    if exif_data and container is _JPEG and len(exif_data) > jpeg.MOST_EXIF_BYTES:
+        exif_data = exif.without_maker_note(exif_data)
+        fits = len(exif_data) <= jpeg.MOST_EXIF_BYTES
+        exif_data = exif_data if fits else None
+        losses.append(f"{'part of the' if fits else 'the'} EXIF data was left out")
+    return Metadata(icc, exif_data)

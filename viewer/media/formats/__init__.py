@@ -1,0 +1,79 @@
+"""The still formats: how each is recognised, and which module decodes it."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from collections.abc import Callable
+from typing import BinaryIO, NamedTuple
+
+from viewer.media.formats.decoder import Decoder
+
+HEAD_BYTES = 4096
+
+
+class Format(NamedTuple):
+    name: str
+    suffixes: str
+    decoder: str
+    """`module.Class` in this package, imported when a file needs it."""
+    matches: Callable[[bytes], object]
+
+    def open(self, file: BinaryIO, name: str) -> Decoder:
+        module, _, class_name = self.decoder.partition(".")
+        decoder: Decoder = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)(file, name)
+        return decoder
+
+
+def _starts(pattern: bytes) -> Callable[[bytes], object]:
+    return lambda head: re.match(pattern, head, re.DOTALL)
+
+
+def _branded(*wanted: bytes) -> Callable[[bytes], bool]:
+    def matches(head: bytes) -> bool:
+        end = min(int.from_bytes(head[:4]), len(head))
+        return head[4:8] == b"ftyp" and any(head[at : at + 4] in wanted for at in range(8, end, 4))
+
+    return matches
+
+
+def _is_tga(head: bytes) -> bool:
+    """TGA has no signature, so every field of its header must make sense."""
+    if len(head) < 18 or head[12:14] == b"\0\0" or head[14:16] == b"\0\0":
+        return False
+    has_map, kind, map_bits, bits, flags = head[1], head[2], head[7], head[16], head[17]
+    colour_bits = (15, 16, 24, 32)
+    if has_map == 1:
+        map_is_sound = head[5:7] != b"\0\0" and map_bits in colour_bits
+    else:
+        map_is_sound = has_map == 0 and not any(head[3:7]) and map_bits in (0, *colour_bits)
+    depths = {1: (8,) if has_map else (), 2: colour_bits, 3: (1, 8, 16)}.get(kind & ~8, ())
+    return map_is_sound and bits in depths and flags & ~0x30 in (0, 1, 8)
+
+
+FORMATS = (
+    Format("JPEG", ".jpg .jpeg .jpe .jfif .mpo", "jpeg.Jpeg", _starts(rb"\xff\xd8\xff")),
+    Format("PNG", ".png .apng", "png.Png", _starts(rb"\x89PNG")),
+    Format("TIFF", ".tif .tiff", "tiff.Tiff", _starts(rb"II[*+]\0|MM\0[*+]")),
+    Format("WebP", ".webp", "pillow.WebP", _starts(rb"RIFF....WEBP")),
+    Format("GIF", ".gif", "pillow.Gif", _starts(rb"GIF8[79]a")),
+    Format("AVIF", ".avif .avifs", "heif.Avif", _branded(b"avif", b"avis")),
+    Format("HEIC", ".heic .heif .hif", "heif.Heic", _branded(b"heic", b"heix", b"heim", b"heis", b"mif1")),
+    Format("EXR", ".exr", "exr.Exr", _starts(rb"v/1\x01")),
+    Format("Radiance HDR", ".hdr .rgbe", "radiance.Radiance", _starts(rb"#\?(RADIANCE|RGBE|AUTOPANO)")),
+    Format("NumPy", ".npy", "npy.Npy", _starts(rb"\x93NUMPY")),
+    Format("BMP", ".bmp", "plain.Bmp", _starts(rb"BM.{12}[\x0c-\x7c]\0\0\0")),
+    Format(
+        "PNM",
+        ".pbm .pgm .ppm .pnm .pam .pfm",
+        "pnm.Pnm",
+        _starts(rb"P[1-6Ff](\s|#[^\r\n]*+)++\d+[\s#]|P7\s+(#|[A-Z]{5})"),
+    ),
+    Format("ICO", ".ico", "plain.Plain", _starts(rb"\0\0\x01\0[\x01-\x40]\0...\0[\0\x01]\0[\0-\x20]\0")),
+    Format("QOI", ".qoi", "plain.Plain", _starts(rb"qoif.{8}[\x03\x04]")),
+    Format("TGA", ".tga", "plain.Tga", _is_tga),
+)
+
+
+def format_of(head: bytes) -> Format | None:
+    return next((format for format in FORMATS if format.matches(head)), None)

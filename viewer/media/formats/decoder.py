@@ -1,0 +1,73 @@
+"""What every format's decoder is and gives."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from typing import BinaryIO, NamedTuple
+
+from viewer.model.limits import INPUT_PIXELS
+from viewer.model.pixels import Pixels
+
+DEFAULT_DURATION_S = 0.1
+
+
+class CutOffError(Exception):
+    """The file ends before its picture does."""
+
+
+class UnsupportedError(Exception):
+    """The file may be sound, but holds something that we cannot show. The message names that thing."""
+
+
+class Frame(NamedTuple):
+    pixels: Pixels
+    """Grey or RGB with straight alpha, not yet upright, of any real type. The caller may keep it."""
+    icc: bytes | None = None
+    exif: bytes | None = None
+    orientation: int | None = None
+    """As in EXIF, for a format that has its own; None leaves it to `exif`."""
+    is_linear: bool = False
+    duration_s: float = DEFAULT_DURATION_S
+
+
+class Decoder(ABC):
+    """One open file, used by one thread at a time. Any exception means that the file is at fault."""
+
+    frame_count = 1
+    primary = 0
+    is_animation = False
+    """Several frames of this format are a sequence, not alternatives."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.file = file
+        self.name = name
+        self.file_bytes = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        self.read_header()
+
+    @abstractmethod
+    def read_header(self) -> None:
+        """Count the frames, without decoding any."""
+
+    @abstractmethod
+    def read(self, index: int) -> Frame:
+        """Decode a frame, having called `check_size` first."""
+
+    def check_size(self, width: int, height: int) -> None:
+        if width < 1 or height < 1:
+            raise ValueError(f"its size is {width}x{height}")
+        INPUT_PIXELS.check(int(width) * int(height), self.name)
+
+    def check_remaining(self, byte_count: int) -> None:
+        if self.file.tell() + byte_count > self.file_bytes:
+            raise CutOffError
+
+    def contents(self) -> bytes:
+        self.file.seek(0)
+        return self.file.read(self.file_bytes)
+
+
+def duration_s(stated_s: float) -> float:
+    """Animations that ask for no delay were made for browsers, which then wait a tenth of a second."""
+    return stated_s if stated_s > 0 else DEFAULT_DURATION_S

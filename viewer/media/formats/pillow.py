@@ -1,0 +1,113 @@
+"""WebP and GIF, whose frames Pillow composites; and the way out of Pillow for other formats."""
+
+from __future__ import annotations
+
+import io
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from viewer.media.formats.decoder import CutOffError, Decoder, Frame, duration_s
+from viewer.media.libraries import pillow_limited, required
+from viewer.media.picture import Metadata
+from viewer.media.samples import bands
+from viewer.model.pixels import Pixels
+
+
+def plain_mode(mode: str, *, has_transparency: bool) -> str:
+    """The mode that holds a picture of Pillow's `mode` as plain grey or RGB samples."""
+    colour = "L" if mode in ("1", "L", "LA") else "RGB"
+    return colour + "A" if has_transparency or mode.endswith("A") else colour
+
+
+def pixels_of(image: Any, mode: str) -> Pixels:
+    """`image` in `mode`. Taken whole, it would be copied twice more on the way."""
+    image.load()
+    width, height = image.size
+    pixels = np.empty((height, width, len(mode)), np.uint8)
+    for rows in bands(height, width):
+        band = image.crop((0, rows.start, width, rows.stop))
+        band = band if band.mode == mode else band.convert(mode)
+        pixels[rows] = np.frombuffer(band.tobytes(), np.uint8).reshape(-1, width, len(mode))
+    return pixels
+
+
+def open_image(plugin: str, file: BinaryIO) -> Any:
+    """Open `file` as one format, importing no other's plugin."""
+    return getattr(required(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(file)
+
+
+def decode(plugin: str, data: bytes, name: str) -> Pixels:
+    """An 8-bit picture's samples; CMYK stays CMYK."""
+    with pillow_limited(name):
+        image = open_image(plugin, io.BytesIO(data))
+        mode = plain_mode(image.mode, has_transparency="transparency" in image.info)
+        return pixels_of(image, "CMYK" if image.mode == "CMYK" else mode)
+
+
+def encode(pixels: Pixels, suffix: str, **options: object) -> bytes:
+    """A file's bytes, by imageio's Pillow plugin."""
+    imwrite = required("imageio.v3").imwrite
+    data: bytes = imwrite("<bytes>", pixels, plugin="pillow", extension=suffix, is_batch=False, **options)
+    return data
+
+
+class PillowDecoder(Decoder):
+    is_animation = True
+    plugin: str
+
+    def read_header(self) -> None:
+        with pillow_limited(self.name):
+            self.image = open_image(self.plugin, self.file)
+            self.check_size(*self.image.size)
+            self.mode = plain_mode(self.image.mode, has_transparency="transparency" in self.image.info)
+            self.frame_count = self.image.n_frames
+
+    def read(self, index: int) -> Frame:
+        with pillow_limited(self.name):
+            self.image.seek(index)
+            pixels = pixels_of(self.image, self.mode)
+        info = self.image.info
+        duration = duration_s(info.get("duration", 0) / 1000)
+        return Frame(pixels, info.get("icc_profile"), info.get("exif"), duration_s=duration)
+
+
+class WebP(PillowDecoder):
+    plugin = "WebP"
+
+    def read_header(self) -> None:
+        head = self.file.read(30)
+        if head[12:16] == b"VP8X":  # Older Pillows allocate the canvas before they tell its size.
+            self.check_size(*(int.from_bytes(head[at : at + 3], "little") + 1 for at in (24, 27)))
+        self.file.seek(8)
+        self.check_remaining(int.from_bytes(head[4:8], "little"))
+        self.file.seek(0)
+        super().read_header()
+
+
+class Gif(PillowDecoder):
+    plugin = "Gif"
+
+    def read_header(self) -> None:
+        super().read_header()
+        self.mode = self.mode.replace("L", "RGB")  # Pillow takes a palette of greys for no palette.
+        self.file.seek(self.file_bytes - 2)
+        if self.file.read(2) != b"\0;":  # Sound files can lack the trailer, but not their last frame.
+            try:
+                self.read(self.frame_count - 1)
+            except OSError as error:
+                raise CutOffError from error
+
+    def read(self, index: int) -> Frame:
+        frame = super().read(index)
+        # Browsers take GIF's shortest delay, a hundredth of a second, to mean none.
+        return frame._replace(duration_s=duration_s(0)) if frame.duration_s <= 0.01 else frame
+
+
+def write_webp(file: BinaryIO, pixels: Pixels, metadata: Metadata, quality: int | None) -> None:
+    """Write 8-bit RGB or RGBA; with no `quality`, exactly, even under transparent pixels."""
+    # For a lossless file, quality and method are both measures of effort.
+    options = (
+        {"quality": quality} if quality else {"lossless": True, "exact": True, "quality": 25, "method": 1}
+    )
+    file.write(encode(pixels, ".webp", icc_profile=metadata.icc or b"", exif=metadata.exif or b"", **options))

@@ -1,0 +1,181 @@
+"""PNG and animated PNG, by libpng: through imagecodecs, else through Pillow, which holds only 8 bits.
+
+The codec sees only the chunks that make pixels, so no fault in the others can stop a picture opening.
+"""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from viewer.media.formats import pillow
+from viewer.media.formats.decoder import CutOffError, Decoder, Frame, duration_s
+from viewer.media.libraries import optional, required
+from viewer.media.picture import Metadata
+from viewer.media.samples import stored_like, white_of
+from viewer.model.geometry import Rect
+from viewer.model.pixels import Pixels
+
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_AFTER_HEADER = len(_SIGNATURE) + 25
+_MOST_METADATA_BYTES = 32 << 20
+_LIBPNG_MOST_PIXELS_A_SIDE = 1_000_000
+_EXIF_KEYWORDS = (b"Raw profile type exif\0", b"Raw profile type APP1\0")
+_CLEAR, _RESTORE = 1, 2
+
+
+@dataclass
+class _Patch:
+    """What one frame draws on the canvas, and what becomes of it before the next."""
+
+    rect: Rect
+    duration_s: float = duration_s(0)
+    disposal: int = 0
+    blends: bool = False
+    chunks: list[bytes | memoryview] = field(default_factory=list)
+
+
+class Png(Decoder):
+    is_animation = True
+
+    def read_header(self) -> None:
+        head = self.file.read(_AFTER_HEADER)
+        if len(head) < _AFTER_HEADER:
+            raise CutOffError
+        if not head.startswith(_SIGNATURE) or head[12:16] != b"IHDR":
+            raise ValueError("its header is wrong")
+        self._whole = Rect(0, 0, *struct.unpack_from(">II", head, 16))
+        self.check_size(*self._whole.size)
+        self._layout = head[24:29]
+        self._palette: dict[bytes, memoryview] = {}
+        self._icc: bytes | None = None
+        self._exif: bytes | None = None
+        self._patches = self._read_chunks()
+        self.frame_count = len(self._patches)
+        self._canvas: Pixels | None = None
+        self._next = 0
+
+    def read(self, index: int) -> Frame:
+        patch = self._patches[index]
+        if self.frame_count == 1 and patch.rect == self._whole:
+            return Frame(self._decode(patch), self._icc, self._exif)
+        if index < self._next:
+            self._canvas, self._next = None, 0
+        while self._next < index:
+            self._draw_next()
+        return Frame(self._draw_next(), self._icc, self._exif, duration_s=patch.duration_s)
+
+    def _read_chunks(self) -> list[_Patch]:
+        """The animation's patches, or else the still picture as one."""
+        still, patches, stated_count = _Patch(self._whole), list[_Patch](), 0
+        for kind, chunk in _chunks(self.contents()):
+            body = chunk[8:-4]
+            if kind in (b"IHDR", b"acTL", b"fcTL", b"fdAT") and _chunk(kind, body) != chunk:
+                raise ValueError(f"its {kind.decode()} chunk fails its checksum")
+            if kind == b"IDAT":
+                (patches[0] if patches and stated_count else still).chunks.append(chunk)
+            elif kind in (b"PLTE", b"tRNS"):
+                self._palette.setdefault(kind, chunk)
+            elif kind == b"acTL" and not still.chunks:
+                stated_count = int.from_bytes(body[:4])
+            elif kind == b"fcTL" and stated_count:
+                width, height, x, y, ticks, rate, disposal, blend = struct.unpack_from(">4I2H2B", body, 4)
+                duration = duration_s(ticks / (rate or 100))
+                patches.append(_Patch(Rect(x, y, width, height), duration, disposal, blend == 1))
+            elif kind == b"fdAT" and patches:
+                patches[-1].chunks.append(_chunk(b"IDAT", body[4:]))
+            elif kind in (b"iCCP", b"eXIf", b"tEXt", b"zTXt"):
+                with suppress(ValueError, IndexError, zlib.error):
+                    self._read_metadata(kind, bytes(body))
+        patches = patches or [still]
+        if not all(patch.chunks and self._whole.contains(patch.rect) for patch in patches):
+            raise ValueError("a frame is empty, or lies outside the picture")
+        return patches
+
+    def _read_metadata(self, kind: bytes, body: bytes) -> None:
+        value = body.partition(b"\0")[2]
+        if kind == b"iCCP":
+            self._icc = _inflated(value[1:])
+        elif kind == b"eXIf":
+            self._exif = body
+        elif body.startswith(_EXIF_KEYWORDS) and not self._exif:  # ImageMagick's: a name, a length, hex.
+            text = _inflated(value[1:]) if kind == b"zTXt" else value
+            self._exif = bytes.fromhex(text.split(maxsplit=2)[2].decode())
+
+    def _decode(self, patch: _Patch) -> Pixels:
+        header = _chunk(b"IHDR", struct.pack(">II", *patch.rect.size) + self._layout)
+        data = b"".join([_SIGNATURE, header, *self._palette.values(), *patch.chunks, _chunk(b"IEND", b"")])
+        codecs = _libpng(max(patch.rect.size), is_deep=self._layout[0] == 16)
+        pixels: Pixels = codecs.png_decode(data) if codecs else pillow.decode("Png", data, self.name)
+        return pixels.reshape(patch.rect.height, patch.rect.width, -1)
+
+    def _draw_next(self) -> Pixels:
+        """The next frame. Pillow would blend its alpha wrongly, and cut it to 8 bits."""
+        patch = self._patches[self._next]
+        drawn = self._decode(patch)
+        if self._canvas is None:
+            self._canvas = np.zeros((self._whole.height, self._whole.width, drawn.shape[2]), drawn.dtype)
+        frame, area = self._canvas.copy(), patch.rect.slices
+        frame[area] = _over(drawn, frame[area]) if patch.blends and drawn.shape[2] in (2, 4) else drawn
+        if patch.disposal != _RESTORE:
+            self._canvas[area] = 0 if patch.disposal == _CLEAR else frame[area]
+        self._next += 1
+        return frame
+
+
+def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
+    """Write 8 or 16 bits. One fixed filter and a low level make it fast, for a slightly larger file."""
+    if codecs := _libpng(max(pixels.shape[:2]), is_deep=pixels.dtype == np.uint16):
+        # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
+        room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
+        data = codecs.png_encode(np.ascontiguousarray(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
+    else:
+        data = pillow.encode(pixels, ".png", compress_level=2)
+    file.write(data[:_AFTER_HEADER])
+    if metadata.icc:
+        file.write(_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)))
+    if metadata.exif:
+        file.write(_chunk(b"eXIf", metadata.exif))
+    file.write(memoryview(data)[_AFTER_HEADER:])
+
+
+def _libpng(longest_side: int, *, is_deep: bool) -> Any | None:
+    """imagecodecs, unless Pillow can and must do the work."""
+    if is_deep:
+        return required("imagecodecs")
+    return optional("imagecodecs") if longest_side <= _LIBPNG_MOST_PIXELS_A_SIDE else None
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Each chunk before the last: its kind, and the whole of it."""
+    start = len(_SIGNATURE)
+    while (kind := data[start + 4 : start + 8]) != b"IEND":
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        if end > len(data):
+            raise CutOffError
+        yield kind, memoryview(data)[start:end]
+        start = end
+
+
+def _chunk(kind: bytes, body: bytes | memoryview) -> bytes:
+    return b"".join([len(body).to_bytes(4), kind, body, zlib.crc32(body, zlib.crc32(kind)).to_bytes(4)])
+
+
+def _inflated(data: bytes) -> bytes:
+    return zlib.decompressobj().decompress(data, _MOST_METADATA_BYTES)
+
+
+def _over(top: Pixels, bottom: Pixels) -> Pixels:
+    white = np.float32(white_of(top))
+    top_share = top[..., -1:] / white
+    bottom_share = bottom[..., -1:] / white * (1 - top_share)
+    alpha = top_share + bottom_share
+    mixed = (top * top_share + bottom * bottom_share) / np.where(alpha > 0, alpha, 1)
+    mixed[..., -1:] = alpha * white
+    return stored_like(top, mixed)

@@ -1,0 +1,210 @@
+"""TIFF, by tifffile, which gives the samples as stored; the tags say what they mean."""
+
+from __future__ import annotations
+
+import logging
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from viewer.media import exif
+from viewer.media.directories import Layout
+from viewer.media.formats.decoder import CutOffError, Decoder, Frame, UnsupportedError
+from viewer.media.libraries import required
+from viewer.media.picture import Metadata
+from viewer.media.samples import (
+    bands,
+    by_bands,
+    looked_up,
+    rgb_from_cmyk,
+    srgb_from_linear,
+    stored_like,
+    to_full_scale,
+    unpremultiplied,
+    upright,
+    white_of,
+)
+from viewer.model.pixels import PixelFormat, Pixels
+
+_log = logging.getLogger(__name__)
+
+_MIN_IS_WHITE, _RGB, _PALETTE, _CMYK, _YCBCR, _CIE_LAB, _ICC_LAB = 0, 2, 3, 5, 6, 8, 9
+_LOG_L, _LOG_LUV = 32844, 32845
+_COLOUR_CHANNELS = {_RGB: 3, _CMYK: 4, _YCBCR: 3, _CIE_LAB: 3, _ICC_LAB: 3, 34892: 3}
+_UNSPECIFIED, _PREMULTIPLIED = 0, 1
+_UNCOMPRESSED, _OLD_JPEG, _THUNDERSCAN, _NEXT = 1, 6, 32809, 32766
+_JPEG = (7, 33007, 34892)
+_MOST_CLASSIC_BYTES = (1 << 32) - (1 << 26)
+
+# From Lab's XYZ, relative to its D50 white, to linear sRGB by Bradford's adaptation.
+_RGB_FROM_RELATIVE_XYZ = np.array(
+    [
+        [3.1338561, -1.6168667, -0.4906146],
+        [-0.9787684, 1.9161415, 0.0334540],
+        [0.0719453, -0.2289914, 1.4052427],
+    ]
+) * (0.96422, 1.0, 0.82521)
+
+
+class Tiff(Decoder):
+    is_animation = True
+
+    def read_header(self) -> None:
+        # Told a file's flavour, tifffile would open its companion files and scan all its pages.
+        self._pages = required("tifffile").TiffFile(self.file, name="picture", _multifile=False).pages
+        self.frame_count = len(self._pages)
+        if not self.frame_count:
+            raise CutOffError
+        self.primary = next((i for i in range(min(self.frame_count, 4)) if not self._page(i).is_reduced), 0)
+        self._layout, _ = Layout.of(self.file)
+        self.file.seek(self._pages.next_page_offset)
+        if any(self.file.read(self._layout.offset.size)):
+            _log.warning("%s: any pages after the first %d are missing", self.name, self.frame_count)
+
+    def read(self, index: int) -> Frame:
+        page = self._page(index)
+        self._check(page)
+        orientation = int(page.tags.valueof("Orientation", 1))
+        if _needs_libtiff(page):
+            pixels = self._by_libtiff(page, index, orientation)
+        else:
+            pixels = _interpreted(self._samples(page), page)
+        icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
+        # A profile states its own curve, linear or not.
+        is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f" and not icc
+        return Frame(pixels, icc, exif.from_tiff(self.file, page.offset), orientation, is_linear)
+
+    def _page(self, index: int) -> Any:
+        return self._pages[index].aspage()
+
+    def _check(self, page: Any) -> None:
+        self.check_size(page.imagewidth, page.imagelength)
+        # Every sample is decoded, shown or not; a CMYK pixel with alpha has five.
+        layers = page.imagedepth * math.ceil(page.samplesperpixel / 5)
+        self.check_size(page.imagewidth, page.imagelength * layers)
+        if page.is_tiled:
+            self.check_size(page.tilewidth, page.tilelength * page.tiledepth)
+        if page.compression == _OLD_JPEG:  # Its offsets are not to be trusted.
+            return
+        if min(len(page.dataoffsets), len(page.databytecounts)) < math.prod(page.chunked):
+            raise CutOffError
+        # Writers overstate the length of a last plain strip; there, tifffile notices what is missing.
+        counts = page.databytecounts if page.compression != _UNCOMPRESSED else [1] * len(page.dataoffsets)
+        if any(sum(extent) > self.file_bytes for extent in zip(page.dataoffsets, counts, strict=False)):
+            raise CutOffError
+
+    def _samples(self, page: Any) -> Pixels:
+        """(H,W,samples). Unsigned samples of up to 16 bits span their type, unless they are indices."""
+        if page.dtype is None or page.dtype.kind == "c":
+            raise UnsupportedError(f"samples of {page.bitspersample} bits in format {page.sampleformat}")
+        try:
+            planes = page.asarray(squeeze=False)[:, 0]  # Of a volume, the first slice.
+        except Exception as error:
+            if "imagecodecs" in str(error):
+                required("imagecodecs")
+            raise
+        samples: Pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+        samples = samples.view(np.uint8) if samples.dtype == np.bool_ else samples
+        bits = page.bitspersample
+        if bits == 24 and samples.dtype.kind == "u" and self._layout.order == "<":
+            return samples.byteswap() >> 8  # tifffile unpacks them as a stream of bits, high first.
+        if page.photometric == _PALETTE or samples.dtype.kind != "u" or isinstance(bits, tuple) or bits > 16:
+            return samples
+        return to_full_scale(samples, 2**bits - 1)
+
+    def _by_libtiff(self, page: Any, index: int, orientation: int) -> Pixels:
+        rgba = required("imagecodecs").tiff_decode(self.contents(), index, asrgb=True)
+        # libtiff mirrors as the orientation asks, but never transposes: undo its half of the work.
+        rgba = upright(rgba, orientation - 4 if orientation > 4 else orientation)
+        return rgba[..., :3] if page.samplesperpixel > 1 or page.photometric == _PALETTE else rgba[..., 0]
+
+
+def _needs_libtiff(page: Any) -> bool:
+    if page.photometric == _YCBCR:
+        return page.compression not in _JPEG or page.planarconfig != 1
+    return page.photometric in (_LOG_L, _LOG_LUV) or page.compression in (_OLD_JPEG, _THUNDERSCAN, _NEXT)
+
+
+def _interpreted(samples: Pixels, page: Any) -> Pixels:
+    """Grey or RGB, with the first extra sample that is alpha."""
+    colours = _COLOUR_CHANNELS.get(page.photometric, 1)
+    if samples.shape[2] < colours:
+        if page.photometric == _CMYK:
+            raise UnsupportedError("inks other than CMYK")
+        colours = 1
+    if page.photometric == 1 and samples.shape[2] in (3, 4) and not any(page.extrasamples):
+        colours = 3  # Scientific tools store three or four channels so; none of them is to be lost.
+    # An unlabelled single extra sample is alpha, as libtiff has it.
+    extras = list(page.extrasamples)[-(samples.shape[2] - colours) :] if samples.shape[2] > colours else []
+    alpha = next((at for at, kind in enumerate(extras) if kind != _UNSPECIFIED), None)
+    if alpha is None and samples.shape[2] == colours + 1:
+        alpha = 0
+    lanes = [*range(colours), *([] if alpha is None else [colours + alpha])]
+    pixels = samples if len(lanes) == samples.shape[2] else samples[..., lanes]
+
+    if page.photometric == _PALETTE:
+        return _from_palette(pixels, page)
+    if alpha is not None and extras[alpha : alpha + 1] == [_PREMULTIPLIED]:
+        pixels = unpremultiplied(pixels)
+    if page.photometric == _MIN_IS_WHITE:
+        is_wide = pixels.dtype.kind == "u" and pixels.itemsize > 2
+        white = {"f": 1, "i": -1, "u": 2 ** (page.bitspersample if is_wide else 8 * pixels.itemsize) - 1}
+        np.subtract(white[pixels.dtype.kind], pixels[..., 0], out=pixels[..., 0])
+    elif page.photometric == _CMYK:
+        pixels = rgb_from_cmyk(pixels)
+    elif page.photometric in (_CIE_LAB, _ICC_LAB) and colours == 3:
+        pixels = by_bands(lambda band: _rgb_from_lab(band, is_signed=page.photometric == _CIE_LAB), pixels)
+    return pixels
+
+
+def _from_palette(samples: Pixels, page: Any) -> Pixels:
+    """RGB as deep as the indices are."""
+    table = np.ascontiguousarray(page.colormap.T)
+    if table.max() < 256:  # Old writers left their 8-bit entries unscaled.
+        table = table.astype(np.uint8)
+    elif page.bitspersample <= 8:
+        # Writers widen 8-bit entries either by 256 or by 257.
+        table = np.rint(table / (257 if (table & 0xFF).any() else 256)).astype(np.uint8)
+    rgb = looked_up(table, samples[..., 0])
+    if samples.shape[2] == 1:
+        return rgb
+    alpha = samples[..., 1] * np.float32(white_of(rgb) / (2**page.bitspersample - 1))
+    return np.dstack([rgb, stored_like(rgb, alpha)])
+
+
+def _rgb_from_lab(band: Pixels, *, is_signed: bool) -> Pixels:
+    white = white_of(band)
+    lightness, chroma = band[..., 0].astype(np.float64), band[..., 1:3].astype(np.float64)
+    if band.dtype.kind == "u":
+        lightness *= 100 / white
+        chroma *= 256 / (white + 1)
+        chroma = (chroma + 128) % 256 - 128 if is_signed else chroma - 128
+    y = (lightness + 16) / 116
+    roots = np.stack([y + chroma[..., 0] / 500, y, y - chroma[..., 1] / 200], axis=-1)
+    xyz = np.where(roots > 6 / 29, roots**3, 3 * (6 / 29) ** 2 * (roots - 4 / 29))
+    light = xyz @ _RGB_FROM_RELATIVE_XYZ.T
+    rgb = light if band.dtype.kind == "f" else stored_like(band, srgb_from_linear(light) * white)
+    return np.concatenate([rgb, band[..., 3:]], axis=-1)
+
+
+def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
+    """Write any pixels, uncompressed: the fastest kind to write, and the one that every program reads."""
+    format = PixelFormat.of(pixels)
+    strips = list(bands(*pixels.shape[:2]))
+    is_big = pixels.nbytes > _MOST_CLASSIC_BYTES
+    with required("tifffile").TiffWriter(file, bigtiff=is_big) as writer:
+        writer.write(
+            (pixels[rows].tobytes() for rows in strips),
+            shape=pixels.shape,
+            dtype=pixels.dtype,
+            rowsperstrip=strips[0].stop,
+            photometric="minisblack" if format.is_grey else "rgb",
+            planarconfig="contig" if format.channels > 1 else None,
+            extrasamples=["unassalpha"] if format.has_alpha else None,
+            iccprofile=metadata.icc,
+            metadata=None,
+            software="clview",
+        )
+    if metadata.exif:
+        exif.add_to_tiff(file, metadata.exif)

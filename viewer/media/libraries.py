@@ -1,0 +1,126 @@
+"""Calling other people's codecs: importing them late, and keeping their noise from our users."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import os
+import re
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from typing import Any
+
+from viewer.model.limits import INPUT_PIXELS
+
+_CODECS = r"(PIL|imagecodecs|imageio|pillow_heif|tifffile|viewer\.media)(\.|$)"
+_STANDARD_ERROR = 2
+
+
+class MissingLibraryError(Exception):
+    """The end of a message: which library is needed, and how to get it."""
+
+
+def optional(module: str) -> Any | None:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        return None
+
+
+def required(module: str) -> Any:
+    if (library := optional(module)) is None:
+        package = module.partition(".")[0].replace("_", "-").replace("PIL", "pillow")
+        raise MissingLibraryError(f"needs {package}, which is missing; run: pip install {package}")
+    return library
+
+
+class _SharedSetting:
+    """A change to the whole process, made by the first thread to enter and undone by the last to leave."""
+
+    def __init__(self, change: Callable[[], AbstractContextManager[None]]) -> None:
+        self._change = change
+        self._undo = ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._undo.enter_context(self._change())
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+@_SharedSetting
+@contextmanager
+def quiet_codecs() -> Iterator[None]:
+    """Drop the codecs' warnings and log records: what matters reaches us as an exception."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    with ExitStack() as undo:
+        for name in ("imagecodecs", "imageio", "tifffile", "PIL.TiffImagePlugin"):
+            logging.getLogger(name).addFilter(drop)
+            undo.callback(logging.getLogger(name).removeFilter, drop)
+        # `catch_warnings` would also undo whatever other threads do to the filters meanwhile.
+        warnings.filterwarnings("ignore", module=_CODECS)
+        filters: Any = warnings.filters
+        undo.enter_context(suppress(ValueError))
+        undo.callback(filters.remove, filters[0])
+        yield
+
+
+@_SharedSetting
+@contextmanager
+def _pillow_limit() -> Iterator[None]:
+    image = required("PIL.Image")
+    before = image.MAX_IMAGE_PIXELS
+    image.MAX_IMAGE_PIXELS = (INPUT_PIXELS.value + 1) // 2  # Pillow refuses at twice this.
+    try:
+        yield
+    finally:
+        image.MAX_IMAGE_PIXELS = before
+
+
+@contextmanager
+def pillow_limited(name: str) -> Iterator[None]:
+    """Put our limit on pixels in place of Pillow's, which it also applies to a GIF that grows."""
+    try:
+        with _pillow_limit:
+            yield
+    except Exception as error:
+        cause = error.__cause__ or error  # imageio wraps it.
+        if isinstance(cause, required("PIL.Image").DecompressionBombError):
+            INPUT_PIXELS.check(int(re.findall(r"\d+", str(cause))[0]), name)
+        raise
+
+
+@_SharedSetting
+@contextmanager
+def quiet_openexr() -> Iterator[None]:
+    """Hold back standard error, to which OpenEXR writes from C; then pass on what others wrote."""
+    import tempfile
+
+    with ExitStack() as undo:
+        with suppress(OSError):  # With no temporary folder or no standard error, bear the noise.
+            held = undo.enter_context(tempfile.TemporaryFile())
+            original = undo.enter_context(os.fdopen(os.dup(_STANDARD_ERROR), "wb", buffering=0))
+
+            def release() -> None:
+                os.dup2(original.fileno(), _STANDARD_ERROR)
+                held.seek(0)
+                noise = rb"(<python_buffer>|<Python Stream>|Warning: Exception raised reading).*\n?"
+                with suppress(OSError):
+                    original.write(re.sub(noise, b"", held.read()))
+
+            undo.callback(release)
+            os.dup2(held.fileno(), _STANDARD_ERROR)
+        yield

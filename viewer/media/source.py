@@ -1,0 +1,103 @@
+"""An open picture file of any format: where decoders' frames become pictures, and their faults errors."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import numpy as np
+
+from viewer.media import exif
+from viewer.media.colour import describes
+from viewer.media.files import reason
+from viewer.media.formats import HEAD_BYTES, format_of
+from viewer.media.formats.decoder import CutOffError, UnsupportedError
+from viewer.media.libraries import MissingLibraryError, quiet_codecs
+from viewer.media.picture import Metadata, Picture
+from viewer.media.samples import upright
+from viewer.model.errors import FileError, UsageError, ViewerError, printable
+from viewer.model.limits import INPUT_PIXELS
+from viewer.model.pixels import PixelFormat, as_pixels
+
+
+class Source:
+    """For one thread at a time. It holds its file open until it is closed."""
+
+    def __init__(self, source: Path | bytes, name: str | None = None) -> None:
+        self._name = printable(name or ("standard input" if isinstance(source, bytes) else source))
+        self._kind = "picture"
+        _ = INPUT_PIXELS.value  # A mistyped limit is not this file's fault.
+        with ExitStack() as on_failure, self._explained():
+            self._file = on_failure.enter_context(self._open(source))
+            head = self._file.read(HEAD_BYTES)
+            if not (format := format_of(head)):
+                cause = "is not a picture in any format that clview reads" if head else "is empty"
+                raise FileError(f"{self._name}: {cause}")
+            self._kind = format.name
+            if not self._file.seekable():
+                with self._file as pipe:
+                    self._file = io.BytesIO(head + pipe.read())
+            self._decoder = format.open(self._file, self._name)
+            on_failure.pop_all()
+        self.frame_count = self._decoder.frame_count
+        self.is_animation = self._decoder.is_animation and self.frame_count > 1
+
+    def read(self, index: int | None = None) -> tuple[Picture, float]:
+        """A frame, by default the primary one, and its duration in seconds."""
+        index = self._decoder.primary if index is None else index
+        if not 0 <= index < self.frame_count:
+            count = self.frame_count
+            frames = "1 frame, numbered 0" if count == 1 else f"{count} frames, numbered 0 to {count - 1}"
+            raise FileError(f"{self._name}: there is no frame {index}; it has {frames}")
+        with self._explained():
+            frame = self._decoder.read(index)
+            exif_data, orientation = exif.split_orientation(frame.exif)
+            pixels = upright(as_pixels(frame.pixels), frame.orientation or orientation)
+        icc = frame.icc if frame.icc and describes(frame.icc, PixelFormat.of(pixels)) else None
+        return Picture(pixels, Metadata(icc, exif_data, frame.is_linear), self.frame_count), frame.duration_s
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open(self, source: Path | bytes) -> BinaryIO:
+        if isinstance(source, bytes):
+            return io.BytesIO(source)
+        try:
+            return source.open("rb")
+        except (OSError, ValueError) as error:
+            raise FileError(f"{self._name}: cannot open it: {reason(error)}") from error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with quiet_codecs, np.errstate(all="ignore"):
+                yield
+        except UsageError as error:  # An array that is no picture.
+            raise FileError(f"{self._name}: {error}") from error
+        except ViewerError:
+            raise
+        except Exception as error:  # Decoders raise every kind there is.
+            raise FileError(f"{self._name}: {self._cause(error)}") from error
+
+    def _cause(self, error: Exception) -> str:
+        match error:
+            case CutOffError():
+                return f"this {self._kind} file is cut off; copy or download it again"
+            case UnsupportedError():
+                return f"this {self._kind} file holds {error}, which clview does not read"
+            case MissingLibraryError():
+                return f"reading this {self._kind} file {error}"
+            case MemoryError():
+                return "there is not enough memory to decode it"
+            case OSError(errno=int()):
+                return f"cannot read it: {reason(error)}"
+        return f"this {self._kind} file is damaged or cut off ({reason(error.__cause__ or error)})"

@@ -1,0 +1,132 @@
+"""A YUV frame as a source. Its planes go to the device once, as they are; the rest happens there."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from viewer.compute import transfer
+from viewer.compute.device import Device, floats, ints
+from viewer.compute.memory import Block
+from viewer.compute.resample import Resampled
+from viewer.compute.source import Source
+from viewer.compute.surface import Surface
+from viewer.model.edit import Interp
+from viewer.model.geometry import Affine, Rect
+from viewer.model.pixels import PixelFormat
+from viewer.model.sampling import Sampling
+from viewer.model.yuv import PLANES, Plane, YuvColour, YuvFrame
+
+
+def yuv_source(device: Device, frame: YuvFrame, plane: Plane | None = None) -> Source:
+    """Upright, with square pixels. A `plane` is shown as stored, with no change of range."""
+    planes = DevicePlanes(device, frame)
+    stored = _Grey(planes, plane) if plane or frame.layout.is_grey else _Rgb(planes)
+    if frame.pixel_aspect == 1 and frame.orientation == Affine():
+        return stored
+    interp: Interp = "nearest" if plane else "cubic"
+    return Resampled(stored, Sampling(frame.stored_from_upright, frame.size, stored.format, interp))
+
+
+class DevicePlanes:
+    """Each plane is uploaded when a kernel first needs it."""
+
+    def __init__(self, device: Device, frame: YuvFrame) -> None:
+        self.device = device
+        self.frame = frame
+        self._blocks: dict[int, Block] = {}
+
+    def element_bytes(self, component: int) -> int:
+        """See yuv.h."""
+        layout = self.frame.layout
+        return layout.components[component].step * layout.sample_bytes
+
+    def arguments(self, component: int, *, keep_spare_bits: bool = False) -> tuple[Block, bytes]:
+        """What yuv.h makes a `component` from."""
+        layout = self.frame.layout
+        index, offset, step = layout.components[component]
+        plane = self.frame.planes[index]
+        if index not in self._blocks:
+            self._blocks[index] = transfer.upload_bytes(self.device, plane, borrow=True)
+            self.device.host_bytes += plane.nbytes
+        sample_bits, spare_bits = 8 * layout.sample_bytes, 0 if keep_spare_bits else layout.spare_bits
+        mask = (1 << sample_bits - spare_bits) - 1
+        return self._blocks[index], ints(plane.shape[1] // step, offset * sample_bits + spare_bits, mask, 0)
+
+
+class _Rgb(Source):
+    def __init__(self, planes: DevicePlanes) -> None:
+        super().__init__(planes.device, planes.frame.stored_size, planes.frame.format)
+        self._planes = planes
+
+    def read(self, rect: Rect) -> Surface:
+        device, planes, frame = self.device, self._planes, self._planes.frame
+        layout, block = frame.layout, frame.layout.block
+        kernel = device.kernel(
+            "yuv_to_rgb.cl",
+            "yuv_to_rgb",
+            LUMA_BYTES=planes.element_bytes(0),
+            CHROMA_BYTES=planes.element_bytes(1),
+            BLOCK_WIDTH=block.width,
+            BITS=8 * self.format.sample_bytes,
+        )
+        rect = Rect.between(rect.x - rect.x % block.width, rect.y, rect.right, rect.bottom)
+        result = device.surface(rect, self.format)
+        device.launch_runs(
+            kernel,
+            rect.size,
+            *(argument for component in range(3) for argument in planes.arguments(component)),
+            result,
+            ints(*rect),
+            ints(*layout.size_of(1, self.size)),
+            floats(
+                *(-site * (side - 1) / side for site, side in zip(frame.colour.siting, block, strict=True))
+            ),
+            1 / block.height,
+            *_rgb_from_codes(frame.colour, layout.bits, self.format.full_scale),
+        )
+        return result
+
+
+class _Grey(Source):
+    def __init__(self, planes: DevicePlanes, plane: Plane | None) -> None:
+        frame, bits = planes.frame, planes.frame.layout.bits
+        super().__init__(planes.device, frame.stored_size, PixelFormat(1, frame.format.sample))
+        self._planes = planes
+        self._component = PLANES.index(plane or "Y")
+        black, span = 0.0, (1 << bits) - 1.0
+        if plane is None:
+            *weights, black = frame.colour.codes_from_rgb(bits)[0].tolist()
+            span = sum(weights)
+        self._gain = self.format.full_scale / span
+        self._offset = -black * self._gain
+        if self._component and frame.layout.is_grey:  # Its chroma is neutral.
+            self._component, self._gain, self._offset = 0, 0.0, (1 << bits - 1) * self._gain
+
+    def read(self, rect: Rect) -> Surface:
+        device, planes, component = self.device, self._planes, self._component
+        kernel = device.kernel(
+            "yuv_to_grey.cl",
+            "yuv_to_grey",
+            BYTES=planes.element_bytes(component),
+            BITS=8 * self.format.sample_bytes,
+        )
+        halvings = ints(*(side.bit_length() - 1 for side in planes.frame.layout.block_of(component)))
+        result = device.surface(rect, self.format)
+        device.launch_runs(
+            kernel,
+            rect.size,
+            *planes.arguments(component),
+            result,
+            ints(*rect),
+            halvings,
+            self._gain,
+            self._offset,
+        )
+        return result
+
+
+@functools.lru_cache(maxsize=32)
+def _rgb_from_codes(colour: YuvColour, bits: int, white: float) -> tuple[bytes, ...]:
+    return tuple(floats(*row) for row in np.linalg.inv(colour.codes_from_rgb(bits))[:3] * white)

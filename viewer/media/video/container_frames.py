@@ -1,0 +1,84 @@
+"""PyAV's frames and tags, in our terms."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import math
+import re
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
+
+from viewer.model.geometry import Affine, Point, Size
+from viewer.model.pixels import Pixels
+from viewer.model.yuv import CENTRE, LEFT, Matrix, Range, YuvColour, YuvFrame, find_layout
+
+# H.273's codes. SMPTE 240M and FCC are within a level or two of their neighbours here.
+MATRIX_OF_CODE: dict[int, Matrix] = {1: "709", 7: "709", 4: "601", 5: "601", 6: "601", 9: "2020", 10: "2020"}
+RANGE_OF_CODE: dict[int, Range] = {1: "limited", 2: "full"}
+
+
+def open_local(path: Path, demuxer: str) -> InputContainer:
+    """Whatever its name looks like, it is a file; and nothing that it refers to is opened."""
+    options = {"protocol_whitelist": "file", "enable_drefs": "0"}
+    return av.open(f"file:{path}", "r", demuxer, container_options=options, metadata_errors="replace")
+
+
+def chroma_siting(stream: av.VideoStream) -> Point:
+    """PyAV 18 has no attribute for this tag, but will write it into the header of a Matroska file."""
+    header = io.BytesIO()
+    with contextlib.suppress(av.FFmpegError, ValueError), av.open(header, "w", "matroska") as output:
+        output.add_stream_from_template(stream, opaque=True)
+        output.start_encoding()
+    if match := re.search(rb"\x55\xb7\x81([\1\2])\x55\xb8\x81([\1\2])", header.getvalue()):
+        return (match[1][0] - 1) / 2, (match[2][0] - 1) / 2
+    return CENTRE if stream.codec_context.name in ("mjpeg", "mpeg1video", "vp8") else LEFT
+
+
+def orientation_of(frame: av.VideoFrame) -> Affine:
+    """The quarter turns and flips nearest to its display matrix."""
+    # `frame.side_data` makes a cycle of references, which would keep the frame until the next collection.
+    data = SideDataContainer(frame).get("DISPLAYMATRIX")
+    if data is None:
+        return Affine()
+    xx, yx, _, xy, yy = np.frombuffer(bytes(data), np.int32)[:5].tolist()
+    if abs(xx) >= abs(xy):
+        return Affine(xx=math.copysign(1, xx), yy=math.copysign(1, yy))
+    return Affine(xx=0, xy=math.copysign(1, xy), yx=math.copysign(1, yx), yy=0)
+
+
+def content_of(
+    frame: av.VideoFrame, siting: Point, pixel_aspect: Fraction, orientation: Affine
+) -> Pixels | YuvFrame:
+    """YUV stays in the decoder's memory. RGB, palettes and anything with alpha become pixels."""
+    name, size = frame.format.name, Size(frame.width, frame.height)
+    if not (layout := find_layout(name)) or any(plane.line_size <= 0 for plane in frame.planes):
+        return _pixels_of(frame, orientation)
+    planes = tuple(
+        np.frombuffer(plane, layout.dtype).reshape(plane.height, -1)  # type: ignore[call-overload]
+        for plane in frame.planes
+    )
+    colour = YuvColour.usual(layout, size).overridden(
+        MATRIX_OF_CODE.get(frame.colorspace),
+        "full" if "yuvj" in name else RANGE_OF_CODE.get(frame.color_range),
+    )
+    colour = replace(colour, siting=siting, primaries=frame.color_primaries, transfer=frame.color_trc)
+    return YuvFrame(planes, layout, size, colour, pixel_aspect, orientation)
+
+
+def _pixels_of(frame: av.VideoFrame, orientation: Affine) -> Pixels:
+    parts = frame.format.components
+    has_alpha = frame.format.has_palette or any(part.is_alpha for part in parts)
+    names = ("rgb48le", "rgba64le") if max(part.bits for part in parts) > 8 else ("rgb24", "rgba")
+    pixels: Pixels = frame.to_ndarray(format=names[has_alpha])
+    if not orientation.xx:
+        pixels = pixels.swapaxes(0, 1)
+    return np.ascontiguousarray(
+        pixels[:: int(orientation.yx + orientation.yy), :: int(orientation.xx + orientation.xy)]
+    )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import importlib
+import io
 import logging
 import os
 import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from viewer.model.limits import INPUT_PIXELS
@@ -106,21 +107,25 @@ def pillow_limited(name: str) -> Iterator[None]:
 @_SharedSetting
 @contextmanager
 def quiet_openexr() -> Iterator[None]:
-    """Hold back standard error, to which OpenEXR writes from C; then pass on what others wrote."""
+    """OpenEXR prints its complaints, from Python and from C. Hold output back, then pass on the rest."""
     import tempfile
 
+    def pass_on_printed() -> None:
+        if rest := re.sub(r"Warning: Exception raised reading.*\n?", "", printed.getvalue()):
+            print(rest, end="")
+
+    def pass_on_errors() -> None:
+        os.dup2(original.fileno(), _STANDARD_ERROR)
+        held.seek(0)
+        with suppress(OSError):
+            original.write(re.sub(rb"<python_buffer>: .*\n?", b"", held.read()))
+
     with ExitStack() as undo:
+        undo.callback(pass_on_printed)
+        printed = undo.enter_context(redirect_stdout(io.StringIO()))
         with suppress(OSError):  # With no temporary folder or no standard error, bear the noise.
-            held = undo.enter_context(tempfile.TemporaryFile())
             original = undo.enter_context(os.fdopen(os.dup(_STANDARD_ERROR), "wb", buffering=0))
-
-            def release() -> None:
-                os.dup2(original.fileno(), _STANDARD_ERROR)
-                held.seek(0)
-                noise = rb"(<python_buffer>|<Python Stream>|Warning: Exception raised reading).*\n?"
-                with suppress(OSError):
-                    original.write(re.sub(noise, b"", held.read()))
-
-            undo.callback(release)
+            held = undo.enter_context(tempfile.TemporaryFile())
+            undo.callback(pass_on_errors)
             os.dup2(held.fileno(), _STANDARD_ERROR)
         yield

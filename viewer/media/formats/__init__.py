@@ -69,8 +69,6 @@ FORMATS = (
         "pnm.Pnm",
         _starts(rb"P[1-6Ff](\s|#[^\r\n]*+)++\d+[\s#]|P7\s+(#|[A-Z]{5})"),
     ),
-    Format("ICO", ".ico", "plain.Plain", _starts(rb"\0\0\x01\0[\x01-\x40]\0...\0[\0\x01]\0[\0-\x20]\0")),
-    Format("QOI", ".qoi", "plain.Plain", _starts(rb"qoif.{8}[\x03\x04]")),
     Format("TGA", ".tga", "plain.Tga", _is_tga),
 )
 

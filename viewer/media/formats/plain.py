@@ -1,4 +1,4 @@
-"""Formats that imageio reads rightly, or nearly: BMP, TGA, ICO and QOI."""
+"""BMP and TGA, by imageio, except for the kinds that Pillow behind it refuses or misreads."""
 
 from __future__ import annotations
 
@@ -13,21 +13,19 @@ from viewer.media.formats.jpeg import Jpeg
 from viewer.media.formats.pillow import plain_mode
 from viewer.media.formats.png import Png
 from viewer.media.libraries import pillow_limited, required
-from viewer.media.samples import by_bands, unpremultiplied
+from viewer.media.samples import by_bands, looked_up, unpremultiplied
 from viewer.model.pixels import Pixels
 
 _TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
+_TGA_RUNS = 8
 _TGA_STRAIGHT, _TGA_PREMULTIPLIED = 3, 4
 _BMP_EMBEDDED = {4: Jpeg, 5: Png}
 _BMP_MASKS, _BMP_ALPHA_MASKS = 3, 6
 
 
-class Plain(Decoder):
+class _Plain(Decoder):
     def read_header(self) -> None:
         self.head = self.file.read(256).ljust(256, b"\0")
-
-    def read(self, index: int) -> Frame:
-        return Frame(self.decode(self.file))
 
     def decode(self, file: BinaryIO, mode: str | None = None) -> Pixels:
         file.seek(0)
@@ -42,17 +40,13 @@ class Plain(Decoder):
         return pixels
 
 
-class Tga(Plain):
+class Tga(_Plain):
     def read(self, index: int) -> Frame:
         kind, map_bits, bits, alpha_bits = self.head[2] & 7, self.head[7], self.head[16], self.head[17] & 15
         self.check_size(*struct.unpack_from("<HH", self.head, 12))
         colour_bits = {1: map_bits, 2: bits}.get(kind)
         attribute = self._attribute_type()
-        file = self.file
-        if 15 in (bits, map_bits):  # Pillow knows this layout only by its other name.
-            data = bytearray(self.contents())
-            data[7], data[16] = (16 if depth == 15 else depth for depth in (map_bits, bits))
-            file = io.BytesIO(data)
+        file = self._simplified()
         if colour_bits is None:
             return Frame(self.decode(file))
         # Writers disagree on what the 16th bit means, so it is ignored.
@@ -62,6 +56,23 @@ class Tga(Plain):
         if attribute is None and not alpha_bits and not pixels[..., 3].any():  # It is padding.
             return Frame(pixels[..., :3])
         return Frame(unpremultiplied(pixels) if attribute == _TGA_PREMULTIPLIED else pixels)
+
+    def _simplified(self) -> BinaryIO:
+        """The same picture in a form that Pillow takes: no 15-bit colour, and no run that passes a row's end."""
+        head = bytearray(self.head[:18])
+        head[7], head[16] = (16 if bits == 15 else bits for bits in (head[7], head[16]))
+        is_packed = head[2] & _TGA_RUNS and head[16] >= 8
+        if not is_packed and head == self.head[:18]:
+            return self.file
+        body = self.contents()[18:]
+        if is_packed:
+            head[2] ^= _TGA_RUNS
+            start = head[0] + head[1] * int.from_bytes(head[5:7], "little") * head[7] // 8
+            width, height = struct.unpack_from("<HH", head, 12)
+            mode = ("L", "LA", "RGB", "RGBA")[head[16] // 8 - 1]
+            unpack, one_row = required("PIL.Image").frombytes, (width * height, 1)
+            body = body[:start] + unpack(mode, one_row, body[start:], "tga_rle", mode, 1, head[16]).tobytes()
+        return io.BytesIO(bytes(head) + body)
 
     def _attribute_type(self) -> int | None:
         """What a version 2 file says that its fourth channel is."""
@@ -74,7 +85,7 @@ class Tga(Plain):
         return self.file.read(1)[0]
 
 
-class Bmp(Plain):
+class Bmp(_Plain):
     def read(self, index: int) -> Frame:
         fields = struct.unpack_from("<IIiiHHI", self.head, 10)
         start, header_bytes, width, height, _, bits, compression = fields
@@ -84,24 +95,35 @@ class Bmp(Plain):
         self.file.seek(start)
         if compression in _BMP_EMBEDDED and header_bytes != 64:
             return _BMP_EMBEDDED[compression](io.BytesIO(self.file.read()), self.name).read(0)
-        if compression not in (_BMP_MASKS, _BMP_ALPHA_MASKS) or bits not in (16, 32):
-            return Frame(self.decode(self.file, "RGB"), self._profile())
-        # Pillow knows only a few of the masks that a file may give.
-        has_alpha_mask = header_bytes >= 56 or compression == _BMP_ALPHA_MASKS
-        *masks, alpha_mask = struct.unpack_from("<4I", self.head, 54)
-        masks += [alpha_mask] if has_alpha_mask and alpha_mask else []
-        row_bytes = (width * bits + 31) // 32 * 4
-        self.check_remaining(row_bytes * abs(height))
-        words = np.frombuffer(self.file.read(row_bytes * abs(height)), f"<u{bits // 8}")
-        rows = words.reshape(abs(height), -1)[:: -1 if height > 0 else 1, :width]
-        return Frame(_unpacked(rows, masks if any(masks) else [0xFF0000, 0xFF00, 0xFF]), self._profile())
+        if compression == 0 and bits in (1, 2, 4, 8):  # Pillow takes a palette of greys for a bit depth.
+            shifts = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
+            indices = self._rows(width, height, bits)[..., None] >> shifts & (2**bits - 1)
+            self.file.seek(14 + header_bytes)
+            colours = min(int.from_bytes(self.head[46:50], "little") or 2**bits, 2**bits)
+            palette = np.frombuffer(self.file.read(4 * colours), np.uint8).reshape(-1, 4)[:, 2::-1]
+            pixels = looked_up(palette, indices.reshape(abs(height), -1)[:, :width])
+        elif compression in (_BMP_MASKS, _BMP_ALPHA_MASKS) and bits in (16, 32):  # It knows few masks.
+            *masks, alpha_mask = struct.unpack_from("<4I", self.head, 54)
+            if alpha_mask and (header_bytes >= 56 or compression == _BMP_ALPHA_MASKS):
+                masks.append(alpha_mask)
+            words = self._rows(width, height, bits).view(f"<u{bits // 8}")[:, :width]
+            pixels = _unpacked(words, masks if any(masks) else [0xFF0000, 0xFF00, 0xFF])
+        else:
+            pixels = self.decode(self.file, "RGB")
+        return Frame(pixels, self._profile())
+
+    def _rows(self, width: int, height: int, bits: int) -> Pixels:
+        """The padded rows of bytes, from the top. A negative height means that they are stored so."""
+        size = (width * bits + 31) // 32 * 4 * abs(height)
+        self.check_remaining(size)
+        rows = np.frombuffer(self.file.read(size), np.uint8).reshape(abs(height), -1)
+        return rows[::-1] if height > 0 else rows
 
     def _profile(self) -> bytes | None:
         if self.head[14] < 124 or self.head[70:74] != b"DEBM":
             return None
         offset, size = struct.unpack_from("<II", self.head, 126)
-        with_profile = self.contents()
-        return with_profile[14 + offset : 14 + offset + size]
+        return self.contents()[14 + offset : 14 + offset + size]
 
 
 def _unpacked(words: Pixels, masks: list[int]) -> Pixels:

@@ -107,8 +107,9 @@ class Tiff(Decoder):
         samples: Pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
         samples = samples.view(np.uint8) if samples.dtype == np.bool_ else samples
         bits = page.bitspersample
-        if bits == 24 and samples.dtype.kind == "u" and self._layout.order == "<":
-            return samples.byteswap() >> 8  # tifffile unpacks them as a stream of bits, high first.
+        if bits == 24 and samples.dtype.kind == "u":
+            # tifffile 2026.3 reverses their bytes: three of a little-endian file, four of a big-endian one.
+            return samples.byteswap() >> (8 if self._layout.order == "<" else 0)
         if page.photometric == _PALETTE or samples.dtype.kind != "u" or isinstance(bits, tuple) or bits > 16:
             return samples
         return to_full_scale(samples, 2**bits - 1)

@@ -2,6 +2,7 @@
 //
 // @param size 3..101 odd pixels = 3: The side of the square.
 // @reach (size - 1) / 2
+// @tuned morphology.dilate
 #include "pixel.h"
 
 kernel void dilate(global const pixel *src, global pixel *dst, int width, int height, int size)
@@ -12,7 +13,8 @@ kernel void dilate(global const pixel *src, global pixel *dst, int width, int he
     for (int v = max(y - radius, 0); v <= min(y + radius, height - 1); v++)
         for (int u = max(x - radius, 0); u <= min(x + radius, width - 1); u++) {
             const pixel value = src[v * width + u];
-            highest = value > highest ? value : highest;
+            // NaN, which differs from itself, counts as the highest value.
+            highest = value > highest || value != value ? value : highest;
         }
     dst[y * width + x] = highest;
 }

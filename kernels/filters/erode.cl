@@ -2,6 +2,7 @@
 //
 // @param size 3..101 odd pixels = 3: The side of the square.
 // @reach (size - 1) / 2
+// @tuned morphology.erode
 #include "pixel.h"
 
 kernel void erode(global const pixel *src, global pixel *dst, int width, int height, int size)
@@ -12,7 +13,8 @@ kernel void erode(global const pixel *src, global pixel *dst, int width, int hei
     for (int v = max(y - radius, 0); v <= min(y + radius, height - 1); v++)
         for (int u = max(x - radius, 0); u <= min(x + radius, width - 1); u++) {
             const pixel value = src[v * width + u];
-            lowest = value < lowest ? value : lowest;
+            // NaN, which differs from itself, counts as the highest value.
+            lowest = value < lowest || lowest != lowest ? value : lowest;
         }
     dst[y * width + x] = lowest;
 }

@@ -2,15 +2,19 @@
 //
 // @param size 3..101 odd pixels = 3: The side of the square.
 // @reach (size - 1) / 2
+// @tuned median.run
 #include "pixel.h"
 
-// Unsigned integers in the order of the samples, and back.
+// Unsigned integers in the order of the samples, with NaN above all, and back.
 #if BITS < 32
-#define to_key(value) ((uint)(value))
-#define from_key(key) ((sample)(key))
+static inline uint to_key(sample value) { return value; }
+static inline sample from_key(uint key) { return key; }
 #else
-#define to_key(value) (as_uint(value) ^ (as_int(value) < 0 ? ~0u : 1u << 31))
-#define from_key(key) as_float((key) ^ ((key) >> 31 ? 1u << 31 : ~0u))
+static inline uint to_key(float value)
+{
+    return value != value ? ~0u : as_uint(value) ^ (as_int(value) < 0 ? ~0u : 1u << 31);
+}
+static inline float from_key(uint key) { return as_float(key ^ (key >> 31 ? 1u << 31 : ~0u)); }
 #endif
 
 // The median is the largest number with at most half of the square below it. It is found a bit at a time.
@@ -25,8 +29,8 @@ kernel void median(global const pixel *src, global pixel *dst, int width, int he
             int below = 0;
             for (int v = y - radius; v <= y + radius; v++)
                 for (int u = x - radius; u <= x + radius; u++) {
-                    const sample value = samples[(clamp(v, 0, height - 1) * width + clamp(u, 0, width - 1)) * LANES];
-                    below += to_key(value) < (found | bit);
+                    const int index = clamp(v, 0, height - 1) * width + clamp(u, 0, width - 1);
+                    below += to_key(samples[index * LANES]) < (found | bit);
                 }
             if (below <= size * size / 2) found |= bit;
         }

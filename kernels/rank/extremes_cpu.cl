@@ -1,0 +1,67 @@
+// Erosion and dilation on a CPU, a whole row at a time, in one pass over memory.
+#include "extremes.h"
+#include "vectors.h"
+
+// `to` may be `a`, and then `b` may lie further along in the same row.
+INLINE void combine(global word *to, global const word *a, global const word *b, int count)
+{
+    if (count < VECTOR_WORDS) {
+        for (int i = 0; i < count; i++) to[i] = EXTREME(a[i], b[i]);
+        return;
+    }
+    // The last vector overlaps the one before, so it is read first.
+    const int last = count - VECTOR_WORDS;
+    const words last_a = WORDS_AT(a + last), last_b = WORDS_AT(b + last);
+    for (int i = 0; i < last; i += VECTOR_WORDS) {
+        const words u = WORDS_AT(a + i), v = WORDS_AT(b + i);
+        WORDS_AT(to + i) = EXTREME(u, v);
+    }
+    WORDS_AT(to + last) = EXTREME(last_a, last_b);
+}
+
+// The row lies in `line`, with room on both sides for its edge pixels to be repeated.
+INLINE void filter_line(global word *to, global word *line, int row_words, int lanes, int size)
+{
+    const int margin = size / 2 * lanes;
+    global word *row = line + margin, *beyond = row + row_words;
+    for (int i = 0; i < margin; i++) {
+        line[i] = row[i & (lanes - 1)];
+        beyond[i] = beyond[(i & (lanes - 1)) - lanes];
+    }
+    int count = row_words + 2 * margin;
+    FOR_EACH_DOUBLING(step, size) {
+        count -= step * lanes;
+        combine(count == row_words ? to : line, line, line + step * lanes, count);
+    }
+}
+
+#define SOURCE_ROW(y) (src + WITHIN(y, height) * row_words)
+
+// A work-item takes a band of whole blocks, and has two lines of `scratch`.
+kernel void extremes(global const word *src, global word *dst, int row_words, int height, int lanes, int size,
+                     int band_height, global word *scratch, int line_words)
+{
+    const int radius = size / 2, band_top = get_global_id(0) * band_height;
+    global word *line = scratch + 2 * get_global_id(0) * line_words, *running = line + line_words;
+
+    for (int top = band_top; top < LESSER(band_top + band_height, height); top += size) {
+        // All the windows of this block hold row `top + radius`. What each has above that goes in its own row.
+        const int end = LESSER(top + size, height);
+        global const word *above = SOURCE_ROW(top + radius);
+        for (int y = LESSER(top + size - 2, height - 1 + radius); y >= top; y--) {
+            global word *to = y < end ? dst + y * row_words : running;
+            combine(to, above, SOURCE_ROW(y - radius), row_words);
+            above = to;
+        }
+        global const word *below = SOURCE_ROW(top + radius);
+        for (int y = top; y < end; y++) {
+            if (y > top) {
+                combine(running, below, SOURCE_ROW(y + radius), row_words);
+                below = running;
+            }
+            global word *row = dst + y * row_words;
+            combine(line + radius * lanes, y < top + size - 1 ? row : below, below, row_words);
+            filter_line(row, line, row_words, lanes, size);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+// A small median on a CPU. NETWORK, from networks.py, takes a tile one pixel wide and TILE_HEIGHT high; each of
+// its values is a vector of samples that lie side by side.
+#include "vectors.h"
+
+#define RADIUS (SIZE / 2)
+#define MARGIN (RADIUS * LANES)
+#define ROWS (TILE_HEIGHT + SIZE - 1)
+#define PATCH_WORDS (VECTOR_WORDS + 2 * MARGIN)
+
+typedef words value;
+
+#define LOAD(column, row) TO_KEY(WORDS_AT(from[row] + (column) * LANES + x))
+#define STORE(column, row, v) if (y + row < height) WORDS_AT(to[row] + x) = FROM_KEY(v)
+#define LOWER MINIMUM
+#define HIGHER MAXIMUM
+
+typedef struct { word lane[LANES]; } whole_pixel;
+
+// What the vector at `x` needs of `row`, with the edge pixels repeated.
+INLINE void fill_patch(global word *patch, global const word *row, int x, int width)
+{
+    const int first = x / LANES - RADIUS, count = PATCH_WORDS / LANES;
+    global const whole_pixel *from = (global const whole_pixel *)row;
+    global whole_pixel *to = (global whole_pixel *)patch;
+    int i = 0;
+    for (; first + i < 0; i++) to[i] = from[0];
+    for (; i < LESSER(count, width - first); i++) to[i] = from[first + i];
+    for (; i < count; i++) to[i] = from[width - 1];
+}
+
+// A work-item takes a band of rows. At the sides, the network reads copies in the work-item's own `patches`
+// and writes there too, so that its code is needed only once.
+kernel void median(global const word *src, global word *dst, int width, int height, int band_height,
+                   global word *patches, int patch_bytes)
+{
+    const int row_words = width * LANES, top = get_global_id(0) * band_height;
+    global word *inputs = patches + get_global_id(0) * patch_bytes / sizeof(word);
+    global word *outputs = inputs + ROWS * PATCH_WORDS;
+
+    for (int y = top; y < LESSER(top + band_height, height); y += TILE_HEIGHT) {
+        for (int left = 0, words_done; left < row_words; left += words_done) {
+            const int clear_words = left < MARGIN ? 0 : row_words - MARGIN - left;
+            const bool is_clear = clear_words >= VECTOR_WORDS, is_whole = left + VECTOR_WORDS <= row_words;
+            words_done = is_clear ? clear_words / VECTOR_WORDS * VECTOR_WORDS : VECTOR_WORDS;
+
+            global const word *from[ROWS];
+            for (int i = 0; i < ROWS; i++) {
+                global const word *row = src + WITHIN(y + i - RADIUS, height) * row_words;
+                if (!is_clear) fill_patch(inputs + i * PATCH_WORDS, row, left, width);
+                from[i] = is_clear ? row + left - MARGIN : inputs + i * PATCH_WORDS;
+            }
+            global word *to[TILE_HEIGHT];
+            for (int i = 0; i < TILE_HEIGHT; i++)
+                to[i] = is_whole ? dst + (y + i) * row_words + left : outputs + i * VECTOR_WORDS;
+
+            for (size_t x = 0; x < words_done; x += VECTOR_WORDS) {
+                NETWORK
+            }
+
+            for (int i = 0; !is_whole && i < LESSER(TILE_HEIGHT, height - y); i++)
+                for (int x = left; x < row_words; x++) dst[(y + i) * row_words + x] = to[i][x - left];
+        }
+    }
+}

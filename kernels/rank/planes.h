@@ -1,0 +1,119 @@
+// The first step of a large median: `fill_planes`, with a work-group of WORKERS to each job.
+#include "tiles.h"
+
+#if WORKERS == 1
+#define MEET()
+#else
+#define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
+#if BITS == 8
+
+kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes)
+{
+    const job j = job_of(p, get_group_id(0));
+    for (int y = 0; y < j.height + p.size - 1; y++)
+        for (int x = get_local_id(0); x < j.pitch; x += WORKERS)
+            planes[j.start + y * j.pitch + x] = sample_at(src, p, j, x, y);
+}
+
+#else
+
+// A sample's key, then its row and its column in a byte each.
+#if BITS == 16
+typedef uint entry;
+#else
+typedef ulong entry;
+#endif
+
+#define DIGITS (1 << DIGIT_BITS)
+#define DIGIT(e) ((uint)((e) >> shift) % DIGITS)
+
+// One pass of a radix sort. Each worker has a stretch of the entries, and its own counter for each digit.
+INLINE void sort_by_digit(global const entry *restrict from, global entry *restrict to, int count, int shift,
+                          local ushort *counters, local ushort *totals)
+{
+    const int worker = get_local_id(0), stretch = (count + WORKERS - 1) / WORKERS;
+    const int first = worker * stretch, end = LESSER(first + stretch, count);
+    local ushort *own = counters + worker, *summed = counters + worker * DIGITS;
+
+    for (int digit = 0; digit < DIGITS; digit++) own[digit * WORKERS] = 0;
+    _Pragma("unroll 4") for (int i = first; i < end; i++) own[DIGIT(from[i]) * WORKERS]++;
+    MEET();
+    ushort total = 0;
+    for (int i = 0; i < DIGITS; i++) total += summed[i];
+    totals[worker] = total;
+    MEET();
+    total = 0;
+    for (int i = 0; i < worker; i++) total += totals[i];
+    for (int i = 0; i < DIGITS; i++) {
+        const ushort counted = summed[i];
+        summed[i] = total;
+        total += counted;
+    }
+    MEET();
+    _Pragma("unroll 4") for (int i = first; i < end; i++) {
+        const entry e = from[i];
+        to[own[DIGIT(e) * WORKERS]++] = e;
+    }
+    MEET();
+}
+
+// Sorts the job's samples, lists their `places` in that order, and deals them into bins of equal size.
+kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes,
+                        global sixteen_places *restrict places, global entry *entries)
+{
+    local ushort counters[DIGITS * WORKERS], totals[WORKERS];
+    const job j = job_of(p, get_group_id(0));
+    const int worker = get_local_id(0);
+    global entry *from = entries + 2 * j.start, *to = from + j.count;
+
+    for (int y = 0; y < j.height + p.size - 1; y++)
+        for (int x = worker; x < j.pitch; x += WORKERS) {
+            const word sample = sample_at(src, p, j, x, y);
+            from[y * j.pitch + x] = (entry)TO_KEY(sample) << 16 | y << 8 | x;
+        }
+    MEET();
+    for (int shift = 16; shift < 16 + BITS; shift += DIGIT_BITS) {
+        sort_by_digit(from, to, j.count, shift, counters, totals);
+        global entry *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    places += j.start / 16;
+    for (int bin = 0; bin < BINS; bin++)
+        for (uint i = bin * p.bin_capacity + worker; i < LESSER((bin + 1) * p.bin_capacity, j.count); i += WORKERS) {
+            const uchar x = from[i], y = from[i] >> 8;
+            places[i / 16].x[i % 16] = x;
+            places[i / 16].y[i % 16] = y;
+            planes[j.start + y * j.pitch + x] = bin;
+        }
+}
+
+#endif
+
+// The last step. The median of the window whose corner is (x, y) lies in `bin`, after `skip` others of the window.
+INLINE void store_median(global const word *src, global word *dst, global const sixteen_places *places, plan p,
+                         job j, int x, int y, int bin, int skip)
+{
+#if BITS == 8
+    const word median = bin;
+#else
+    const ulong ones = 0x0101010101010101;
+    ulong low, high;
+    for (places += (j.start + bin * p.bin_capacity) / 16;; places++) {
+        const uchar16 across = *(global const uchar16 *)places->x - (uchar)x;
+        const uchar16 down = *(global const uchar16 *)places->y - (uchar)y;
+        const union { char16 bytes; ulong2 halves; } inside = {GREATER(across, down) < (uchar)p.size};
+        // The product leaves in each byte the sum of the bytes up to it.
+        low = (inside.halves.x & ones) * ones;
+        high = ((inside.halves.y & ones) + (low >> 56)) * ones;
+        if ((int)(high >> 56) > skip) break;
+        skip -= high >> 56;
+    }
+    const ulong limit = (0x80 + skip) * ones;
+    const int index = ((((limit - low) >> 7 & ones) + ((limit - high) >> 7 & ones)) * ones) >> 56;
+    const word median = sample_at(src, p, j, places->x[index], places->y[index]);
+#endif
+    dst[((j.top + y) * p.width + j.left + x) * p.lanes + j.channel] = median;
+}

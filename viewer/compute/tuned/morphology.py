@@ -1,0 +1,54 @@
+"""Erosion and dilation, at a cost that grows with the logarithm of the window's side."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from viewer.compute.device import Device
+from viewer.compute.surface import Surface
+from viewer.model.parameter import Value
+
+_LINE_PIXELS = 1024
+_GROUP = 256
+_LEAST_BAND_HEIGHT = 32
+
+
+def erode(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
+    return _run(device, source, values["size"], lowest=True)
+
+
+def dilate(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
+    return _run(device, source, values["size"], lowest=False)
+
+
+def _run(device: Device, source: Surface, size: Value, *, lowest: bool) -> Surface:
+    assert isinstance(size, int)
+    result = device.surface(source.rect, source.format)
+    defines = {"BITS": 8 * source.format.sample_bytes, "LOWEST": int(lowest)}
+    (_run_on_gpu if device.like_gpu else _run_on_cpu)(device, source, result, size, defines)
+    return result
+
+
+def _run_on_gpu(device: Device, source: Surface, result: Surface, size: int, defines: dict[str, int]) -> None:
+    (width, height), group = source.size, device.fit_group(_GROUP, 1)
+    defines = {**defines, "LANES": source.format.lanes, "LINE": _LINE_PIXELS, "GROUP": group[0]}
+    down, along = (
+        device.kernel("rank/extremes_gpu.cl", name, None, **defines)
+        for name in ("down_columns", "along_rows")
+    )
+    between = device.surface(source.rect, source.format)
+    device.launch(down, (width, -(-height // size)), group, source, between, width, height, size)
+    lines = -(-width // (_LINE_PIXELS - (size - 1)))
+    device.launch(along, (lines * group[0], height), group, between, result, width, size)
+
+
+def _run_on_cpu(device: Device, source: Surface, result: Surface, size: int, defines: dict[str, int]) -> None:
+    pixel, (width, height) = source.format, source.size
+    band_height = -(-_LEAST_BAND_HEIGHT // size) * size
+    bands = -(-height // band_height)
+    # A multiple of any vector, so that the lines are aligned.
+    line_words = -(-(width + size) * pixel.lanes // 64) * 64
+    scratch = device.buffer(2 * bands * line_words * pixel.sample_bytes)
+    kernel = device.kernel("rank/extremes_cpu.cl", "extremes", None, **defines)
+    shape = width * pixel.lanes, height, pixel.lanes
+    device.launch(kernel, (bands,), (1,), source, result, *shape, size, band_height, scratch, line_words)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import map_coordinates
 
 from tests.support.picture_files import noise, rgb_profile
-from viewer.media.colour import srgb_table
+from viewer.media.colour import is_linear, srgb_table
 
 SRGB_FROM_P3 = np.array([[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09827]])
 
@@ -35,6 +35,17 @@ def test_a_wide_gamut_is_interpolated_closely():
     assert table.dtype == np.float32
     assert table.shape == (len(table),) * 3 + (4,)
     assert srgb_table(icc) is table
+
+
+def test_linear_profiles_are_looked_up_on_the_curve_so_shadows_stay_true():
+    assert [is_linear(icc) for icc in (rgb_profile(gamma=1.0), rgb_profile(), b"junk")] == [
+        True,
+        False,
+        False,
+    ]
+    shadows = noise(2000, 3, dtype=float) * 0.02
+    found = applied(srgb_table(rgb_profile(gamma=1.0)), encoded(shadows))
+    assert_allclose(found, encoded(shadows @ SRGB_FROM_P3.T), atol=0.5 / 255)
 
 
 def test_pillow_alone_gives_the_same_nodes(monkeypatch):

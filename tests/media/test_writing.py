@@ -71,9 +71,8 @@ def test_linear_light_keeps_its_look(shape, tmp_path):
     assert_allclose(read_picture(saved(tmp_path, ".jpg", light, linear)).pixels, 156, atol=1)
     deep = read_picture(saved(tmp_path, ".png", light, linear))
     assert_array_equal(deep.pixels, 21845)
-    table = srgb_table(deep.metadata.icc)
-    third = (len(table) - 1) // 3
-    assert_allclose(table[third, third, third, :3], 156 / 255, atol=0.003)
+    assert deep.metadata.is_linear
+    assert srgb_table(deep.metadata.icc) is None
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", "big.tif"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import struct
 from functools import lru_cache
 
 import numpy as np
@@ -30,11 +31,22 @@ def describes(icc: bytes, format: PixelFormat) -> bool:
     return icc[16:20] == b"RGB " or (_is_grey(icc) and format.is_grey) or icc[36:40] != b"acsp"
 
 
+def is_linear(icc: bytes) -> bool:
+    """Whether a profile's curves are all straight lines, and no table takes their place."""
+    count = min(int.from_bytes(icc[128:132]), (len(icc) - 132) // 12)
+    entries = struct.iter_unpack(">4sII", icc[132:][: 12 * max(count, 0)])
+    tags = {name: slice(start, start + size) for name, start, size in entries}
+    curves = [icc[tags[name]] for name in (b"rTRC", b"gTRC", b"bTRC", b"kTRC") if name in tags]
+    return bool(curves) and b"A2B0" not in tags and all(_is_straight(curve) for curve in curves)
+
+
 @lru_cache(maxsize=8)
 def srgb_table(icc: bytes) -> Table | None:
     """sRGB for stored values: a read-only (N,N,N,4) table indexed [b][g][r], whose fourth lane is padding.
 
     Node `i` stands for `i / (N-1)`. Colours outside sRGB leave 0..1, so clip after interpolating.
+    If the profile `is_linear`, values are to be given the sRGB curve before they are looked up: evenly
+    spaced light would leave the shadows a single cell.
     None if the profile is sRGB in effect, or is unusable, which earns a warning.
     """
     try:
@@ -64,6 +76,16 @@ def _is_grey(icc: bytes) -> bool:
     return icc[16:20] == b"GRAY"
 
 
+def _is_straight(curve: bytes) -> bool:
+    body = curve[12:]
+    if curve[:4] == b"para":  # Function 0 is a bare power, in 16.16 fixed point.
+        return curve[8:10] == b"\0\0" and body[:4] == b"\0\1\0\0"
+    points = np.frombuffer(body, ">u2", min(int.from_bytes(curve[8:12]), len(body) // 2))
+    if len(points) == 1:  # A power, in 8.8 fixed point.
+        return bool(points[0] == 256)
+    return curve[:4] == b"curv" and np.allclose(points, np.linspace(0, 65535, len(points)), rtol=0, atol=2)
+
+
 def _nodes(side: int) -> Table:
     steps = np.linspace(0, 1, side, dtype=np.float32)
     blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")
@@ -73,6 +95,8 @@ def _nodes(side: int) -> Table:
 def _to_srgb(colours: Table, icc: bytes) -> Table:
     """Convert in floats; or, with only Pillow's LittleCMS at hand, in 8 bits. Grey is read from green."""
     rows = colours.reshape(len(colours), -1, 3)
+    if is_linear(icc):
+        rows = np.where(rows <= 0.04045, rows / 12.92, ((rows + 0.055) / 1.055) ** 2.4)
     stored = np.ascontiguousarray(rows[..., 1]) if _is_grey(icc) else rows
     with quiet_codecs:
         if codecs := optional("imagecodecs"):

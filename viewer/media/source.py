@@ -11,7 +11,7 @@ from typing import BinaryIO, Self
 import numpy as np
 
 from viewer.media import exif
-from viewer.media.colour import describes
+from viewer.media.colour import describes, is_linear
 from viewer.media.files import reason
 from viewer.media.formats import HEAD_BYTES, format_of
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
@@ -57,7 +57,8 @@ class Source:
             exif_data, orientation = exif.split_orientation(frame.exif)
             pixels = upright(as_pixels(frame.pixels), frame.orientation or orientation)
         icc = frame.icc if frame.icc and describes(frame.icc, PixelFormat.of(pixels)) else None
-        return Picture(pixels, Metadata(icc, exif_data, frame.is_linear), self.frame_count), frame.duration_s
+        metadata = Metadata(icc, exif_data, is_linear(icc) if icc else frame.is_linear)
+        return Picture(pixels, metadata, self.frame_count), frame.duration_s
 
     def close(self) -> None:
         self._file.close()

@@ -28,6 +28,7 @@ class Frame(NamedTuple):
     orientation: int | None = None
     """As in EXIF, for a format that has its own; None leaves it to `exif`."""
     is_linear: bool = False
+    """Unless `icc` says otherwise."""
     duration_s: float = DEFAULT_DURATION_S
 
 

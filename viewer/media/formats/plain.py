@@ -58,7 +58,7 @@ class Tga(_Plain):
         return Frame(unpremultiplied(pixels) if attribute == _TGA_PREMULTIPLIED else pixels)
 
     def _simplified(self) -> BinaryIO:
-        """The same picture in a form that Pillow takes: no 15-bit colour, and no run that passes a row's end."""
+        """The same picture as Pillow takes it: no 15-bit colour, and no run past a row's end."""
         head = bytearray(self.head[:18])
         head[7], head[16] = (16 if bits == 15 else bits for bits in (head[7], head[16]))
         is_packed = head[2] & _TGA_RUNS and head[16] >= 8

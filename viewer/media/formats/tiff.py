@@ -71,8 +71,7 @@ class Tiff(Decoder):
         else:
             pixels = _interpreted(self._samples(page), page)
         icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
-        # A profile states its own curve, linear or not.
-        is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f" and not icc
+        is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f"
         return Frame(pixels, icc, exif.from_tiff(self.file, page.offset), orientation, is_linear)
 
     def _page(self, index: int) -> Any:

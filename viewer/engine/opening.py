@@ -14,8 +14,8 @@ from viewer.media.source import Source
 from viewer.media.video import boxes, y4m
 from viewer.media.video.animated import AnimatedClip
 from viewer.media.video.clip import Clip
-from viewer.media.video.raw import format_in_name, open_raw
-from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, is_raw_name
+from viewer.media.video.raw import open_raw
+from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, format_in_name, is_raw_name
 from viewer.media.video.stream import ByteStream
 from viewer.model.errors import FileError, UsageError
 from viewer.model.frame import Frame

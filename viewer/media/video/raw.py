@@ -115,14 +115,8 @@ def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None) ->
     return clip
 
 
-def format_in_name(path: Path) -> RawFormat | None:
-    size = raw_format.size_in_name(path)
-    layout = raw_format.layout_in_name(path) or I420
-    return size and RawFormat(size, layout, is_full_range="yuvj4" in path.name.lower())
-
-
 def _guessed(stream: ByteStream, path: Path) -> RawFormat:
-    if format := format_in_name(path):
+    if format := raw_format.format_in_name(path):
         return format
     layout = raw_format.layout_in_name(path) or I420
     fits = raw_format.common_fits(stream.length, layout) if stream.can_seek else []

@@ -92,7 +92,13 @@ def is_raw_name(path: PurePath) -> bool:
     return path.suffix.lower() in RAW_SUFFIXES or find_layout(path.suffix[1:]) is not None
 
 
-def size_in_name(path: PurePath) -> Size | None:
+def format_in_name(path: PurePath) -> RawFormat | None:
+    size = _size_in_name(path)
+    layout = layout_in_name(path) or I420
+    return size and RawFormat(size, layout, is_full_range="yuvj4" in path.name.lower())
+
+
+def _size_in_name(path: PurePath) -> Size | None:
     """The last one, since an export's name tends to begin with its source's."""
     if sizes := _SIZE_IN_NAME.findall(path.name.lower()):
         return Size(*map(int, sizes[-1]))

@@ -1,0 +1,200 @@
+"""Renders a whole clip: to a video file, Y4M, raw YUV or numbered pictures."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import logging
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.compute import yuv_export
+from viewer.compute.device import Device
+from viewer.compute.driver import driver_errors
+from viewer.compute.export import edited, to_array
+from viewer.compute.source import Converted, Source
+from viewer.engine.frames import frame_source
+from viewer.engine.opening import Opened
+from viewer.engine.overlap import read_ahead, write_behind
+from viewer.engine.stages import StageLoader
+from viewer.media.files import atomic_write, check_writable
+from viewer.media.video.numbered import Numbering
+from viewer.media.video.writing import Destination, holds_yuv, writer_for
+from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, write_picture
+from viewer.model.edit import Edit
+from viewer.model.errors import FileError, UsageError, printable
+from viewer.model.frame import Frame
+from viewer.model.geometry import Size
+from viewer.model.yuv import I420, YuvColour, YuvFrame, planar_layout
+from viewer.model.yuv_move import PlaneMove
+
+_log = logging.getLogger(__name__)
+
+_MOST_PICTURE_WRITERS = 8
+
+
+def holds_clip(output: Path) -> bool:
+    return holds_yuv(output) or (
+        output.suffix.lower() in WRITABLE_SUFFIXES and Numbering.of(output) is not None
+    )
+
+
+def export_clip(
+    device: Device,
+    opened: Opened,
+    edit: Edit,
+    output: Path,
+    *,
+    force: bool,
+    quality: int | None = None,
+    progress: Callable[[int, int | None], None] = lambda done, total: None,
+) -> None:
+    """Every frame, or the one that was asked for. `progress` is told the frames done, and in all if known.
+
+    A file appears whole or not at all. What a cut-off clip has is written, and then a FileError says so.
+    """
+    if not holds_clip(output):
+        raise UsageError(
+            f"{printable(output)}: cannot hold a clip; name it .mp4, .y4m, .yuv or like f-%04d.png"
+        )
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"--quality is from 1 to 100, not {quality}")
+    export = _Export(device, opened, edit, progress)
+    with driver_errors():
+        if holds_yuv(output):
+            export.to_yuv(output, force, quality)
+        elif numbering := Numbering.of(output):
+            export.to_pictures(numbering, force, quality)
+    if export.fault:
+        count = f"{export.done} frames before that are" if export.done > 1 else "frame before that is"
+        raise FileError(f"{export.fault}\nThe {count} in {printable(output)}") from export.fault
+
+
+class _Export:
+    def __init__(
+        self, device: Device, opened: Opened, edit: Edit, progress: Callable[[int, int | None], None]
+    ) -> None:
+        self.done = 0
+        self.fault: FileError | None = None
+        """Why the clip ended early."""
+        self._device = device
+        self._opened = opened
+        self._edit = edit
+        self._progress = progress
+        self._stages = StageLoader(device).stages(edit)
+        self._clip = opened.clip if opened.options.frame is None else None
+
+    def to_pictures(self, numbering: Numbering, force: bool, quality: int | None) -> None:
+        first, total = self._opened.frame.index, self._total
+        check_destination(numbering.path(first), force=force)
+        for index in numbering.taken():
+            if first <= index and (total is None or index < first + total):
+                check_writable(numbering.path(index), force=force)
+        write = functools.partial(write_picture, metadata=self._opened.metadata, quality=quality, force=force)
+        threads = min(os.cpu_count() or 1, _MOST_PICTURE_WRITERS)
+        with (
+            _each_warning_once(write_picture.__module__),
+            self._frames() as frames,
+            write_behind(threads) as submit,
+        ):
+            for frame in frames:
+                submit(functools.partial(write, numbering.path(frame.index), to_array(self._edited(frame))))
+
+    def to_yuv(self, output: Path, force: bool, quality: int | None) -> None:
+        opened, has_sound = self._opened, bool(self._clip and self._clip.sound)
+        check_writable(output, force=force)
+        first = self._edited(opened.frame)
+        destination = Destination(output, opened.clip, has_sound, quality)
+        writer = writer_for(destination, wanted := self._moved_blank() or self._converted_blank(first))
+        if (move := self._move(opened.frame)) and not self._fits(move, opened.frame, writer.blank):
+            writer = writer_for(destination, wanted := self._converted_blank(first))
+        with atomic_write(output, force=force) as file:
+            writer.start(file)
+            with contextlib.closing(writer):
+                with self._frames() as frames, write_behind() as submit:
+                    for frame in frames:
+                        content = self._as_yuv(frame, wanted.stored_size, writer.blank)
+                        submit(functools.partial(writer.write, frame, content))
+                writer.finish()
+        if first.format.has_alpha:
+            _log.warning("%s: YUV has no alpha, so anything transparent became black", destination.name)
+
+    @property
+    def _total(self) -> int | None:
+        return self._clip.frame_count if self._clip else 1
+
+    @contextlib.contextmanager
+    def _frames(self) -> Iterator[Iterator[Frame]]:
+        def counted(frames: Iterator[Frame]) -> Iterator[Frame]:
+            self._progress(0, self._total)
+            for frame in frames:
+                yield frame
+                self.done += 1
+                self._progress(self.done, self._total)
+
+        with read_ahead(self._decoded()) as frames:
+            yield counted(frames)
+
+    def _decoded(self) -> Iterator[Frame]:
+        yield self._opened.frame
+        try:
+            yield from self._clip.frames(1) if self._clip else ()
+        except FileError as error:
+            self.fault = error
+
+    def _edited(self, frame: Frame) -> Source:
+        return edited(frame_source(self._device, frame), self._stages, self._edit)
+
+    def _move(self, frame: Frame) -> PlaneMove | None:
+        return PlaneMove.of(self._edit, frame.content) if isinstance(frame.content, YuvFrame) else None
+
+    def _moved_blank(self) -> YuvFrame | None:
+        content, move = self._opened.frame.content, self._move(self._opened.frame)
+        return move.blank_after(content) if move and isinstance(content, YuvFrame) else None
+
+    def _converted_blank(self, first: Source) -> YuvFrame:
+        """YUV keeps its layout and colour; other pictures become 4:2:0, as any player expects."""
+        if isinstance(content := self._opened.frame.content, YuvFrame):
+            return YuvFrame((), content.layout, first.size, content.colour)
+        layout = planar_layout(I420.block, 8 if first.format.sample == "uint8" else 10)
+        return YuvFrame((), layout, first.size, YuvColour.usual(layout, first.size))
+
+    @staticmethod
+    def _fits(move: PlaneMove, frame: Frame, blank: YuvFrame) -> bool:
+        content = frame.content
+        if not isinstance(content, YuvFrame) or not move.fits(content.layout, blank.layout):
+            return False
+        after = move.blank_after(content)
+        return (after.colour, after.pixel_aspect) == (blank.colour, blank.pixel_aspect)
+
+    def _as_yuv(self, frame: Frame, size: Size, blank: YuvFrame) -> YuvFrame:
+        """`size` is the first frame's, which `blank` may pad."""
+        content, move = frame.content, self._move(frame)
+        if isinstance(content, YuvFrame) and move and move.size == size and self._fits(move, frame, blank):
+            return yuv_export.moved(self._device, content, move, blank)
+        source = self._edited(frame)
+        if source.size != size:
+            raise FileError(
+                f"{self._opened.name}: frame {frame.index} comes out {source.size}, unlike the first, {size}; "
+                f"use --resize {size}, or export numbered pictures"
+            )
+        if self._opened.metadata.is_linear and source.format.is_float:
+            source = Converted(source, source.format, "to_srgb")
+        return yuv_export.from_picture(source, blank)
+
+
+@contextlib.contextmanager
+def _each_warning_once(logger_name: str) -> Iterator[None]:
+    """What is lost from one frame is lost from them all."""
+    seen: dict[object, logging.LogRecord] = {}
+
+    def is_new(record: logging.LogRecord) -> bool:
+        return seen.setdefault(record.msg, record) is record
+
+    logging.getLogger(logger_name).addFilter(is_new)
+    try:
+        yield
+    finally:
+        logging.getLogger(logger_name).removeFilter(is_new)

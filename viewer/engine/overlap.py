@@ -1,0 +1,67 @@
+"""Threads before and after a loop, so that decoding, kernels and encoding all work at once."""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+
+_DEPTH = 2
+
+
+@contextlib.contextmanager
+def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
+    """The same items, and the same error, made on another thread. Leaving never waits for that thread."""
+    made: queue.SimpleQueue[tuple[_Item] | Exception | None] = queue.SimpleQueue()
+    room, has_left = threading.Semaphore(_DEPTH), threading.Event()
+
+    def make() -> None:
+        try:
+            for item in items:
+                made.put((item,))
+                room.acquire()
+                if has_left.is_set():
+                    break
+            made.put(None)
+        except Exception as error:
+            made.put(error)
+
+    def take() -> Iterator[_Item]:
+        while (got := made.get()) is not None:
+            if isinstance(got, Exception):
+                raise got
+            room.release()
+            yield got[0]
+
+    # A daemon, since it may be blocked on a pipe when the program ends.
+    threading.Thread(target=make, name="clview-reader", daemon=True).start()
+    try:
+        yield take()
+    finally:
+        has_left.set()
+        room.release()
+
+
+@contextlib.contextmanager
+def write_behind(threads: int = 1) -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Yields a function that queues a job, or raises an earlier one's error. One thread keeps their order."""
+    pending: deque[Future[None]] = deque()
+    pool = ThreadPoolExecutor(threads, "clview-writer")
+
+    def submit(job: Callable[[], None]) -> None:
+        while len(pending) >= _DEPTH + threads:
+            pending.popleft().result()
+        pending.append(pool.submit(job))
+
+    try:
+        yield submit
+        for future in pending:
+            future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -37,3 +37,12 @@ def other_device(device):
 @pytest.fixture(scope="session", params=["device", "other_device"])
 def each_device(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def display():
+    """An X display of the tests' own. Without Xvfb, the tests that need it fail."""
+    from tests.support.display import xvfb
+
+    with xvfb() as name:
+        yield name

@@ -70,12 +70,14 @@ class Stopwatch:
     """Adds up the time that commands take on the device."""
 
     def __init__(self) -> None:
+        self.is_used = False
         self._lock = threading.Lock()
         self._events: list[cl.Event] = []
         self._total_ns = 0
 
     def add(self, event: cl.Event) -> None:
         with self._lock:
+            self.is_used = True
             self._events.append(event)
             if len(self._events) > 64:
                 self._count_finished()

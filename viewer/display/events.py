@@ -10,12 +10,6 @@ from viewer.model.geometry import Point
 
 Button = Literal["left", "right", "middle"]
 
-NAMED_KEYS = (
-    *("Backspace", "Delete", "Down", "End", "Enter", "Escape", "Home", "Left"),
-    *("PageDown", "PageUp", "Right", "Space", "Tab", "Up"),
-)
-"""The keys that are not known by the character they type."""
-
 
 @dataclass(frozen=True)
 class KeyDown:

@@ -10,7 +10,6 @@ from typing import Any
 import glfw
 
 from viewer.display.events import (
-    NAMED_KEYS,
     Button,
     Close,
     Drop,
@@ -23,6 +22,7 @@ from viewer.display.events import (
     Scroll,
 )
 from viewer.model.geometry import Point
+from viewer.model.keys import NAMED_KEYS
 
 _NAMES = {getattr(glfw, f"KEY_{name.upper().replace('PAGE', 'PAGE_')}"): name for name in NAMED_KEYS}
 _NAMES[glfw.KEY_KP_ENTER] = "Enter"

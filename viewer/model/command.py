@@ -27,9 +27,15 @@ def edit_arguments(edit: Edit) -> list[str]:
     return arguments
 
 
-def render_command(source: Path, output: Path, edit: Edit, reading: Sequence[str] = ()) -> str:
+def render_command(source: Path | None, output: Path, edit: Edit, reading: Sequence[str] = ()) -> str:
     """Quoted for a POSIX shell, or for PowerShell on Windows. `reading` holds options such as `--frame`."""
-    words = [str(source.absolute()), "-o", str(output.absolute()), *reading, *edit_arguments(edit)]
+    words = [
+        str(source.absolute()) if source else "-",
+        "-o",
+        str(output.absolute()),
+        *reading,
+        *edit_arguments(edit),
+    ]
     return " ".join(["clview", "render", *map(_quote_powershell if os.name == "nt" else _quote_posix, words)])
 
 

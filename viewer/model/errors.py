@@ -44,4 +44,4 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def printable(text: object) -> str:
     """`text` with control characters and undecodable bytes escaped, safe for a terminal or a title."""
-    return "".join(c if c.isprintable() or c.isspace() and c > "\xff" else ascii(c)[1:-1] for c in str(text))
+    return "".join(c if c.isprintable() or (c.isspace() and c > "\xff") else ascii(c)[1:-1] for c in str(text))

@@ -1,0 +1,137 @@
+"""Changes to the workspace that both a key and a widget can ask for."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, TypeVar
+
+from viewer.app.workspace import Workspace
+from viewer.model import catalog, moves
+from viewer.model.edit import EDGES, INTERPS, Edit
+from viewer.model.errors import ViewerError
+from viewer.model.geometry import Point
+from viewer.model.step import FilterStep
+from viewer.model.view import Channel, Comparison, Look, View, zoomed
+
+_T = TypeVar("_T")
+
+
+def turn(workspace: Workspace, by_deg: float) -> None:
+    workspace.apply(moves.turned_to(workspace.edit, workspace.edit.rotate + by_deg, workspace.source_size))
+
+
+def quarter_turn(workspace: Workspace, turns: Literal[-1, 1]) -> None:
+    workspace.apply(moves.quarter_turned(workspace.edit, turns, workspace.source_size))
+
+
+def flip(workspace: Workspace, axis: Literal["h", "v"]) -> None:
+    workspace.apply(moves.flipped(workspace.edit, axis, workspace.source_size))
+
+
+def next_interpolation(workspace: Workspace) -> None:
+    workspace.apply(workspace.edit.replace(interp=following(INTERPS, workspace.edit.interp)))
+    workspace.messages.say(f"Interpolation: {workspace.edit.interp}")
+
+
+def next_edge(workspace: Workspace) -> None:
+    workspace.apply(workspace.edit.replace(edge=following(EDGES, workspace.edit.edge)))
+    workspace.messages.say(f"Edge: {workspace.edit.edge}")
+
+
+def ready_filters() -> dict[str, FilterStep]:
+    """Each known filter that needs no value from the user, at its defaults."""
+    steps = {}
+    for name in catalog.filter_files():
+        with contextlib.suppress(ViewerError):
+            steps[name] = FilterStep.of({"name": name})
+    return steps
+
+
+def next_filter(workspace: Workspace, direction: int) -> None:
+    steps, slot, ready = list(workspace.edit.filters), workspace.slot, ready_filters()
+    # Leaving a gap in the middle of the stack would put another filter under the keys.
+    names: list[str | None] = [*ready] if slot < len(steps) - 1 else [None, *ready]
+    current = steps[slot].name if slot < len(steps) else None
+    name = following(names, current if current in names else names[0], direction)
+    steps[slot : slot + 1] = [ready[name]] if name else []
+    workspace.apply(workspace.edit.replace(filters=steps))
+
+
+def step_main_parameter(workspace: Workspace, direction: int) -> None:
+    steps, slot = list(workspace.edit.filters), workspace.slot
+    if slot < len(steps) and (parameter := steps[slot].declaration().main_parameter):
+        value = steps[slot].params.get(parameter.name)
+        if isinstance(value, int | float):
+            steps[slot] = steps[slot].with_value(parameter.name, parameter.stepped(value, direction))
+            workspace.apply(workspace.edit.replace(filters=steps))
+
+
+def keep_filter(workspace: Workspace) -> None:
+    workspace.slot = len(workspace.edit.filters)
+
+
+def remove_last_filter(workspace: Workspace) -> None:
+    workspace.apply(workspace.edit.replace(filters=workspace.edit.filters[:-1]))
+    workspace.select_last_filter()
+
+
+def zoom_by(workspace: Workspace, factor: float, anchor: Point | None = None) -> None:
+    placement = workspace.placement
+    zoom = placement.zoom * factor
+    # Actual size is worth stopping at on the way past.
+    workspace.view = zoomed(placement, 1.0 if (placement.zoom - 1) * (zoom - 1) < 0 else zoom, anchor)
+
+
+def zoom_to_fit(workspace: Workspace) -> None:
+    workspace.view = View()
+
+
+def zoom_to_actual_size(workspace: Workspace) -> None:
+    workspace.view = View(1.0, workspace.view.pan if workspace.view.zoom else (0.0, 0.0))
+
+
+def toggle_comparison(workspace: Workspace, comparison: Comparison) -> None:
+    workspace.look = replace(
+        workspace.look, comparison="off" if workspace.look.comparison == comparison else comparison
+    )
+
+
+def toggle_channel(workspace: Workspace, channel: Channel) -> None:
+    workspace.look = replace(workspace.look, channel=None if workspace.look.channel == channel else channel)
+
+
+def toggle_shown(workspace: Workspace, name: Literal["panel", "information", "help", "faults"]) -> None:
+    setattr(workspace.shown, name, not getattr(workspace.shown, name))
+
+
+def reset(workspace: Workspace) -> None:
+    workspace.apply(Edit())
+    workspace.view, workspace.look, workspace.tool = View(), Look(), None
+
+
+def undo(workspace: Workspace) -> None:
+    if workspace.document:
+        workspace.document.history.undo()
+        workspace.select_last_filter()
+
+
+def redo(workspace: Workspace) -> None:
+    if workspace.document:
+        workspace.document.history.redo()
+        workspace.select_last_filter()
+
+
+def answer_offer(workspace: Workspace, *, accept: bool) -> None:
+    if offer := workspace.offer:
+        workspace.offer = None
+        (offer.accept if accept else offer.decline)()
+
+
+def close(workspace: Workspace) -> None:
+    workspace.is_closing = True
+
+
+def following(options: Sequence[_T], current: _T, direction: int = 1) -> _T:
+    return options[(options.index(current) + direction) % len(options)]

@@ -1,0 +1,213 @@
+"""One window: its parts, and the loop that runs them."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+from viewer.app.controls import Controls
+from viewer.app.files import Files
+from viewer.app.keyboard import Keyboard
+from viewer.app.parts import extra_parts
+from viewer.app.picture import Picture
+from viewer.app.playback import Playback
+from viewer.app.saving import Saver
+from viewer.app.statistics import Statistics
+from viewer.app.title import title_of
+from viewer.app.workspace import Part, Workspace
+from viewer.compute.driver import choose_device
+from viewer.display import gl
+from viewer.display.bridge import Backend, Bridge
+from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
+from viewer.display.screen import open_screen
+from viewer.engine.opening import ReadOptions
+from viewer.model.edit import Edit
+from viewer.model.errors import DisplayError, ViewerError
+from viewer.model.geometry import Size
+from viewer.model.pixels import Pixels
+from viewer.model.recipe import to_recipe
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settings:
+    edit: Edit = field(default_factory=Edit)
+    """What each file starts with."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    backend: Backend = "auto"
+    device: int | str | None = None
+    size: Size | None = None
+    bare: bool = False
+    headless: bool = False
+    is_scripted: bool = False
+    """Nobody is at the keys, so a clip waits to be played, and no offer is made."""
+    started_s: float = field(default_factory=time.monotonic)
+
+
+class Application:
+    """Use it from one thread, which on macOS must be the main one."""
+
+    def __init__(self, settings: Settings) -> None:
+        # ROCm finds no device if GL has started first.
+        choose_device(settings.device)
+        with contextlib.ExitStack() as stack:
+            self.screen = stack.enter_context(
+                contextlib.closing(open_screen(settings.size, headless=settings.headless))
+            )
+            bridge = stack.enter_context(contextlib.closing(Bridge(settings.backend, settings.device)))
+            self.workspace = workspace = Workspace(self.screen, bridge)
+            stack.callback(workspace.messages.close)
+            stack.callback(self._forget_pictures)
+            self.picture = stack.enter_context(contextlib.closing(Picture(workspace, bare=settings.bare)))
+            self.controls = controls = Controls(
+                workspace,
+                self.picture,
+                Files(workspace, settings.edit, settings.reading),
+                Playback(workspace, self.picture, autoplay=not settings.is_scripted),
+                Saver(workspace),
+                Statistics(settings.started_s),
+            )
+            own: list[Part] = [Keyboard(controls), controls.files, controls.playback, controls.saver]
+            for part in own:
+                stack.callback(part.close)
+            extra = [
+                stack.enter_context(contextlib.closing(part))
+                for part in extra_parts(controls, settings.bare, settings.is_scripted)
+            ]
+            self.parts = [*extra, *own]
+            self._stack: contextlib.ExitStack | None = stack.pop_all()
+        self._wait_s: float | None = 0
+        self._was_busy = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """In the reverse order of making: parts, then OpenCL, then GL. Calling it twice is harmless."""
+        stack, self._stack = self._stack, None
+        if stack:
+            self.workspace.is_closing = True
+            self.screen.make_current()
+            stack.close()
+
+    def run(self) -> None:
+        while not self.workspace.is_closing:
+            self.step(None)
+
+    def run_until(self, is_done: Callable[[], bool]) -> None:
+        self.step(0)
+        while not is_done() and not self.workspace.is_closing and self.screen.size.area:
+            self.step(0.05)
+
+    def settle(self) -> None:
+        """Until the screen shows the exact picture, and nothing is under way."""
+        self.controls.playback.pause()
+        self.run_until(
+            lambda: not self._is_pending and self.picture.is_settled and not self.workspace.needs_redraw
+        )
+
+    def press(self, keys: Iterable[str]) -> None:
+        """Through the real bindings, with a frame for each."""
+        self.run_until(lambda: not self._is_pending and self.picture.has_answered)
+        for key in keys:
+            if self.workspace.is_closing:
+                return
+            self.screen.post(KeyDown(key))
+            self.screen.post(KeyUp(key))
+            self.run_until(lambda: not self._is_pending and self.picture.has_answered)
+
+    def step(self, timeout_s: float | None) -> None:
+        """One turn of the loop: wait so long for input, act on it, and draw if anything changed."""
+        workspace = self.workspace
+        events = self.screen.events(_soonest([timeout_s, self._wait_s]))
+        started_s = time.perf_counter()
+        for event in events:
+            self._dispatch(event)
+        now_s = time.monotonic()
+        waits = [part.update(now_s) for part in self.parts]
+        has_changed, wait_s = self.picture.refresh(now_s)
+        is_busy = self.picture.is_busy
+        if (has_changed or workspace.needs_redraw or is_busy != self._was_busy) and self.screen.size.area:
+            self._show_frame(started_s)
+        # What waited for the picture may go on now.
+        self._wait_s = 0 if has_changed else _soonest([*waits, wait_s])
+        self._was_busy = is_busy
+
+    def screenshot(self) -> Pixels:
+        """The window as it looks now, in RGB."""
+        if not self.screen.size.area:
+            raise DisplayError("there is no screenshot of a minimised window")
+        framebuffer = self.screen.begin_capture()
+        self._draw()
+        return framebuffer.read()
+
+    def report(self) -> dict[str, object]:
+        workspace, document, player = self.workspace, self.workspace.document, self.controls.playback.player
+        return {
+            "backend": workspace.bridge.backend,
+            "reason": workspace.bridge.reason,
+            "device": workspace.device.name,
+            "gl_renderer": gl.renderer(),
+            "file": str(document.path or document.name) if document else None,
+            "frame": document.frame.index if document and document.frame else 0,
+            "dropped_frames": player.dropped if player else 0,
+            "edit": to_recipe(workspace.edit),
+            "errors": list(workspace.problems.values()),
+            **self.controls.statistics.summary(),
+        }
+
+    @property
+    def _is_pending(self) -> bool:
+        return any(part.is_pending for part in self.parts)
+
+    def _dispatch(self, event: Event) -> None:
+        self.workspace.is_closing |= isinstance(event, Close)
+        self.workspace.needs_redraw |= isinstance(event, Redraw)
+        try:
+            for part in self.parts:
+                # Every part hears of a key's release, or one that is held would stay held.
+                if part.handle(event) and not isinstance(event, KeyUp):
+                    break
+        except ViewerError as error:
+            _log.error("%s", error)
+
+    def _show_frame(self, started_s: float) -> None:
+        self.workspace.needs_redraw = False
+        self.screen.begin_frame()
+        self._draw()
+        gl.GL.glFinish()
+        drawn_s = time.perf_counter()
+        self.screen.swap()
+        frame_s, swap_s = drawn_s - started_s, time.perf_counter() - drawn_s
+        has_picture = self.picture.presented is not None
+        self.controls.statistics.add(
+            frame_s, swap_s, self.workspace.device.host_bytes, has_picture=has_picture
+        )
+        self.screen.set_title(title_of(self.workspace))
+
+    def _draw(self) -> None:
+        self.picture.draw()
+        for part in reversed(self.parts):
+            try:
+                part.draw()
+            except ViewerError as error:
+                _log.error("%s", error)
+        gl.check_errors("drawing")
+
+    def _forget_pictures(self) -> None:
+        """Their device memory must go before the context does."""
+        workspace = self.workspace
+        workspace.document = workspace.compared = workspace.marked = None
+        workspace.find_stages = lambda _: None
+
+
+def _soonest(waits_s: Iterable[float | None]) -> float | None:
+    return min((max(wait_s, 0) for wait_s in waits_s if wait_s is not None), default=None)

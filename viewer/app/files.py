@@ -1,0 +1,190 @@
+"""Which file is open: next and previous, decoding ahead, dropped files, and reloading."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from viewer.app.document import Document
+from viewer.app.watching import Watcher
+from viewer.app.workspace import Part, Workspace
+from viewer.compute.driver import driver_errors
+from viewer.display.events import Drop, Event
+from viewer.engine import inputs
+from viewer.engine.loading import Load, stamp_of
+from viewer.engine.opening import ReadOptions
+from viewer.model import limits
+from viewer.model.edit import Edit
+from viewer.model.errors import ViewerError
+from viewer.model.history import History
+
+_log = logging.getLogger(__name__)
+
+# Decoding the neighbours at once would slow the first frames of the picture itself.
+_DECODE_AHEAD_AFTER_S = 0.3
+
+
+class Files(Part):
+    def __init__(self, workspace: Workspace, edit: Edit, options: ReadOptions) -> None:
+        self.paths: list[Path | None] = []
+        """Empty until a single file's folder has been listed."""
+        self.histories: dict[Path | None, History] = {}
+        """Each file keeps its own edit, and starts with the command line's."""
+        self._workspace = workspace
+        self._first_edit = edit
+        self._options = options
+        self._watcher = Watcher(workspace.screen.wake)
+        self._current: Load | None = None
+        self._wanted: Load | None = None
+        self._ahead: dict[Path | None, Load] = {}
+        self._ahead_at_s: float | None = None
+        self._direction = 0
+        self._tries_left = 0
+
+    @property
+    def is_pending(self) -> bool:
+        return self._wanted is not None
+
+    @property
+    def position(self) -> tuple[int, int] | None:
+        """The open file's place in the list, from 1, and the list's length."""
+        path = self._current.path if self._current else None
+        return (self.paths.index(path) + 1, len(self.paths)) if path in self.paths else None
+
+    def start(self, paths: Sequence[Path | None], load: Load) -> None:
+        """Show a file that is already decoded."""
+        self.paths = list(paths) if len(paths) > 1 else []
+        self._show(load)
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Files or folders, as from a dialog. The first that opens is shown."""
+        files = inputs.expand(paths)
+        self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
+        self.paths = files if len(files) > 1 else []
+        self._want(files[0], direction=1, tries=len(files) - 1)
+
+    def step(self, direction: int) -> None:
+        """To the next (1) or previous (-1) file that opens."""
+        if (start := self._wanted or self._current) and (path := self._neighbour(start.path, direction)):
+            self._want(path, direction, tries=len(self.paths) - 2)
+        else:
+            self._workspace.messages.say("There is no other file here")
+
+    def handle(self, event: Event) -> bool:
+        if isinstance(event, Drop) and event.paths:
+            self.open(event.paths)
+        return isinstance(event, Drop)
+
+    def update(self, now_s: float) -> float | None:
+        if self._wanted is None and self._watcher.changed() and self._current:
+            self._want(self._current.path, direction=0, tries=0)
+        if self._wanted and self._wanted.is_done:
+            self._arrive(self._wanted)
+        if self._ahead_at_s is None:
+            self._keep_to_budget()
+            return None
+        self._ahead_at_s = self._ahead_at_s or now_s + _DECODE_AHEAD_AFTER_S
+        if now_s < self._ahead_at_s:
+            return self._ahead_at_s - now_s
+        self._ahead_at_s = None
+        self._decode_ahead()
+        return None
+
+    def close(self) -> None:
+        self._watcher.close()
+        for load in filter(None, (self._current, self._wanted, *self._ahead.values())):
+            load.discard()
+        self._current, self._wanted, self._ahead = None, None, {}
+
+    def _want(self, path: Path | None, direction: int, tries: int) -> None:
+        if self._wanted:
+            self._wanted.discard()
+        load = self._ahead.pop(path, None)
+        if load and path and load.stamp != stamp_of(path):
+            load.discard()
+            load = None
+        self._wanted = load or self._load(path, is_reload=direction == 0)
+        self._direction, self._tries_left = direction, tries
+        self._workspace.redraw()
+
+    def _load(self, path: Path | None, *, is_reload: bool = False) -> Load:
+        options = self._options if is_reload else replace(self._options, frame=None)
+        return Load(path, options, self._workspace.screen.wake)
+
+    def _arrive(self, load: Load) -> None:
+        self._wanted = None
+        try:
+            self._show(load)
+        except ViewerError as error:
+            load.discard()
+            # A file that is being rewritten will change again, and is then read again.
+            _log.error("%s%s", error, "; the last good picture stays" * (self._direction == 0))
+            following = self._neighbour(load.path, self._direction) if self._tries_left > 0 else None
+            if following:
+                self._want(following, self._direction, self._tries_left - 1)
+
+    def _show(self, load: Load) -> None:
+        opened, previous = load.result(), self._current
+        key = load.path and load.path.absolute()
+        history = self.histories.get(key) or History(self._first_edit)
+        with driver_errors():
+            document = Document.of(self._workspace.device, opened, history)
+        self.histories[key] = history
+        is_reload = previous is not None and previous.path == load.path
+        self._workspace.show(document, keep_view=is_reload)
+        self._current, self._ahead_at_s = load, 0.0
+        self._watcher.watch({load.path: load.stamp} if load.path and load.path.is_file() else {})
+        if previous and not is_reload and not previous.result().clip:
+            self._ahead[previous.path] = previous
+        elif previous:
+            previous.discard()
+        for note in opened.notes:
+            _log.info("%s", note)
+        if document.encoding.range != (0, 1):
+            low, high = (end * document.source.format.full_scale for end in document.encoding.range)
+            _log.info(
+                "%s: showing %g to %g as black to white; saved values stay as they are",
+                opened.name,
+                low,
+                high,
+            )
+        self._drop_all_but_neighbours()
+
+    def _neighbour(self, path: Path | None, direction: int) -> Path | None:
+        if not self.paths and path:
+            with contextlib.suppress(ViewerError):
+                self.paths = [*inputs.pictures_in(path.parent)]
+            if path not in self.paths:
+                self.paths.insert(0, path)
+        files = [each for each in self.paths if each or each == path]
+        if path not in files:
+            return None
+        neighbour = files[(files.index(path) + direction) % len(files)]
+        return None if neighbour == path else neighbour
+
+    def _neighbours(self) -> list[Path]:
+        path = self._current.path if self._current else None
+        return [found for direction in (1, -1) if (found := self._neighbour(path, direction))]
+
+    def _drop_all_but_neighbours(self) -> None:
+        for path in set(self._ahead).difference(self._neighbours() if self._ahead else ()):
+            self._ahead.pop(path).discard()
+
+    def _decode_ahead(self) -> None:
+        # A neighbour's size is not known until it is decoded, so the open picture's stands in for it.
+        likely_bytes = max(self._current.decoded_bytes if self._current else 0, 1)
+        for path in self._neighbours()[: limits.DECODED_AHEAD_BYTES.value // likely_bytes]:
+            if (
+                path not in self._ahead
+                and (stamp := stamp_of(path))
+                and stamp[1] < limits.DECODED_AHEAD_BYTES.value
+            ):
+                self._ahead[path] = self._load(path)
+        self._workspace.needs_redraw |= len(self.paths) > 1
+
+    def _keep_to_budget(self) -> None:
+        while sum(load.decoded_bytes for load in self._ahead.values()) > limits.DECODED_AHEAD_BYTES.value:
+            self._ahead.pop(max(self._ahead, key=lambda path: self._ahead[path].decoded_bytes)).discard()

@@ -1,0 +1,52 @@
+"""What the window has to tell its user."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    is_error: bool = False
+    time_s: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A question that waits for its answer while work goes on."""
+
+    text: str
+    accept: Callable[[], None]
+    decline: Callable[[], None] = lambda: None
+
+
+class Messages(logging.Handler):
+    """Passing messages: whatever any part of clview logs, on any thread, while the window is open."""
+
+    def __init__(self, on_new: Callable[[], None]) -> None:
+        super().__init__(logging.INFO)
+        self.recent: deque[Message] = deque(maxlen=8)
+        self._on_new = on_new
+        self._logger = logging.getLogger("viewer")
+        self._level = self._logger.level
+        self._logger.addHandler(self)
+        self._logger.setLevel(min(self._logger.getEffectiveLevel(), logging.INFO))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not getattr(record, "is_routine", False):
+            self.say(record.getMessage(), is_error=record.levelno >= logging.ERROR)
+
+    def say(self, text: str, *, is_error: bool = False) -> None:
+        """In the window alone. Log what the terminal should also have."""
+        self.recent.append(Message(text, is_error))
+        self._on_new()
+
+    def close(self) -> None:
+        self._logger.removeHandler(self)
+        self._logger.setLevel(self._level)
+        super().close()

@@ -1,0 +1,144 @@
+"""Saves copies and recipes without holding up the window, and sees that no edit is lost at the end."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from viewer.app.document import Document
+from viewer.app.workspace import Part, Workspace
+from viewer.compute.export import edited, to_array
+from viewer.compute.turns import Cancelled
+from viewer.engine.frames import frame_source
+from viewer.engine.recipes import write_recipe
+from viewer.media.files import free_name
+from viewer.media.writing import copy_suffix, write_picture
+from viewer.model import resources
+from viewer.model.command import render_command
+from viewer.model.edit import Edit
+from viewer.model.errors import ViewerError, printable
+from viewer.model.history import History
+
+_log = logging.getLogger(__name__)
+
+
+class Saver(Part):
+    def __init__(self, workspace: Workspace) -> None:
+        self.has_failed = False
+        self._workspace = workspace
+        # One at a time, so that two saves cannot choose the same name.
+        self._thread = ThreadPoolExecutor(1, "clview saver")
+        self._saves: list[Future[None]] = []
+        self._is_abandoned = threading.Event()
+
+    @property
+    def is_pending(self) -> bool:
+        return bool(self._saves)
+
+    def save_copy(self) -> None:
+        workspace, document, edit = self._workspace, self._workspace.document, self._workspace.edit
+        if document is None:
+            return
+        if (stages := workspace.find_stages(edit)) is None:
+            raise ViewerError("a kernel is still being built; save when its picture shows")
+        source = (
+            frame_source(workspace.device, document.frame)
+            if document.plane and document.frame
+            else document.source
+        )
+        result, metadata = edited(source, stages, edit), document.metadata
+        original = document.path or Path("picture.png")
+        suffix = ".png" if document.opened and document.opened.clip and not result.format.is_float else None
+        path = _beside(document.path, suffix or copy_suffix(original, result.format))
+
+        def save() -> None:
+            with workspace.device.turns.background(self._is_abandoned.is_set):
+                pixels = to_array(result)
+            write_picture(target := free_name(path), pixels, metadata)
+            document.history.saved = edit
+            _log.info("saved %s", printable(target))
+
+        self._saves.append(self._thread.submit(save))
+        self._saves[-1].add_done_callback(lambda _: workspace.redraw())
+
+    def save_recipe(self) -> None:
+        if document := self._workspace.document:
+            write_recipe(
+                target := free_name(_beside(document.path, ".json")), self._workspace.edit, force=False
+            )
+            document.history.saved = self._workspace.edit
+            _log.info("saved %s", printable(target))
+
+    def copy_command(self) -> None:
+        if document := self._workspace.document:
+            self._workspace.screen.set_clipboard(command_for(document, self._workspace.edit))
+            self._workspace.messages.say("Copied the edit as a clview render command")
+
+    def abandon(self) -> None:
+        """Stop at the next tile. A file that is being written is finished first."""
+        self._is_abandoned.set()
+
+    def update(self, now_s: float) -> float | None:
+        while self._saves and self._saves[0].done():
+            try:
+                self._saves.pop(0).result()
+            except Cancelled:
+                pass
+            except (ViewerError, MemoryError) as error:
+                self.has_failed = True
+                _log.error("not saved: %s", str(error) or "out of memory")
+        return None
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self.update(0)
+
+
+def command_for(document: Document, edit: Edit) -> str:
+    result_format = (
+        document.source.format.with_alpha() if edit.background == "transparent" else document.source.format
+    )
+    suffix = copy_suffix(document.path or Path("picture.png"), result_format)
+    return _command(document.path, suffix, edit, document.reading_arguments())
+
+
+def unsaved_commands(document: Document | None, histories: Mapping[Path | None, History]) -> list[str]:
+    """A command for the open file's edit, and for each other that was changed, unless it has been saved."""
+    commands = [
+        _command(
+            path,
+            ".tif" if path and path.suffix.lower() in (".exr", ".hdr", ".npy") else ".png",
+            history.edit,
+            [],
+        )
+        for path, history in histories.items()
+        if history.is_unsaved
+        and history.edit != history.first
+        and not (document and history is document.history)
+    ]
+    if document and document.opened and document.history.is_unsaved:
+        commands.append(command_for(document, document.history.edit))
+    return commands
+
+
+def _command(path: Path | None, suffix: str, edit: Edit, reading: list[str]) -> str:
+    return render_command(path, free_name(_beside(path, suffix)), edit, reading)
+
+
+def _beside(original: Path | None, suffix: str) -> Path:
+    """Where a copy goes: by the original if that folder takes files, else in the current one."""
+    name = (
+        f"{os.fsencode(original.stem)[:200].decode(errors='ignore') if original else 'picture'}-edit{suffix}"
+    )
+    if (
+        original
+        and original != resources.SAMPLE
+        and original.is_file()
+        and os.access(original.parent, os.W_OK)
+    ):
+        return original.with_name(name)
+    return Path(name).absolute()

@@ -1,0 +1,83 @@
+"""Notices when files change on disk, whether written in place or replaced by a rename."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from viewer.engine.loading import Stamp, stamp_of
+
+_RECHECK_MS = 1000
+
+
+class Watcher:
+    """`wake` is called, on another thread, when `changed` is worth asking."""
+
+    def __init__(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._stamps: dict[Path, Stamp] = {}
+        self._folders: set[Path] = set()
+        self._is_suspect = False
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def watch(self, stamps: dict[Path, Stamp]) -> None:
+        """Watch just these. Take each stamp before reading its file, and no change can slip between."""
+        self._stamps, self._is_suspect = dict(stamps), True
+        # Folders, since an editor that saves by renaming makes a new file.
+        folders = {each.parent for path in stamps for each in (path.absolute(), Path(os.path.realpath(path)))}
+        if folders != self._folders:
+            self._stop.set()
+            self._folders, self._stop = folders, threading.Event()
+            self._threads = [thread for thread in self._threads if thread.is_alive()]
+            if folders:
+                arguments = folders, self._stop
+                self._threads.append(
+                    threading.Thread(target=self._run, args=arguments, name="clview watcher", daemon=True)
+                )
+                self._threads[-1].start()
+
+    def changed(self) -> list[Path]:
+        """The files that have changed since this was last asked."""
+        is_suspect, self._is_suspect = self._is_suspect, False
+        now = {path: stamp_of(path) for path in self._stamps} if is_suspect else self._stamps
+        paths = [path for path, stamp in now.items() if stamp != self._stamps[path]]
+        self._stamps = now
+        return paths
+
+    def close(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, folders: Iterable[Path], stop: threading.Event) -> None:
+        # The import is left until the first picture is up.
+        if stop.wait(0.25):
+            return
+        # With no notifications, because the folder is gone or the system has no watches left, we poll.
+        with contextlib.suppress(OSError, RuntimeError, ImportError, ValueError):
+            import watchfiles
+
+            self._compare()
+            for _ in watchfiles.watch(
+                *folders,
+                watch_filter=None,
+                debounce=200,
+                step=40,
+                stop_event=stop,
+                rust_timeout=_RECHECK_MS,  # A network drive sends no notifications.
+                yield_on_timeout=True,
+                recursive=False,
+                raise_interrupt=False,
+            ):
+                self._compare()
+        while not stop.wait(_RECHECK_MS / 4000):
+            self._compare()
+
+    def _compare(self) -> None:
+        if any(stamp_of(path) != stamp for path, stamp in self._stamps.items()):
+            self._is_suspect = True
+            self._wake()

@@ -1,0 +1,82 @@
+"""The entry point: picks the command, and turns every failure into a short message and an exit status."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from types import FrameType
+
+from viewer.cli.parsers import COMMANDS, parser_for
+from viewer.model.errors import UsageError, ViewerError, printable
+
+_log = logging.getLogger("viewer")
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, unwinding as Ctrl+C does so that nothing is left half written."""
+
+
+class _Console(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "clview: warning: " if record.levelno == logging.WARNING else "clview: "
+        text = prefix + "\n".join(map(printable, record.getMessage().split("\n")))
+        # Through tqdm where it is loaded, so that a progress bar is not torn.
+        write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
+        with contextlib.suppress(OSError):
+            write(text, file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    started_s = time.monotonic()
+    words = list(sys.argv[1:] if argv is None else argv)
+    command = words.pop(0) if words and words[0] in COMMANDS else "view"
+    console = _Console()
+    _log.addHandler(console)
+    _log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, _terminate)
+    try:
+        try:
+            options = parser_for(command).parse_intermixed_args(words)
+            options.started_s = started_s
+            return int(importlib.import_module(f"viewer.cli.{command}").run(options))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt as stop:
+        _log.error("interrupted")
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+    except Exception as error:
+        if "--debug" in words:
+            raise
+        _log.error("%s", _explain(error))
+        return 2 if isinstance(error, UsageError) else 1
+    finally:
+        _log.removeHandler(console)
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise _Terminated
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ViewerError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; close other programs, or crop or shrink the picture"
+    return (
+        f"internal error ({type(error).__name__}: {error}); run again with --debug, and report what it prints"
+    )

@@ -1,0 +1,45 @@
+"""From parsed options to the values that they stand for."""
+
+from __future__ import annotations
+
+import glob
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from viewer.engine import inputs
+from viewer.engine.opening import ReadOptions
+from viewer.model import resources
+from viewer.model.edit import EDIT_KEYS, Edit
+from viewer.model.recipe import read_recipe
+from viewer.model.values import as_integer
+
+
+def edit_from(options: Namespace) -> Edit:
+    given = {key: value for key in EDIT_KEYS if (value := getattr(options, key)) is not None}
+
+    def may_run(kernel: Path) -> bool:
+        # Filters on the command line replace the recipe's, which then never run.
+        return (
+            options.trust_kernels
+            or "filters" in given
+            or kernel.parent == resources.user_filter_folder().absolute()
+        )
+
+    edit = read_recipe(Path(options.recipe), may_run) if options.recipe else Edit()
+    return edit.replace(**given)
+
+
+def reading_from(options: Namespace) -> ReadOptions:
+    frame = None if options.frame is None else as_integer(options.frame, "--frame")
+    return ReadOptions(frame, options.raw, options.matrix, options.range)
+
+
+def inputs_from(options: Namespace) -> list[Path | None]:
+    """Files, with None for standard input."""
+    names = options.paths
+    if os.name == "nt":  # Windows' shells leave wildcards to the program.
+        names = [
+            found for name in names for found in (sorted(glob.glob(name)) if "*" in name else []) or [name]
+        ]
+    return inputs.expand(None if name == "-" else Path(name) for name in names)

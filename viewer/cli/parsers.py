@@ -1,0 +1,164 @@
+"""Every command's options. Values stay text here; the model checks them."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import NoReturn
+
+import viewer
+from viewer.model.errors import UsageError, suggest
+
+COMMANDS = {
+    "render": "apply an edit to files, with no display",
+    "doctor": "test the drivers and sharing, and say what to install",
+    "filters": "list every filter and its parameters",
+    "check": "test an OpenCL kernel",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+        # Abbreviations would stop working whenever an option was added.
+        super().__init__(
+            prog,
+            None,
+            description,
+            epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        # Left alone, argparse takes the values in `--rotate -1e-3` and `--keys '-*3'` for options.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan|\*)")
+        self.add_argument("--debug", action="store_true", help="show a traceback when something fails")
+
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (-[^\s=]+)", message):
+            hint = suggest(unknown[1], self._option_string_actions)
+            hint = hint if hint.startswith("did") else "a file whose name starts with - is given as ./-name"
+            raise UsageError(f"there is no option {unknown[1]}; {hint}")
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def parser_for(command: str) -> argparse.ArgumentParser:
+    if command == "view":
+        return _view()
+    parser = _Parser(f"clview {command}", f"{COMMANDS[command].capitalize()}.")
+    {"render": _render, "doctor": _doctor, "filters": _json, "check": _check}[command](parser)
+    return parser
+
+
+def _view() -> argparse.ArgumentParser:
+    others = "\n".join(f"  clview {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = _Parser(
+        "clview",
+        "View and edit pictures and video. Press ? in the window for the keys.",
+        f"other commands:\n{others}",
+    )
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="files or folders, or - for standard input; with none, a sample",
+    )
+    parser.add_argument("--version", action="version", version=f"clview {viewer.__version__}")
+    _edit(parser)
+    _reading(parser)
+    add = parser.add_argument_group("window").add_argument
+    add(
+        "--backend",
+        choices=["auto", "shared", "copy"],
+        default="auto",
+        help="auto falls back to copy and says why; shared fails instead",
+    )
+    add("--size", metavar="WxH", help="the window's size")
+    add("--bare", action="store_true", help="the picture alone, with no panel or overlay")
+    add("--compare", metavar="FILE", help="a second picture to compare with")
+    add("--headless", action="store_true", help="draw with nothing shown, then exit")
+    add(
+        "--keys",
+        metavar="KEYS",
+        help="press these, such as 'a*30 Tab ctrl+z', let the last settle, then exit",
+    )
+    add("--screenshot", metavar="FILE", help="write the window's last frame at exit")
+    add("--report", metavar="FILE", help="write the back end, edit and frame times at exit, as JSON")
+    add("--force", action="store_true", help="let --screenshot, --report and --save-recipe replace files")
+    return parser
+
+
+def _render(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="INPUT", help="files or folders, or - for standard input")
+    add("-o", "--output", required=True, help="a file, or a folder for several inputs")
+    add(
+        "--format",
+        metavar="SUFFIX",
+        help="when writing to a folder, convert to this: png, jpg, tif, webp, npy...",
+    )
+    add("--quality", metavar="1-100", help="for JPEG (95 if not given), WebP (else lossless) and video")
+    add("--force", action="store_true", help="replace files that exist")
+    _edit(parser)
+    _reading(parser)
+
+
+def _doctor(parser: argparse.ArgumentParser) -> None:
+    _json(parser)
+    _device(parser)
+
+
+def _check(parser: argparse.ArgumentParser) -> None:
+    from viewer.cli.check_options import add_check_options
+
+    add_check_options(parser)
+    _json(parser)
+    _device(parser)
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _device(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--device", metavar="INDEX|NAME", help="an OpenCL device, as 'clview doctor' lists them"
+    )
+
+
+def _edit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("edit (in the order applied)").add_argument
+    add(
+        "--filter",
+        dest="filters",
+        action="append",
+        metavar="NAME[:KEY=VALUE,...]",
+        help="repeatable; NAME may be a .cl file; see 'clview filters'",
+    )
+    add("--flip", metavar="h|v|hv", help="h swaps left and right")
+    add("--rotate", metavar="DEG", help="counter-clockwise, about the centre")
+    add(
+        "--canvas",
+        metavar="expand|same|inscribed",
+        help="all of the picture (default), the source's size, or the largest box with no border",
+    )
+    add("--crop", metavar="WxH+X+Y", help="in canvas pixels")
+    add("--resize", metavar="WxH|N%", help="antialiased when shrinking")
+    add("--interp", metavar="nearest|linear|cubic|lanczos", help="the default is cubic (Catmull-Rom)")
+    add(
+        "--edge",
+        metavar="border|edge|repeat|mirror",
+        help="what lies beyond the picture; the default is border",
+    )
+    add("--background", metavar="COLOUR", help="for the border: a name, #rrggbb[aa] or transparent")
+    add("--linear", action=argparse.BooleanOptionalAction, help="filter and resample in linear light")
+    add("--recipe", metavar="FILE.json", help="start from a saved edit; other options override it")
+    add("--trust-kernels", action="store_true", help="let the recipe run the .cl files that it names")
+    add("--save-recipe", metavar="FILE.json", help="write the edit there")
+
+
+def _reading(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading and running (never in a recipe)")
+    group.add_argument("--frame", metavar="N", help="which frame or page, from 0")
+    group.add_argument("--raw", metavar="WxH:LAYOUT[:STRIDE]", help="read raw YUV, such as 1920x1080:nv12")
+    group.add_argument("--matrix", metavar="601|709|2020", help="the YUV matrix, in place of the file's")
+    group.add_argument("--range", metavar="limited|full", help="the YUV range, in place of the file's")
+    _device(group)

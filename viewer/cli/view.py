@@ -1,0 +1,114 @@
+"""`clview [PATH...]`: the window."""
+
+from __future__ import annotations
+
+import json
+import logging
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from viewer.cli.options import edit_from, inputs_from, reading_from
+from viewer.engine.loading import Load
+from viewer.engine.opening import ReadOptions
+from viewer.engine.recipes import write_recipe
+from viewer.media.files import atomic_write, check_writable
+from viewer.media.writing import check_destination, write_picture
+from viewer.model import resources
+from viewer.model.errors import FileError
+from viewer.model.keys import parse_keys
+from viewer.model.layout import Layout, filtered_size
+from viewer.model.values import as_size
+
+if TYPE_CHECKING:
+    from viewer.app.application import Application
+
+_log = logging.getLogger(__name__)
+
+
+def run(options: Namespace) -> int:
+    edit, reading, paths = (
+        edit_from(options),
+        reading_from(options),
+        inputs_from(options) or [resources.SAMPLE],
+    )
+    keys = None if options.keys is None else parse_keys(options.keys)
+    size = as_size(options.size, "--size") if options.size else None
+    if options.screenshot:
+        check_destination(Path(options.screenshot), force=options.force)
+    for name in filter(None, (options.report, options.save_recipe)):
+        check_writable(Path(name), force=options.force)
+
+    # The files decode while the drivers load.
+    load = Load(paths[0], reading)
+    compared = Load(Path(options.compare), ReadOptions()) if options.compare else None
+    from viewer.app.application import Application, Settings
+    from viewer.app.saving import unsaved_commands
+    from viewer.engine.frames import frame_source
+
+    load = _first_that_opens(load, paths, reading)
+    Layout.of(edit, filtered_size(edit, load.result().frame.size))
+    second = compared.result() if compared else None
+    is_scripted = keys is not None or options.headless
+    settings = Settings(
+        edit,
+        reading,
+        options.backend,
+        options.device,
+        size,
+        options.bare,
+        options.headless,
+        is_scripted,
+        options.started_s,
+    )
+    with Application(settings) as app:
+        workspace, controls = app.workspace, app.controls
+        controls.files.start(paths, load)
+        del load
+        if second:
+            with second:
+                workspace.compared = frame_source(workspace.device, second.frame)
+            workspace.look = replace(workspace.look, comparison="off" if options.bare else "split")
+        try:
+            if is_scripted:
+                app.press(keys or [])
+            else:
+                app.run()
+            _write_results(app, options, is_scripted)
+        except BaseException:
+            controls.saver.abandon()
+            raise
+        finally:
+            controls.saver.close()
+            if commands := unsaved_commands(workspace.document, controls.files.histories):
+                _log.info("the edit was not saved; this command renders it:")
+                print(*commands, sep="\n")
+        return int(controls.saver.has_failed or (is_scripted and bool(workspace.problems)))
+
+
+def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOptions) -> Load:
+    for path in paths[1:]:
+        try:
+            load.result()
+            break
+        except FileError as error:
+            _log.error("%s", error)
+            load = Load(path, reading)
+    return load
+
+
+def _write_results(app: Application, options: Namespace, is_scripted: bool) -> None:
+    workspace = app.workspace
+    if is_scripted or options.screenshot:
+        workspace.is_closing = False
+        app.settle()
+    if options.screenshot:
+        write_picture(Path(options.screenshot), app.screenshot(), force=options.force)
+    if options.report:
+        with atomic_write(Path(options.report), force=options.force) as partial:
+            partial.write_text(json.dumps(app.report(), indent=2) + "\n", "utf-8")
+    if options.save_recipe and workspace.document:
+        write_recipe(Path(options.save_recipe), workspace.edit, force=options.force)
+        workspace.document.history.saved = workspace.edit

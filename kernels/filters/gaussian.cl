@@ -1,9 +1,9 @@
 // A Gaussian blur, cut off at four sigmas. Colour is weighted by alpha.
 //
-// From a sigma of 6, the tuned version may work on a coarse grid, which reads a little further.
+// From a sigma of 7, the tuned version may work on a coarse grid, which reads a little further.
 //
 // @param sigma 0.3..100 log pixels = 2: The standard deviation, in pixels.
-// @reach ceil(4 * sigma) + 16 * min(floor(sigma / 6), 1)
+// @reach ceil(4 * sigma) + 16 * min(floor(sigma / 7), 1)
 // @tuned blur.gaussian
 #include "blur/average.h"
 

@@ -23,7 +23,7 @@ _LINE_PIXELS = 2048
 _SPAN = 1024
 
 # The coarse grid; see coarse.cl. The reach in gaussian.cl allows for it from this sigma on.
-_COARSE_FROM_SIGMA = 6
+_COARSE_FROM_SIGMA = 7
 _STEP = 4
 _NODES = 128
 _CELL_ROWS = 16

@@ -1,0 +1,1 @@
+"""The live bench for users' kernels."""

@@ -7,7 +7,6 @@ import functools
 import logging
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from viewer.compute import yuv_export
@@ -177,8 +176,8 @@ class _Export:
         source = self._edited(frame)
         if source.size != size:
             raise FileError(
-                f"{self._opened.name}: frame {frame.index} comes out {source.size}, unlike the first, {size}; "
-                f"use --resize {size}, or export numbered pictures"
+                f"{self._opened.name}: frame {frame.index} comes out {source.size}, "
+                f"unlike the first, {size}; use --resize {size}, or export numbered pictures"
             )
         if self._opened.metadata.is_linear and source.format.is_float:
             source = Converted(source, source.format, "to_srgb")

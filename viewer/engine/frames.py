@@ -11,7 +11,7 @@ from viewer.model.yuv import Plane, YuvFrame
 
 
 def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> Source:
-    """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes to show."""
+    """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes."""
     if not isinstance(frame.content, YuvFrame):
         return HostSource(device, frame.content)
     from viewer.compute.yuv import yuv_source

@@ -1,4 +1,4 @@
-"""Opens any input: a still, an animation, a video, Y4M or raw YUV. It loads neither OpenCL nor PyAV itself."""
+"""Opens any input: a still, an animation, a video, Y4M or raw YUV. Only a video loads PyAV."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Opened:
         self.close()
 
 
-def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opened:  # noqa: B008 (immutable)
+def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opened:
     """Open a local file, or standard input for None, and decode the frame asked for and no more."""
     with ExitStack() as unless_kept:
         stream = ByteStream(path)
@@ -133,7 +133,8 @@ def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> C
         if identify(stream.peek(_HEAD_BYTES)):  # HEIC and AVIF begin as MP4 does.
             return None
         raise FileError(
-            f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; give the file's name, or pipe Y4M"
+            f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; "
+            "give the file's name, or pipe Y4M"
         )
     from viewer.media.video.container import ContainerClip
 
@@ -153,7 +154,8 @@ def _open_picture(stream: ByteStream, path: Path | None, options: ReadOptions) -
     name = stream.name
     if not identify(stream.peek(_HEAD_BYTES)):
         raise FileError(
-            f"{name}: is not a picture or video in any format that clview reads; for raw YUV, give --raw WxH:LAYOUT"
+            f"{name}: is not a picture or video in any format that clview reads; "
+            "for raw YUV, give --raw WxH:LAYOUT"
         )
     with ExitStack() as unless_animated:
         source = unless_animated.enter_context(

@@ -68,7 +68,7 @@ class PlaneMove:
         return YuvFrame((), self.layout_after(frame.layout), self.size, colour, aspect)
 
     def walk(self, source_block: Size, output_block: Size) -> tuple[tuple[int, ...], ...]:
-        """For one component: the first sample, the steps by column and row, and log2 of each one's repeats."""
+        """A component's first sample, its steps by column and row, and log2 of how often each repeats."""
         m = self.stored_from_output
         origin = (math.floor(at / side) for at, side in zip(m((0.5, 0.5)), source_block, strict=True))
         repeats = (a // b for a, b in zip(self.turned(source_block), output_block, strict=True))

@@ -11,7 +11,7 @@ from viewer.model.pixels import Pixels
 
 
 class AnimatedClip(Clip):
-    """A frame's duration is known once it is decoded. Until then it is taken to be like the first one read."""
+    """A frame's duration is known once it is decoded. Until then it is taken to be the usual one."""
 
     def __init__(self, name: str, source: Source, typical_s: float) -> None:
         super().__init__(name)

@@ -30,6 +30,8 @@ _HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 class ContainerClip(Clip):
     """Frames are numbered in the order that a decoder gives them from the start."""
 
+    _tick_s: Fraction
+
     def __init__(self, name: str, path: Path, demuxer: str) -> None:
         super().__init__(name)
         self._path = path.absolute()
@@ -39,6 +41,7 @@ class ContainerClip(Clip):
         self._container: InputContainer | None = None
         self._index: FrameIndex | None = None
         self._duration_s: float | None = None
+        self._decoded: Iterator[av.VideoFrame] = iter(())
         self._next_index = -1
         """The number of the frame that the decoder gives next; -1 if that is unknown."""
         try:
@@ -172,7 +175,7 @@ class ContainerClip(Clip):
         INPUT_PIXELS.check(size.area, f"{self.name}, {size}")
         codec.options = {"max_pixels": str(min(2 * INPUT_PIXELS.value + (1 << 16), 2**31 - 1))}
         codec.thread_type = "AUTO"
-        self._decoded: Iterator[av.VideoFrame] = self._decode()
+        self._decoded = self._decode()
         self._next_index = 0
 
     def _decode(self) -> Iterator[av.VideoFrame]:

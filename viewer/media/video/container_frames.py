@@ -44,7 +44,7 @@ def chroma_siting(stream: av.VideoStream) -> Point:
 def orientation_of(frame: av.VideoFrame) -> Affine:
     """The quarter turns and flips nearest to its display matrix."""
     # `frame.side_data` makes a cycle of references, which would keep the frame until the next collection.
-    data = SideDataContainer(frame).get("DISPLAYMATRIX")
+    data = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if data is None:
         return Affine()
     xx, yx, _, xy, yy = np.frombuffer(bytes(data), np.int32)[:5].tolist()

@@ -41,8 +41,8 @@ class ContainerWriter(FrameWriter):
         layout, size = blank.layout, blank.stored_size
         if max(size) > _MOST_PIXELS_A_SIDE:
             raise LimitError(
-                f"{destination.name}: {size} is over the codec's limit of {_MOST_PIXELS_A_SIDE:,} pixels a side; "
-                "use --resize, or export to .y4m"
+                f"{destination.name}: {size} is over the codec's limit of {_MOST_PIXELS_A_SIDE:,} "
+                "pixels a side; use --resize, or export to .y4m"
             )
         block = (
             layout.block if layout.block in (Size(2, 1), Size(1, 1)) and not layout.is_grey else I420.block
@@ -50,6 +50,8 @@ class ContainerWriter(FrameWriter):
         layout = planar_layout(block, 8 if layout.bits == 8 else 10)
         if self._codec == "libx264":
             size = Size(size.width + size.width % block.width, size.height + size.height % block.height)
+        else:  # Only the container could say that VP9's pixels are not square, and PyAV 18 cannot set that.
+            blank = replace(blank, pixel_aspect=Fraction(1))
         self._asked_for = blank
         super().__init__(destination, replace(blank, layout=layout, stored_size=size))
 

@@ -46,7 +46,8 @@ _COMMON_LAYOUTS = (I420, planar_layout(Size(2, 1)), planar_layout(Size(1, 1)), p
 _OPTION = re.compile(r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}))?", re.ASCII | re.IGNORECASE)
 _SIZE_IN_NAME = re.compile(r"(?<!\d)([1-9]\d{0,5})[x×]([1-9]\d{0,5})(?!\d)", re.ASCII)
 _RATE_IN_NAME = re.compile(
-    r"(?<!\d)([1-9]\d{0,3}(?:\.\d{1,3})?)[ _-]?(?:fps|hz)|(?:\dx\d+[_@p]|\d{3}p)(24|25|30|50|60|100|120)(?![\da-z])",
+    r"(?<!\d)([1-9]\d{0,3}(?:\.\d{1,3})?)[ _-]?(?:fps|hz)"
+    r"|(?:\dx\d+[_@p]|\d{3}p)(24|25|30|50|60|100|120)(?![\da-z])",
     re.ASCII,
 )
 

@@ -81,7 +81,7 @@ class ByteStream:
         return b"".join(iter(lambda: self.read(_PIPE_BYTES), b""))
 
     def read_array(self, count: int) -> Bytes:
-        """Fewer only at the end. Its memory is used again once dropped, since fresh pages cost more than a read."""
+        """Fewer only at the end. Its memory is used again, since fresh pages cost more than the read."""
         with self._explained():
             memory = self._spare.pop() if self._spare else None
             if memory is None or memory.size != count + _ALIGNMENT:

@@ -1,4 +1,4 @@
-"""Writing YUV frames one after another: what each kind of file holds, and the two kinds that need no codec."""
+"""Writing YUV frames: what each kind of file holds, and the two kinds that need no codec."""
 
 from __future__ import annotations
 

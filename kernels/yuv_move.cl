@@ -33,3 +33,68 @@ kernel void yuv_move(global const uchar *plane, int4 form, global uchar *frame, 
         store_samples(frame, place, x, y, size.x - x, codes, DST_BYTES);
     }
 }
+
+#if RUN_WIDTH > 1
+
+#if DST_BYTES == 1
+#define SAMPLE uchar
+#else
+#define SAMPLE ushort
+#endif
+#if SRC_BYTES == 1
+#define ELEMENT uchar
+#elif SRC_BYTES == 2
+#define ELEMENT ushort
+#else
+#define ELEMENT uint
+#endif
+
+typedef PASTE(SAMPLE, 16) line;
+typedef union { line all; SAMPLE lane[16]; } line_lanes;
+
+INLINE line line_from(component c, int x, int y)
+{
+    const PASTE(ELEMENT, 16) elements = vload16(0, (global const ELEMENT *)c.plane + y * c.pitch + x);
+    return PASTE(convert_, PASTE(SAMPLE, 16))(elements >> (ELEMENT)c.shift);
+}
+
+INLINE line zipped(PASTE(SAMPLE, 8) a, PASTE(SAMPLE, 8) b)
+{
+    return (line)(a.s0, b.s0, a.s1, b.s1, a.s2, b.s2, a.s3, b.s3, a.s4, b.s4, a.s5, b.s5, a.s6, b.s6, a.s7, b.s7);
+}
+
+// The same for a quarter turn on a CPU, with nothing repeated and no side under 16: squares of 16 samples are
+// transposed in registers. The last square of a row or a column overlaps its neighbour.
+kernel void yuv_turn(global const uchar *plane, int4 form, global SAMPLE *frame, int4 place, int2 size, int2 filled,
+                     int2 origin, int4 steps, int2 halvings)
+{
+    const component c = component_in(plane, form);
+    const int top = get_global_id(1) * 16, y = top + 16 <= size.y ? top : size.y - 16;
+
+    for (int left = get_global_id(0) * 128, end = left + 128; left < end && left < size.x; left += 16) {
+        const int x = left + 16 <= size.x ? left : size.x - 16;
+        const int from_x = origin.x + (steps.z > 0 ? y : -y - 15);
+        line square[16], woven[16];
+#pragma unroll
+        for (int i = 0; i < 16; i++) square[i] = line_from(c, from_x, origin.y + (x + i) * steps.y);
+        // Each round rotates the eight bits of a sample's address by one, so four swap row and column.
+#pragma unroll
+        for (int pass = 0; pass < 4; pass++) {
+#pragma unroll
+            for (int i = 0; i < 8; i++) {
+                woven[2 * i] = zipped(square[i].lo, square[i + 8].lo);
+                woven[2 * i + 1] = zipped(square[i].hi, square[i + 8].hi);
+            }
+#pragma unroll
+            for (int i = 0; i < 16; i++) square[i] = woven[i];
+        }
+        for (int i = 0; i < 16; i++) {
+            global SAMPLE *to = frame + place.x + x * place.y + (y + (steps.z > 0 ? i : 15 - i)) * place.z;
+            const line_lanes codes = {square[i] << (SAMPLE)place.w};
+            if (place.y == 1) vstore16(codes.all, 0, to);
+            else for (int j = 0; j < 16; j++) to[j * place.y] = codes.lane[j];
+        }
+    }
+}
+
+#endif

@@ -23,6 +23,7 @@ VIDEOS = {
     "trimmed.mp4": {"times_ms": list(range(-200, 1400, 40))},
     "fragments.mp4": {"container_options": {"movflags": "frag_keyframe+empty_moov"}},
     "vp9.webm": {"codec": "libvpx-vp9", "options": {"g": "10", "cpu-used": "8"}},
+    "live.mkv": {"container_options": {"live": "1"}},
     "vp8.webm": {"codec": "libvpx", "options": {"g": "10"}},
 }
 
@@ -90,10 +91,11 @@ def test_a_display_matrix_is_honoured(tmp_path, degrees, mirrored):
         assert np.array_equal(picture(0)[y, x], upright[9, 5])
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {}), ("live.mkv", {"live": "1"})]
+)
 @pytest.mark.parametrize("while_open", [False, True])
-def test_a_cut_off_video_plays_as_far_as_it_goes(tmp_path, name, while_open):
-    options = {"movflags": "faststart"} if name == "a.mp4" else {}
+def test_a_cut_off_video_plays_as_far_as_it_goes(tmp_path, name, options, while_open):
     path = write_video(tmp_path / name, 300, container_options=options, options={"qp": "0", "g": "12"})
     expected, frames = decoded(path), []
     opened = open_input(path) if while_open else None

@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import math
+import weakref
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from viewer.compute import transfer
 from viewer.compute.device import Device, floats, ints
+from viewer.compute.driver import cl
+from viewer.compute.memory import Bytes
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
 from viewer.compute.yuv import DevicePlanes
@@ -55,24 +61,22 @@ def moved(device: Device, frame: YuvFrame, move: PlaneMove, blank: YuvFrame) -> 
     planes, target, layout = DevicePlanes(device, frame), _Target(device, blank), blank.layout
     keep_spare_bits = frame.layout.spare_bits == layout.spare_bits
     for component in range(len(layout.components)):
+        origin, steps, halvings = move.walk(frame.layout.block_of(component), layout.block_of(component))
+        count, filled = target.count(component), layout.size_of(component, move.size)
+        in_squares = move.swaps_axes and count == filled and min(count) >= 16 and not any(halvings)
         kernel = device.kernel(
             "yuv_move.cl",
-            "yuv_move",
+            "yuv_turn" if in_squares and device.run_width > 1 else "yuv_move",
             SRC_BYTES=planes.element_bytes(component),
             DST_BYTES=layout.sample_bytes,
         )
-        origin, steps, halvings = move.walk(frame.layout.block_of(component), layout.block_of(component))
         device.launch_runs(
             kernel,
-            target.count(component),
+            count,
             *planes.arguments(component, keep_spare_bits=keep_spare_bits),
             target.surface,
             target.place(component, keep_spare_bits=keep_spare_bits),
-            ints(*target.count(component)),
-            ints(*layout.size_of(component, move.size)),
-            ints(*origin),
-            ints(*steps),
-            ints(*halvings),
+            *(ints(*vector) for vector in (count, filled, origin, steps, halvings)),
         )
     return target.download()
 
@@ -100,5 +104,17 @@ class _Target:
         return ints(first, step, self._plane_sizes[plane].width, 0 if keep_spare_bits else layout.spare_bits)
 
     def download(self) -> YuvFrame:
-        data = transfer.download(self._device, self.surface, consume=True).ravel()
+        device = self._device
+        data = self._lend() if device.on_host else transfer.download(device, self.surface).ravel()
         return replace(self._blank, planes=self._blank.layout.split(data, self._blank.stored_size))
+
+    def _lend(self) -> Bytes:
+        """The buffer itself, which the pool gets back afterwards: fresh pages cost more than the kernels."""
+        queue, block, count = self._device.queue, self.surface.block, self.surface.rect.width
+        data: Bytes
+        data, _ = cl.enqueue_map_buffer(queue, block.memory, cl.map_flags.READ, 0, (count,), np.uint8)
+        mapping: Any = data.base
+        weakref.finalize(data, lambda _block: mapping.release(queue), block).atexit = False
+        self._device.host_bytes += count
+        self._device.finish()
+        return data

@@ -10,6 +10,12 @@ MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".web
 """FFmpeg's name for the container that each suffix means."""
 
 _EBML = b"\x1a\x45\xdf\xa3"
+# The header and the segment; the segment's parts and padding; a cluster's timestamp and blocks.
+_ELEMENTS = (
+    *(_EBML, b"\x18\x53\x80\x67"),
+    *map(bytes.fromhex, ("114d9b74", "1549a966", "1654ae6b", "1254c367", "1c53bb6b", "1f43b675", "ec")),
+    *map(bytes.fromhex, ("e7", "a3", "a0")),
+)
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"pnot")
 _MOST_PARTS = 1 << 20
 
@@ -46,11 +52,12 @@ def _box_bytes(file: BinaryIO) -> int:
 
 
 def _element_bytes(file: BinaryIO) -> int:
-    """0 if its size is unknown, as in a live recording, or it is neither the header nor a segment."""
+    """0 if it is no element. One of unknown size, as in a live recording, is stepped into."""
     head = file.read(12)
-    if len(head) < 12 or head[:4] not in (_EBML, b"\x18\x53\x80\x67") or not head[4]:
+    id_width = next((len(known) for known in _ELEMENTS if head.startswith(known)), 0)
+    if not id_width or len(head) <= id_width or not head[id_width]:
         return 0
-    width = 9 - head[4].bit_length()
+    width = 9 - head[id_width].bit_length()
     unknown = (1 << 7 * width) - 1
-    count = int.from_bytes(head[4 : 4 + width]) & unknown
-    return 0 if count == unknown else 4 + width + count
+    count = int.from_bytes(head[id_width : id_width + width]) & unknown
+    return id_width + width + (0 if count == unknown else count)

@@ -16,15 +16,16 @@ INLINE bool has_undecided(global const pixel *band, int width, int rows, int lef
     return any_lane(found & IS_ALPHA);
 }
 
-// Columns `from` to `to` of the rows that start at `starts`. Column x goes to lines[x].
+// Columns `from` to `to` of the rows that start at `starts`. Column `from` goes to the start of each line.
 INLINE void blur_down(global const pixel *src, int width, const int *starts, const float *weights, int taps,
                       int from, int to, single *lines, int pitch)
 {
     if (to - from < PIXELS) {
         for (int n = 0; n < BLOCK; n++) {
             samples sum = 0.0f;
-            for (int k = 0; k < taps; k++) sum += weights[k] * times_alpha(load_near(src + starts[n + k], from, width));
-            ((loose_samples *)(lines + n * pitch + from))->all = sum;
+            for (int k = 0; k < taps; k++)
+                sum += weights[k] * times_alpha(load_near(src + starts[n + k], from, width));
+            ((loose_samples *)(lines + n * pitch))->all = sum;
         }
         return;
     }
@@ -34,7 +35,8 @@ INLINE void blur_down(global const pixel *src, int width, const int *starts, con
 #define WEIGHT_DOWN(k) weights[k]
 #define INPUT_DOWN(k) times_alpha(load(src + x + starts[k]))
         CONVOLVE_BLOCK(sums, taps, WEIGHT_DOWN, INPUT_DOWN);
-        UNROLLED for (int n = 0; n < BLOCK; n++) ((loose_samples *)(lines + n * pitch + x))->all = sums[n];
+        UNROLLED for (int n = 0; n < BLOCK; n++)
+            ((loose_samples *)(lines + n * pitch + x - from))->all = sums[n];
     }
 }
 
@@ -74,7 +76,7 @@ kernel void blur_bands(global const pixel *src, global pixel *dst, int width, in
     const int pitch = ((length + PIXELS - 1) / PIXELS | 1) * PIXELS;
     const int from = greater(first, 0), to = lesser(right + radius, width);
     single *lines = (single *)storage;
-    blur_down(src, width, starts, weights, taps, from, to, lines - first, pitch);
+    blur_down(src, width, starts, weights, taps, from, to, lines + (from - first), pitch);
 
     for (int row = 0; row < rows; row++) {
         single *line = lines + row * pitch;

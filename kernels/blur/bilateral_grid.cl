@@ -10,8 +10,8 @@
 #define UNROLLED _Pragma("unroll")
 
 // A work-item takes one cell and eight levels. `ladder` is the lowest level and the step, with white at 1.
-kernel void gather(global const pixel *src, int width, int height, global float16 *grid, int2 cells, int2 origin,
-                   int cell, int octets, float2 ladder, float closeness)
+kernel void gather(global const pixel *src, int width, int height, global float16 *grid, int2 cells,
+                   int2 origin, int cell, int octets, float2 ladder, float closeness)
 {
     const int column = get_global_id(0) / octets, octet = get_global_id(0) % octets, row = get_global_id(1);
     if (column >= cells.x || row >= cells.y) return;
@@ -20,9 +20,10 @@ kernel void gather(global const pixel *src, int width, int height, global float1
 
     float8 sums[COLOURS], totals[COLOURS];
     UNROLLED for (int n = 0; n < COLOURS; n++) sums[n] = totals[n] = 0.0f;
-    for (int j = 0; j < cell; j++)
-        for (int i = 0; i < cell; i++) {
-            const float4 c = rgba_at(src, width, height, origin.x + column * cell + i, origin.y + row * cell + j);
+    const int left = origin.x + column * cell, top = origin.y + row * cell;
+    for (int y = top; y < top + cell; y++)
+        for (int x = left; x < left + cell; x++) {
+            const float4 c = rgba_at(src, width, height, x, y);
             const float colours[3] = {c.x, c.y, c.z};
             UNROLLED for (int n = 0; n < COLOURS; n++) {
                 const float alpha = HAS_ALPHA ? c.w : 1.0f, share = alpha * colours[n];
@@ -60,12 +61,17 @@ kernel void smooth(global const PIECE *grid, global PIECE *smoothed, int count, 
     }
 }
 
-static inline float4 two_levels(global const float2 *lower) { return (float4)(lower[0], lower[1]); }
+// Two levels' pairs, `share` of the way from one cell to the cell `next` pairs on.
+static inline float4 between(global const float2 *at, int next, float share)
+{
+    return (1.0f - share) * (float4)(at[0], at[1]) + share * (float4)(at[next], at[next + 1]);
+}
 
 // Fills the `block` (x, y, width, height) of the result. Its first pixel lies `phase` half pixels past the
 // centre of the first cell. A float outside `bounds` is off the ladder, and stays as it is.
-kernel void slice(global const pixel *src, global pixel *dst, int width, int4 block, global const float2 *grid,
-                  int columns, int2 phase, int cell, int octets, float2 ladder, float2 bounds)
+kernel void slice(global const pixel *src, global pixel *dst, int width, int4 block,
+                  global const float2 *grid, int columns, int2 phase, int cell, int octets, float2 ladder,
+                  float2 bounds)
 {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= block.z || y >= block.w) return;
@@ -83,8 +89,7 @@ kernel void slice(global const pixel *src, global pixel *dst, int width, int4 bl
         if (c.w == 0.0f || (BITS == 32 && !(own >= bounds.x && own <= bounds.y))) continue;
         const int level = (int)rung < levels - 2 ? (int)rung : levels - 2;
         global const float2 *at = grid + row * below + column * right + n * levels + level;
-        const float4 upper = (1.0f - across) * two_levels(at) + across * two_levels(at + right);
-        const float4 lower = (1.0f - across) * two_levels(at + below) + across * two_levels(at + below + right);
+        const float4 upper = between(at, right, across), lower = between(at + below, right, across);
         const float4 both = (1.0f - down) * upper + down * lower;
         const float2 pair = (level + 1 - rung) * both.lo + (rung - level) * both.hi;
         const float mean = pair.x / pair.y;

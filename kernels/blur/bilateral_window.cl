@@ -24,7 +24,8 @@ kernel void bilateral_window(global const pixel *src, global pixel *dst, int wid
         global const pixel *row = src + nearest_index(y + j, height) * width;
         for (int along = -span; along <= span; along += stride_64ths) {
             const int i = (along + 32) >> 6;
-            const samples v = load_near(row, x + i, width), difference = v - own, apart = difference * closeness;
+            const samples v = load_near(row, x + i, width);
+            const samples difference = v - own, apart = difference * closeness;
             samples weight = falloff * (i * i + j * j) + apart * apart;
             TURN_TO_BELL(weight);
             if (HAS_ALPHA) weight *= alpha_of(v);
@@ -34,6 +35,7 @@ kernel void bilateral_window(global const pixel *src, global pixel *dst, int wid
         }
     }
     samples result = is_colour && alpha_of(own) != 0.0f && total > 0.0f ? clipped(own + sum / total) : own;
-    if (BITS == 32 && done.x <= done.y) result = is_colour && is_done ? load_near(dst + y * width, x, width) : result;
+    if (BITS == 32 && done.x <= done.y)
+        result = is_colour && is_done ? load_near(dst + y * width, x, width) : result;
     store(dst + y * width + x, result, width - x);
 }

@@ -8,17 +8,22 @@
 
 // The spline at 0 to 15 pixels past a point two nodes before its peak.
 constant float SPLINE[4 * STEP] = {
-    0,            1 / 384.0f,   8 / 384.0f,   27 / 384.0f, 64 / 384.0f, 121 / 384.0f, 184 / 384.0f, 235 / 384.0f,
-    256 / 384.0f, 235 / 384.0f, 184 / 384.0f, 121 / 384.0f, 64 / 384.0f, 27 / 384.0f, 8 / 384.0f,   1 / 384.0f};
+    0 / 384.0f,   1 / 384.0f,   8 / 384.0f,   27 / 384.0f,
+    64 / 384.0f,  121 / 384.0f, 184 / 384.0f, 235 / 384.0f,
+    256 / 384.0f, 235 / 384.0f, 184 / 384.0f, 121 / 384.0f,
+    64 / 384.0f,  27 / 384.0f,  8 / 384.0f,   1 / 384.0f,
+};
 
 // Alpha below this is the work of the Gaussian's far tail, or may be. The grid does not cut the tail off
 // where the definition does, and dividing by so small an alpha would show the difference.
 #define FAINT 16.0f
 
-// A work-item takes NODES nodes of a row, and two rows, which share three quarters of their pixels.
-kernel void shrink(global const pixel *src, int width, int height, global single *grid, int2 nodes, int2 origin)
+// A work-item takes NODES nodes in each of two rows, which share three quarters of their pixels.
+kernel void shrink(global const pixel *src, int width, int height, global single *grid, int2 nodes,
+                   int2 origin)
 {
-    const int first = get_global_id(0) * NODES, count = lesser(NODES, nodes.x - first), row = get_global_id(1) * 2;
+    const int first = get_global_id(0) * NODES, count = lesser(NODES, nodes.x - first);
+    const int row = get_global_id(1) * 2;
     const int left = origin.x + (first - 2) * STEP, top = origin.y + (row - 2) * STEP;
     int starts[5 * STEP];
     for (int k = 0; k < 5 * STEP; k++) starts[k] = nearest_index(top + k, height) * width;
@@ -45,7 +50,8 @@ kernel void shrink(global const pixel *src, int width, int height, global single
         for (int i = 0; i < count; i++) {
             const single *centre = (const single *)lines[n] + (i + 2) * STEP;
             single sum = SPLINE[2 * STEP] * centre[0];
-            UNROLLED for (int k = 1; k < 2 * STEP; k++) sum += SPLINE[2 * STEP + k] * (centre[k] + centre[-k]);
+            UNROLLED for (int k = 1; k < 2 * STEP; k++)
+                sum += SPLINE[2 * STEP + k] * (centre[k] + centre[-k]);
             grid[(row + n) * nodes.x + first + i] = sum * (1.0f / (STEP * STEP));
         }
 }
@@ -56,11 +62,14 @@ kernel void shrink(global const pixel *src, int width, int height, global single
      + SPLINE[phase] * (d))
 
 // A work-item takes the pixels of NODES × CELL_ROWS cells. The first cell to hold any is (2, 2).
-kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global pixel *dst, int width, int height)
+kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global pixel *dst, int width,
+                    int height)
 {
     const int first = 2 + get_global_id(0) * NODES, count = lesser(NODES, nodes.x - 3 - first);
-    const int first_row = 2 + get_global_id(1) * CELL_ROWS, end_row = lesser(first_row + CELL_ROWS, nodes.y - 3);
-    const int left = origin.x + first * STEP, from = greater(left, 0), to = lesser(left + count * STEP, width);
+    const int first_row = 2 + get_global_id(1) * CELL_ROWS;
+    const int end_row = lesser(first_row + CELL_ROWS, nodes.y - 3);
+    const int left = origin.x + first * STEP;
+    const int from = greater(left, 0), to = lesser(left + count * STEP, width);
 
     // The last four rows of nodes, widened to pixels.
     single lines[4][NODES * STEP + PIXELS] __attribute__((aligned(64)));
@@ -79,7 +88,8 @@ kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global p
 #define LINE(back) ((const loose_samples *)(lines[(row - back) & 3] + x - left))->all
                 const samples sum = BETWEEN(LINE(3), LINE(2), LINE(1), LINE(0), y - top);
                 const samples alpha = alpha_of(sum);
-                store(dst + y * width + x, alpha > 0.0f && alpha < FAINT ? UNDECIDED : over_alpha(sum), to - x);
+                const samples result = alpha > 0.0f && alpha < FAINT ? UNDECIDED : over_alpha(sum);
+                store(dst + y * width + x, result, to - x);
             }
     }
 }

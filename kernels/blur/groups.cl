@@ -57,8 +57,8 @@ void blur_at_once(global const pixel *src, global pixel *dst, int width, int hei
 #else
 
 // The first pass writes the picture transposed, so that the second can also read across its work-items.
-kernel void blur_columns(global const pixel *src, global samples *transposed, int width, int height, int radius,
-                         float2 bell)
+kernel void blur_columns(global const pixel *src, global samples *transposed, int width, int height,
+                         int radius, float2 bell)
 {
     local float weights[MAX_TAPS];
     share_weights(weights, radius, bell);
@@ -80,9 +80,10 @@ kernel void blur_rows(global const samples *transposed, global const pixel *src,
     ZEROED(sums);
 #define INPUT_ACROSS(k) transposed[nearest_index(left - radius + (k), width) * height + y]
     CONVOLVE_BLOCK(sums, taps, WEIGHT_AT, INPUT_ACROSS);
-    UNROLLED for (int n = 0; n < BLOCK; n++)
-        if (left + n < width)
-            store(dst + y * width + left + n, finished(sums[n], src + y * width, left + n, width, taps, sharpen), 1);
+    UNROLLED for (int n = 0; n < BLOCK; n++) {
+        const int start = y * width, x = left + n;
+        if (x < width) store(dst + start + x, finished(sums[n], src + start, x, width, taps, sharpen), 1);
+    }
 }
 
 #endif

@@ -4,10 +4,11 @@
 // @param white 0..1 = 1: The value that becomes white.
 // @param gamma 0.1..10 log = 1: Above 1 brightens the midtones, and below 1 darkens them.
 // @reach 0
+// @tuned tables.levels
 #include "pixel.h"
 
-kernel void levels(global const pixel *src, global pixel *dst, int width, int height, float black, float white,
-                   float gamma)
+kernel void levels(global const pixel *src, global pixel *dst, int width, int height, float black,
+                   float white, float gamma)
 {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= width || y >= height) return;
@@ -17,6 +18,6 @@ kernel void levels(global const pixel *src, global pixel *dst, int width, int he
     if (BITS < 32) above = fabs(above) < 2e-7f ? 0.0f : above;
     float4 t = white == black ? step(0.0f, above) : above / (white - black);
     // Floats below black follow the curve's mirror image.
-    if (gamma != 1.0f) t = copysign(pow(fabs(t), (float4)(1.0f / gamma)), t);
+    if (gamma != 1.0f) t = copysign(exp2(log2(fabs(t)) / gamma), t);
     dst[y * width + x] = from_rgba((float4)(t.xyz, c.w));
 }

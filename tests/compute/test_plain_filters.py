@@ -1,4 +1,4 @@
-"""The built-in filters that need no tuning, against NumPy and SciPy in float64."""
+"""The built-in filters that are not blurs or ranks, against NumPy and SciPy in float64."""
 
 import numpy as np
 import pytest
@@ -83,6 +83,19 @@ def test_colour_is_filtered_and_alpha_left_alone(device, pixel, option):
         assert_close(
             apply_filter(device, pixels, option), joined(ON_COLOUR[option](colour), alpha, pixels), pixel
         )
+
+
+@pytest.mark.parametrize(
+    "option",
+    [o for o in ON_COLOUR if o.startswith(("sobel", "convolve", "levels"))],
+    ids=lambda option: option[:40],
+)
+def test_a_tuned_filter_is_the_same_in_both_families(other_device, option):
+    pixels = noise(67, 13, RGB8)
+    colour, alpha = split(pixels)
+    assert_close(
+        apply_filter(other_device, pixels, option), joined(ON_COLOUR[option](colour), alpha, pixels), RGB8
+    )
 
 
 def test_convolve_turns_a_point_into_its_weights(device):

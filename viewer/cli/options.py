@@ -37,9 +37,11 @@ def reading_from(options: Namespace) -> ReadOptions:
 
 def inputs_from(options: Namespace) -> list[Path | None]:
     """Files, with None for standard input."""
-    names = options.paths
-    if os.name == "nt":  # Windows' shells leave wildcards to the program.
-        names = [
-            found for name in names for found in (sorted(glob.glob(name)) if "*" in name else []) or [name]
-        ]
+    names = [found for name in options.paths for found in _matches(name)]
     return inputs.expand(None if name == "-" else Path(name) for name in names)
+
+
+def _matches(name: str) -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    found = glob.glob(name) if os.name == "nt" and "*" in name else []  # noqa: PTH207 (it may be absolute)
+    return sorted(found) or [name]

@@ -1,0 +1,241 @@
+"""The commands, as a user runs them."""
+
+import io
+import json
+import os
+import pty
+import resource
+import signal
+import struct
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.display import clview, environment, eventually
+from tests.support.pictures import RGB8, noise
+from viewer.cli.main import main
+from viewer.model import catalog
+
+PICTURE = noise(40, 30, RGB8)
+COMMAND = [sys.executable, "-m", "viewer"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process, in a folder that holds in.png. Gives its status and standard error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    Image.fromarray(PICTURE).save("in.png")
+    return lambda *words: (main(list(map(str, words))), capsys.readouterr().err)
+
+
+def read(path):
+    return np.asarray(Image.open(path))
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_the_steps_come_in_their_order_and_a_recipe_repeats_them(run):
+    edit = ["--crop", "10x20+3+5", "--rotate", "-90", "--flip", "h", "--filter", "invert"]
+    assert run("render", "in.png", "-o", "a.png", *edit, "--save-recipe", "r.json") == (0, "")
+    np.testing.assert_array_equal(read("a.png"), np.rot90(255 - PICTURE[:, ::-1], -1)[5:25, 3:13])
+    assert run("render", "in.png", "-o", "b.npy", "--recipe", "r.json", "--crop", "10x20+4+5") == (0, "")
+    np.testing.assert_array_equal(np.load("b.npy")[:, :-1], read("a.png")[:, 1:])
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["gone.png"], 1, "gone.png"),
+        (["empty.png"], 1, "empty.png: is empty"),
+        (["cut.png"], 1, "cut.png"),
+        (["in.png", "--rotate", "nan"], 2, "rotate must be a finite number"),
+        (["in.png", "--filter", "median:size=4"], 2, "size must be an odd number from 3 to 101, not 4"),
+        (["in.png", "--filter", "gausian"], 2, "did you mean 'gaussian'"),
+        (["in.png", "--filter", "blend"], 2, "with has no default"),
+        (["in.png", "--crop", "50x5+0+0"], 2, "outside the canvas, which is 40x30"),
+        (["in.png", "--resize", "900000x900000"], 1, "limit of 2,000,000,000; set CLVIEW_MAX_OUTPUT_PIXELS"),
+        (["in.png", "--background", "nocolour"], 2, "background must be a colour"),
+        (["in.png", "--device", "nothing"], 2, "no device matches 'nothing'; there are 0: "),
+        (["in.png", "--rotat", "3"], 2, "did you mean '--rotate'"),
+        (["in.png", "in.png"], 2, "several inputs need a folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(run, tmp_path, words, status, message):
+    (tmp_path / "empty.png").touch()
+    (tmp_path / "cut.png").write_bytes((tmp_path / "in.png").read_bytes()[:900])
+    got, error = run("render", *words, "-o", "out.png", "--save-recipe", "r.json")
+    assert (got, error.count("\n")) == (status, 1)
+    assert message in error
+    assert names(tmp_path) == ["cut.png", "empty.png", "in.png"]
+
+
+def test_nothing_is_replaced_without_force(run):
+    status, error = run("render", "in.png", "-o", "in.png", "--flip", "v")
+    assert (status, "--force" in error) == (1, True)
+    assert run("--headless", "--screenshot", "in.png")[0] == 1
+    np.testing.assert_array_equal(read("in.png"), PICTURE)
+    assert run("render", "in.png", "-o", "in.png", "--flip", "v", "--force") == (0, "")
+    np.testing.assert_array_equal(read("in.png"), PICTURE[::-1])
+
+
+def test_a_batch_goes_on_past_a_bad_file_and_never_collides(run, tmp_path):
+    (folder := tmp_path / "many").mkdir()
+    for shade, name in enumerate(["a.bmp", "a.png", "a-2.png", "A.tif"]):
+        Image.fromarray(PICTURE * 0 + shade).save(folder / name)
+    (folder / "bad.jpg").write_text("no picture")
+    status, error = run("render", "many", "-o", "out/deep", "--format", "png", "--rotate", "90")
+    assert status == 1
+    assert "1 of 5 files failed:\n  many/bad.jpg" in error
+    results = [read(path) for path in (tmp_path / "out/deep").iterdir()]
+    assert sorted((each.shape, each.max()) for each in results) == [((40, 30, 3), n) for n in range(4)]
+
+
+def test_a_forced_batch_does_not_overwrite_another_input(run):
+    Image.fromarray(PICTURE * 0).save("in.bmp")
+    assert run("render", "in.bmp", "in.png", "-o", ".", "--format", "png", "--force")[0] == 0
+    np.testing.assert_array_equal(read("in.png"), PICTURE)
+    assert read("in-2.png").max() == 0
+
+
+def test_a_batch_shows_progress_on_a_terminal(run):
+    ours, theirs = pty.openpty()
+    command = [*COMMAND, "render", "in.png", "-o", "out/"]
+    subprocess.run(command, env=environment(TQDM_NCOLS=80, TQDM_NROWS=24), stderr=theirs, check=True)
+    assert b"1/1" in os.read(ours, 4096)
+
+
+def test_standard_input(tmp_path):
+    Image.fromarray(PICTURE).save(data := io.BytesIO(), "png")
+    assert clview("render", "-", "-o", tmp_path / "o.npy", input=data.getvalue()).returncode == 0
+    np.testing.assert_array_equal(np.load(tmp_path / "o.npy"), PICTURE)
+
+
+def test_filters_lists_them_all(capsys):
+    assert main(["filters", "--json"]) == 0
+    listed = {entry["name"]: entry for entry in json.loads(capsys.readouterr().out)}
+    assert list(listed) == list(catalog.filter_files())
+    assert all(entry["help"] and all(p["help"] for p in entry["parameters"]) for entry in listed.values())
+    assert listed["median"]["parameters"][0]["maximum"] == 101
+
+
+def test_doctor_runs_a_kernel_and_tries_sharing():
+    findings = json.loads(clview("doctor", "--json").stdout)
+    assert findings["ok"]
+    assert [device["error"] for device in findings["devices"]] == [None] * len(findings["devices"])
+    assert findings["window"]["backend"] in ("shared", "copy")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "message"),
+    [
+        ([], {"DISPLAY": None, "WAYLAND_DISPLAY": None}, "there is no display; use 'clview render'"),
+        (
+            [],
+            {"MESA_GL_VERSION_OVERRIDE": "2.1", "__GLX_VENDOR_LIBRARY_NAME": "mesa"},
+            "OpenGL 3.3 is needed",
+        ),
+        (
+            ["render", "in.png", "-o", "o.png", "--flip", "h", "--device", "portable"],
+            {"PATH": "/nowhere"},
+            "needs the linker 'ld'",
+        ),
+    ],
+)
+def test_a_missing_part_gets_its_remedy(run, tmp_path, display, arguments, variables, message):
+    done = clview(*arguments, **{"DISPLAY": display, "XDG_CACHE_HOME": tmp_path} | variables)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert message in done.stderr
+
+
+def test_no_driver_gets_its_remedy(run, monkeypatch):
+    monkeypatch.setattr("pyopencl.get_platforms", list)
+    for words in (["doctor"], ["--headless"]):
+        status, error = run(*words)
+        assert (status, error.count("\n")) == (1, 1)
+        assert "no OpenCL driver was found; run: sudo" in error
+
+
+def test_a_corrupt_or_unwritable_cache_does_no_harm(run, tmp_path):
+    def render(cache):
+        done = clview("render", "in.png", "-o", "o.npy", "--force", XDG_CACHE_HOME=cache)
+        assert (done.returncode, done.stderr) == (0, "")
+        np.testing.assert_array_equal(np.load("o.npy"), PICTURE)
+
+    render(tmp_path / "cache")
+    files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert files
+    for path in files:
+        path.write_bytes(path.read_bytes()[::-1])
+    render(tmp_path / "cache")
+    render(tmp_path / "in.png" / "no folder can be made here")
+
+
+def test_a_vast_header_is_refused_under_a_cap_on_memory_and_time(run, tmp_path):
+    data = bytearray((tmp_path / "in.png").read_bytes())
+    data[16:24] = struct.pack(">II", 200_000, 200_000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    (tmp_path / "vast.png").write_bytes(data)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    command = [*COMMAND, "render", "vast.png", "-o", "o.png"]
+    done = subprocess.run(command, env=environment(), preexec_fn=cap, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "limit of 1,000,000,000; set CLVIEW_MAX_INPUT_PIXELS" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "words", [["render", "in.npy", "-o", "out.png"], ["in.png", "--headless", "--bare", "--keys", "h ctrl+s"]]
+)
+def test_a_signal_during_a_save_leaves_no_half_file(run, tmp_path, number, words):
+    np.save("in.npy", PICTURE)
+    slow_disk = "import os, sys, time; os.fsync = lambda fd: time.sleep(1); from viewer.cli.main import main; sys.exit(main())"
+    before = set(names(tmp_path))
+    with subprocess.Popen(
+        [sys.executable, "-c", slow_disk, *words], env=environment(), stderr=subprocess.PIPE, text=True
+    ) as child:
+        eventually(lambda: set(names(tmp_path)) - before)
+        child.send_signal(number)
+        assert "Traceback" not in child.communicate(timeout=60)[1]
+    assert child.returncode == 128 + number
+    # The window finishes the copy that it was asked for; render leaves nothing.
+    assert set(names(tmp_path)) - before == (set() if words[0] == "render" else {"in-edit.png"})
+    if words[0] != "render":
+        np.testing.assert_array_equal(read("in-edit.png"), PICTURE[:, ::-1])
+
+
+def test_a_closed_pipe_is_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "filters"], env=environment(), stdout=writer, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize(
+    ("statement", "unwanted"),
+    [
+        ("import viewer", {"pyopencl", "OpenGL", "glfw", "numpy"}),
+        ("main(['--help'])", {"pyopencl", "OpenGL", "glfw"}),
+        ("main(['filters'])", {"pyopencl", "OpenGL", "glfw"}),
+        (
+            "main(['render', 'in.png', '-o', 'o.png'])",
+            {"OpenGL", "glfw", "slimgui", "av", "OpenEXR", "pillow_heif"},
+        ),
+    ],
+)
+def test_nothing_is_loaded_before_it_is_needed(run, statement, unwanted):
+    script = (
+        f"import sys\nfrom viewer.cli.main import main\ntry: {statement}\nfinally: print('\\n', *sys.modules)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], env=environment(), text=True)
+    assert unwanted.isdisjoint(output.splitlines()[-1].split())

@@ -1,0 +1,57 @@
+"""`clview filters`. It starts no driver."""
+
+from __future__ import annotations
+
+import json
+import logging
+import textwrap
+from argparse import Namespace
+
+from viewer.model import catalog
+from viewer.model.declaration import Declaration
+from viewer.model.errors import ViewerError, printable
+from viewer.model.parameter import value_text
+
+_log = logging.getLogger(__name__)
+
+
+def run(options: Namespace) -> int:
+    declarations = {}
+    for name in catalog.filter_files():
+        try:
+            declarations[name] = catalog.find_filter(name)
+        except ViewerError as error:
+            _log.warning("%s", error)
+    if options.json:
+        print(json.dumps([_entry(*pair) for pair in declarations.items()], indent=2))
+    else:
+        print("\n\n".join(_paragraph(*pair) for pair in declarations.items()))
+    return 0
+
+
+def _entry(name: str, declaration: Declaration) -> dict[str, object]:
+    parameters = [
+        {
+            "name": parameter.name,
+            "type": parameter.kind,
+            "default": parameter.default,
+            "minimum": parameter.minimum,
+            "maximum": parameter.maximum,
+            "choices": parameter.choices,
+            "help": parameter.help,
+        }
+        for parameter in declaration.parameters
+    ]
+    return {"name": name, "help": declaration.help, "file": str(declaration.path), "parameters": parameters}
+
+
+def _paragraph(name: str, declaration: Declaration) -> str:
+    lines = _wrapped(f"{name}: {declaration.help or declaration.path}", "")
+    for parameter in declaration.parameters:
+        default = "required" if parameter.default is None else f"default {value_text(parameter.default)}"
+        lines += _wrapped(f"{parameter.name} ({parameter.describe()}; {default}) {parameter.help}", "    ")
+    return "\n".join(lines)
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(printable(text), 100, initial_indent=indent, subsequent_indent=f"{indent}  ")

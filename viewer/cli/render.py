@@ -1,0 +1,121 @@
+"""`clview render`. It needs no display and loads no GL."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from viewer.cli.options import edit_from, inputs_from, reading_from
+from viewer.compute.device import shared_device
+from viewer.engine import batch
+from viewer.engine.clip_export import holds_clip
+from viewer.engine.conversion import Converter, Progress
+from viewer.engine.inputs import is_folder
+from viewer.engine.recipes import write_recipe
+from viewer.media.files import check_writable, reason
+from viewer.media.writing import WRITABLE_SUFFIXES
+from viewer.model.errors import FileError, UsageError, printable, suggest
+from viewer.model.values import as_integer
+
+_log = logging.getLogger(__name__)
+
+
+def run(options: Namespace) -> int:
+    edit, reading, sources, output = (
+        edit_from(options),
+        reading_from(options),
+        inputs_from(options),
+        Path(options.output),
+    )
+    quality = None if options.quality is None else as_integer(options.quality, "--quality")
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"--quality must be from 1 to 100, not {quality}")
+    suffix = _suffix(options.format) if options.format else None
+    is_batch = _is_batch(options, output, suffix)
+    if options.save_recipe:
+        check_writable(Path(options.save_recipe), force=options.force)
+
+    converter = Converter(shared_device(options.device), edit, reading, quality, options.force)
+    if is_batch:
+        failures = _render_batch(converter, sources, output, suffix)
+    else:
+        with _progress_bar("frame") as progress:
+            converter.convert(sources[0], output, progress)
+        failures = 0
+    if options.save_recipe:
+        write_recipe(Path(options.save_recipe), edit, force=options.force)
+    return int(failures > 0)
+
+
+def _suffix(name: str) -> str:
+    suffix = "." + name.lower().removeprefix(".")
+    if not (name.removeprefix(".").isalnum() and _is_writable(suffix)):
+        raise UsageError(
+            f"--format cannot be {name!r}; {suggest(name, sorted(s[1:] for s in WRITABLE_SUFFIXES))}"
+        )
+    return suffix
+
+
+def _is_writable(suffix: str) -> bool:
+    return suffix.lower() in WRITABLE_SUFFIXES or holds_clip(Path(f"clip{suffix}"))
+
+
+def _is_batch(options: Namespace, output: Path, suffix: str | None) -> bool:
+    if options.output.endswith(("/", os.sep)) or is_folder(output):
+        return True
+    is_several = len(options.paths) > 1 or is_folder(Path(options.paths[0])) or len(inputs_from(options)) > 1
+    if is_several and _is_writable(output.suffix):
+        raise UsageError(f"several inputs need a folder to go to, such as -o out/, not {printable(output)}")
+    if not is_several and suffix and suffix != output.suffix.lower():
+        raise UsageError("--format is for writing to a folder; a file's format comes from its name")
+    return is_several
+
+
+def _render_batch(
+    converter: Converter, sources: Sequence[Path | None], folder: Path, suffix: str | None
+) -> int:
+    """Returns how many failed."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"{printable(folder)}: cannot make the folder: {reason(error)}") from error
+    jobs = batch.plan(sources, folder, suffix)
+    for source, output in jobs:
+        if source and output.stem != source.stem:
+            _log.info("%s goes to %s, since its own name is taken", printable(source), printable(output.name))
+    failures = []
+    with (
+        _progress_bar("file") as progress,
+        contextlib.closing(batch.convert_all(converter, jobs)) as outcomes,
+    ):
+        progress(0, len(jobs))
+        for done, failure in enumerate(outcomes, 1):
+            failures += [failure] if failure else []
+            progress(done, len(jobs))
+    if failures:
+        _log.error("%d of %d files failed:\n  %s", len(failures), len(jobs), "\n  ".join(sorted(failures)))
+    return len(failures)
+
+
+@contextlib.contextmanager
+def _progress_bar(unit: str) -> Iterator[Progress]:
+    """It appears at the first report, and only on a terminal."""
+    with contextlib.ExitStack() as stack:
+        bar = None
+
+        def report(done: int, total: int | None) -> None:
+            nonlocal bar
+            if bar is None and sys.stderr.isatty():
+                from tqdm import tqdm
+
+                bar = stack.enter_context(tqdm(unit=unit))
+            if bar is not None:
+                bar.total = total
+                bar.update(done - bar.n)
+
+        yield report

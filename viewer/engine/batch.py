@@ -1,0 +1,87 @@
+"""Many files in, one folder out."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+import unicodedata
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+from viewer.engine.clip_export import holds_clip
+from viewer.engine.conversion import Converter
+from viewer.media.writing import WRITABLE_SUFFIXES
+from viewer.model.errors import ViewerError, printable
+
+Job = tuple[Path | None, Path]
+
+_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm")
+# Each holds a picture or two, which is all the memory that a batch takes.
+_MOST_WORKERS = 4
+
+
+def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> list[Job]:
+    """An output for each source, with its name. No two share one, and none is another's source."""
+    plain = [
+        folder / f"{source.stem if source else 'stdin'}{suffix or _own_suffix(source)}" for source in sources
+    ]
+    inputs = {_identity(source) for source in sources if source}
+    reserved = inputs | set(map(_identity, plain))
+    taken: set[str] = set()
+    jobs = []
+    for source, output in zip(sources, plain, strict=True):
+        key = _identity(output)
+        if key in taken or (key in inputs and not (source and key == _identity(source))):
+            numbered = (output.with_stem(f"{output.stem}-{n}") for n in itertools.count(2))
+            output = next(path for path in numbered if _identity(path) not in reserved)
+        taken.add(_identity(output))
+        reserved.add(_identity(output))
+        jobs.append((source, output))
+    return jobs
+
+
+def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | None, None, None]:
+    """Yields, as each file ends, why it failed, or None. Closing it early lets started stills finish."""
+    workers = min((os.cpu_count() or 1) + 1, _MOST_WORKERS)
+    is_stopping = threading.Event()
+
+    def stop_if_asked(done: int, total: int | None) -> None:
+        if is_stopping.is_set():
+            raise KeyboardInterrupt
+
+    def convert(source: Path | None, output: Path) -> str | None:
+        name = printable(source or "standard input")
+        try:
+            converter.convert(source, output, stop_if_asked)
+        except MemoryError:
+            return f"{name}: there is not enough memory for it"
+        except ViewerError as error:
+            return str(error) if str(error).startswith(name) else f"{name}: {error}"
+        return None
+
+    waiting = iter(jobs)
+    running: set[Future[str | None]] = set()
+    with ThreadPoolExecutor(workers, "clview batch") as pool:
+        try:
+            while running := running | {
+                pool.submit(convert, *job) for job in itertools.islice(waiting, workers - len(running))
+            }:
+                done, running = wait(running, 0.2, FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+        finally:
+            is_stopping.set()
+
+
+def _own_suffix(source: Path | None) -> str:
+    """The source's format where we write it, else one that loses nothing."""
+    suffix = source.suffix if source else ""
+    if suffix.lower() in WRITABLE_SUFFIXES or (suffix and holds_clip(Path(f"clip{suffix}"))):
+        return suffix
+    return ".tif" if suffix.lower() in _FLOAT_SUFFIXES else ".png"
+
+
+def _identity(path: Path) -> str:
+    """Equal for names that some file system takes for one."""
+    return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()

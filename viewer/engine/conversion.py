@@ -1,0 +1,64 @@
+"""One file in, one file out."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from viewer.compute.device import Device
+from viewer.compute.export import edited, to_array
+from viewer.engine.clip_export import export_clip, holds_clip
+from viewer.engine.frames import frame_source
+from viewer.engine.opening import ReadOptions, open_input
+from viewer.engine.stages import StageLoader
+from viewer.media.writing import check_destination, write_picture
+from viewer.model.edit import Edit
+
+Progress = Callable[[int, int | None], None]
+"""Given the frames done, and how many there are if that is known."""
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Converter:
+    """Several threads may convert at once: they decode and encode together, and take turns on the device."""
+
+    device: Device
+    edit: Edit
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    quality: int | None = None
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        self._stages = StageLoader(self.device).stages(self.edit)
+        self._device_turn = threading.Lock()
+
+    def convert(
+        self, source: Path | None, output: Path, progress: Progress = lambda done, total: None
+    ) -> None:
+        """A clip is rendered whole only to an output that holds a clip."""
+        if not holds_clip(output):
+            check_destination(output, force=self.force)
+        with open_input(source, self.reading) as opened:
+            for note in opened.notes:
+                _log.info("%s", note)
+            with self._device_turn:
+                if holds_clip(output):
+                    export_clip(
+                        self.device,
+                        opened,
+                        self.edit,
+                        output,
+                        force=self.force,
+                        quality=self.quality,
+                        progress=progress,
+                    )
+                    return
+                pixels = to_array(edited(frame_source(self.device, opened.frame), self._stages, self.edit))
+            metadata = opened.metadata
+        del opened  # The encoder may need the room.
+        write_picture(output, pixels, metadata, quality=self.quality, force=self.force)

@@ -2,15 +2,15 @@
 // Shows the texture pixel for pixel. The host may define CHECKERBOARD and GRID: software GL runs both
 // sides of every branch, so what is not needed is left out of the program.
 uniform sampler2D picture;
-uniform vec2 top_left;    // Of the texture, in window coordinates.
-uniform vec2 scrolled;    // How far that is into the picture, less whole squares of the checkerboard.
+uniform vec2 scrolled;    // How far the texture starts into the picture, less whole squares of the checkerboard.
 uniform float square;     // The side of a square of the checkerboard.
 uniform vec4 cells;       // Texel (x, y) lies in the picture's pixel floor((x, y) * cells.xy + cells.zw).
+in vec2 place;
 out vec4 colour;
 
 void main()
 {
-    vec2 at = floor((gl_FragCoord.xy - top_left) * vec2(1.0, -1.0));
+    vec2 at = floor(place);
     vec4 texel = texelFetch(picture, ivec2(at), 0);
 #ifdef CHECKERBOARD
     ivec2 tile = ivec2((at + scrolled) / square);

@@ -12,8 +12,9 @@ import numpy as np
 from PIL import Image
 
 from viewer.app.application import Application, Settings
-from viewer.app.document import Document
+from viewer.app.document import Document, encoding_of
 from viewer.compute.source import HostSource
+from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
 from viewer.model.history import History
@@ -43,11 +44,15 @@ def opened(pixels=None, size=(160, 120), bare=True, backend="auto", **edit):
     )
     with Application(settings) as app:
         if pixels is not None:
-            app.workspace.show(
-                Document("array", HostSource(app.workspace.device, pixels), History(settings.edit))
-            )
+            show(app, pixels, **edit)
             app.settle()
         yield app
+
+
+def show(app, pixels, metadata=None, **edit):
+    device = app.workspace.device
+    encoding = encoding_of(device, metadata or Metadata(), pixels)
+    app.workspace.show(Document("array", HostSource(device, pixels), History(Edit(**edit)), encoding))
 
 
 def picture_on_screen(app):

@@ -111,6 +111,7 @@ class Picture:
         if self._builder:
             self._builder.join()
         self._painter.close()
+        self.watches = {}
         self.shots, self.presented, self._inputs, self._taken_for, self._stages = (), None, None, None, ()
 
     @property

@@ -194,10 +194,13 @@ class Preview:
                 with driver_errors(), contextlib.suppress(Cancelled):
                     task()
             except OutOfMemoryError:
-                self._stand_in = None
                 with driver_errors():
                     if not self.device.economise():
                         raise
+                # What was kept under the old limits is what fills the memory.
+                with self._changed:
+                    self._stand_in = None
+                    self._developments = {shot.chain: Development(shot.chain) for shot in self._shots}
         except ViewerError as error:
             development.error = error.with_traceback(None)
         except Exception as error:  # A dead worker would leave the window waiting for ever.
@@ -227,7 +230,7 @@ class Preview:
                 if development.glimpse:
                     self._stand_in = development
                 self._publish()
-            if is_slow and (start := self._unchanged_start(chain)).stages:
+            if (start := self._unchanged_start(chain)).stages:
                 self._complete(start)
             self._complete(chain, development)
         with self._changed:

@@ -57,9 +57,7 @@ class Bridge:
         self.device.close()
 
     def _try_sharing(self, chosen: cl.Device | None) -> cl.CommandQueue:
-        drivers = " ".join(
-            [gl.renderer(), str(gl.GL.glGetString(gl.GL.GL_VERSION)), *map(describe, all_devices())]
-        )
+        drivers = " ".join([gl.renderer(), gl.version(), *map(describe, all_devices())])
         if not self._insists and crash_guard.crashed_before(drivers):
             raise SharingError("the driver crashed when sharing was last tried; --backend shared tries again")
         with crash_guard.guarding(drivers):
@@ -69,7 +67,9 @@ class Bridge:
         if self._insists:
             raise SharingError(f"cannot share: {error}; use --backend auto or copy") from error
         self.backend, self.reason = "copy", str(error)
-        _log.warning("frames are copied, not shared: %s", error, extra={"is_routine": self.texture is None})
+        _log.warning(
+            "frames are copied, not shared: %s", self.reason, extra={"is_routine": self.texture is None}
+        )
 
     def _target_for(self, size: Size) -> Target:
         if self.texture is None or self._target is None or self.texture.size != size:

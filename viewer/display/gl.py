@@ -25,6 +25,10 @@ def renderer() -> str:
     return str(GL.glGetString(GL.GL_RENDERER).decode(errors="replace"))
 
 
+def version() -> str:
+    return str(GL.glGetString(GL.GL_VERSION).decode(errors="replace"))
+
+
 def is_software() -> bool:
     return any(name in renderer().lower() for name in ("llvmpipe", "softpipe", "swrast", "software"))
 

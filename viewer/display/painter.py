@@ -12,7 +12,7 @@ from viewer.model.view import Placement
 _BACKDROP = (0.075, 0.078, 0.086)
 _SQUARE_PT = 8
 _GRID_FROM_ZOOM = 12
-_UNIFORMS = ("top_left", "scrolled", "square", "cells")
+_UNIFORMS = ("size", "scrolled", "square", "cells")
 
 
 class Painter:
@@ -45,7 +45,7 @@ class Painter:
         GL.glViewport(visible.x, framebuffer.height - visible.bottom, *visible.size)
         GL.glDisable(GL.GL_BLEND)
         GL.glUseProgram(program)
-        GL.glUniform2f(uniforms["top_left"], visible.x, framebuffer.height - visible.y)
+        GL.glUniform2f(uniforms["size"], *visible.size)
         GL.glUniform2f(uniforms["scrolled"], *((visible[i] - picture[i]) % (2 * square) for i in (0, 1)))
         GL.glUniform1f(uniforms["square"], square)
         GL.glUniform4f(uniforms["cells"], grid.xx, grid.yy, first_x % 1, first_y % 1)

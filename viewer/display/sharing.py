@@ -79,15 +79,15 @@ def create_shared_queue(device: cl.Device | None = None) -> cl.CommandQueue:
     if not candidates:
         names = " or ".join(dict.fromkeys(each.platform.name for each in devices)) or "any OpenCL driver"
         raise SharingError(f"cl_khr_gl_sharing is not offered by {names}")
-    failure = SharingError("OpenGL runs on another device than OpenCL")
+    reason = "OpenGL runs on another device than OpenCL"
     for candidate in candidates:
         try:
-            if queue := _queue_on(candidate, gl, is_chosen=device is not None):
-                _prove(queue)
+            if queue := _proved(_queue_on(candidate, gl, is_chosen=device is not None)):
                 return queue
         except (cl.Error, ViewerError) as error:
-            failure = SharingError(str(error))
-    raise failure
+            # Only the words are kept: the traceback would keep the context alive after GL's has gone.
+            reason = str(error)
+    raise SharingError(reason)
 
 
 def claims_sharing(device: cl.Device) -> bool:
@@ -108,8 +108,10 @@ def _queue_on(device: cl.Device, gl: binding.GlBinding, *, is_chosen: bool) -> c
     return cl.CommandQueue(interop.create_context(properties, [device]), device)
 
 
-def _prove(queue: cl.CommandQueue) -> None:
+def _proved(queue: cl.CommandQueue | None) -> cl.CommandQueue | None:
     """Drivers list the extension, and make the context, and yet do not share."""
+    if queue is None:
+        return None
     context, device, code = queue.context, queue.device, programs.library_code("probe.cl")
     program = programs.cached_program(context, device, code) or programs.build_program(context, device, code)
     with contextlib.closing(Texture(_PROBE_SIZE)) as texture:
@@ -119,3 +121,4 @@ def _prove(queue: cl.CommandQueue) -> None:
     y, x = np.mgrid[: _PROBE_SIZE.height, : _PROBE_SIZE.width]
     if not np.array_equal(seen, np.dstack([7 * x, 13 * y, 3 * x + 5 * y, 255 - x - y])):
         raise SharingError("OpenGL did not see the pattern that a kernel wrote to a shared texture")
+    return queue

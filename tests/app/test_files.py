@@ -1,0 +1,113 @@
+"""Moving between files, reloading, saving and playing."""
+
+import contextlib
+import json
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.display import clview, opened, picture_on_screen
+from tests.support.pictures import RGB8, noise
+from viewer.display.events import Drop
+from viewer.engine import loading
+from viewer.model.recipe import read_recipe
+
+PICTURES = {name: noise(40, 30, RGB8, seed) for seed, name in enumerate(["1.png", "2.png", "10.png"])}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, pixels in PICTURES.items():
+        Image.fromarray(pixels).save(tmp_path / name)
+    return tmp_path
+
+
+@contextlib.contextmanager
+def viewing(path):
+    with opened(size=(40, 30)) as app:
+        app.screen.post(Drop((path,)))
+        app.settle()
+        yield app
+
+
+def run_until(app, condition):
+    deadline_s = time.monotonic() + 30
+    app.run_until(lambda: condition() or time.monotonic() > deadline_s)
+    assert condition()
+
+
+def test_files_come_in_natural_order_past_a_bad_one_each_with_its_own_edit(folder):
+    (folder / "3.png").write_text("not a picture")
+    with viewing(folder / "1.png") as app:
+        app.press(["Right", "h", "Right"])
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURES["10.png"])
+        assert any("3.png" in message.text and message.is_error for message in app.workspace.messages.recent)
+        app.press(["Left"])
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"][:, ::-1])
+
+
+@pytest.mark.parametrize(("budget", "expected"), [(None, ["1.png", "10.png", "2.png"]), ("100", ["1.png"])])
+def test_neighbours_are_decoded_ahead_within_the_budget(folder, monkeypatch, budget, expected):
+    decoded, real = [], loading.open_input
+    monkeypatch.setattr(
+        loading, "open_input", lambda path, options: decoded.append(path.name) or real(path, options)
+    )
+    monkeypatch.setenv("CLVIEW_DECODE_AHEAD_BYTES", budget or "")
+    with viewing(folder / "1.png") as app:
+        run_until(app, lambda: app.controls.files.position and len(decoded) >= len(expected))
+        assert sorted(decoded) == expected
+        app.press(["Right"])
+        assert decoded.count("2.png") == 1
+
+
+def test_a_file_that_is_half_written_deleted_and_replaced_keeps_its_edit(folder):
+    path = folder / "1.png"
+    with viewing(path) as app:
+        app.press("v")
+        for damage in (lambda: path.write_bytes(path.read_bytes()[:500]), path.unlink):
+            app.workspace.messages.recent.clear()
+            damage()
+            run_until(
+                app, lambda: any("last good picture stays" in m.text for m in app.workspace.messages.recent)
+            )
+            np.testing.assert_array_equal(picture_on_screen(app), PICTURES["1.png"][::-1])
+        document = app.workspace.document
+        (folder / "2.png").rename(path)
+        run_until(app, lambda: app.workspace.document is not document)
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"][::-1])
+
+
+def test_copies_and_recipes_take_free_names(folder):
+    with viewing(folder / "1.png") as app:
+        app.press(["h", "ctrl+s", "[", "ctrl+s", "ctrl+shift+s"])
+        assert str(folder / "1-edit-2.png") in [
+            m.text.removeprefix("saved ") for m in app.workspace.messages.recent
+        ]
+        assert read_recipe(folder / "1-edit.json", bool) == app.workspace.edit
+    flipped = PICTURES["1.png"][:, ::-1]
+    np.testing.assert_array_equal(Image.open(folder / "1-edit.png"), flipped)
+    np.testing.assert_array_equal(Image.open(folder / "1-edit-2.png"), np.rot90(flipped))
+
+
+def test_quitting_prints_a_command_for_each_unsaved_edit(folder):
+    done = clview(folder, "--headless", "--bare", "--keys", "h Right v ctrl+s Right a q", DISPLAY=None)
+    assert [line.split()[2:3] + line.split()[5:] for line in done.stdout.splitlines()] == [
+        [str(folder / "1.png"), "--flip", "h"],
+        [str(folder / "10.png"), "--rotate", "1"],
+    ]
+
+
+def test_a_clip_steps_and_plays_with_the_edit_applied(tmp_path):
+    frames = [np.full((30, 40, 3), 40 * n, np.uint8) for n in range(6)]
+    first, *rest = map(Image.fromarray, frames)
+    first.save(tmp_path / "clip.png", save_all=True, append_images=rest, duration=20)
+    keys = ["--keys", ". . . ,", "--filter", "invert", "--screenshot", "s.npy", "--report", "r.json"]
+    assert clview("clip.png", "--headless", "--bare", "--size", "40x30", *keys, cwd=tmp_path).returncode == 0
+    np.testing.assert_array_equal(np.load(tmp_path / "s.npy"), 255 - frames[2])
+    assert json.loads((tmp_path / "r.json").read_text())["frame"] == 2
+    with viewing(tmp_path / "clip.png") as app:
+        app.press(["Space"])
+        run_until(app, lambda: app.workspace.document.frame.index >= 3)
+        np.testing.assert_array_equal(picture_on_screen(app), frames[app.workspace.document.frame.index])

@@ -1,0 +1,270 @@
+"""What the window shows, and what its keys do."""
+
+import io
+import threading
+import time
+
+import imagecodecs
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from tests.support import reference
+from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show
+from tests.support.pictures import GREY8, RGB8, largest_difference, noise
+from tests.support.rendering import render_on
+from viewer.compute import chain, programs
+from viewer.compute.device import Device
+from viewer.display.events import KeyDown, KeyUp
+from viewer.media.picture import Metadata
+from viewer.model.edit import Edit
+from viewer.model.geometry import Size
+from viewer.model.keys import parse_keys
+from viewer.model.view import Look, View
+
+PICTURE = noise(97, 61, RGB8)
+
+
+def edit_after(keys, **edit):
+    with opened(PICTURE, **edit) as app:
+        app.press(parse_keys(keys))
+        return app.workspace.edit
+
+
+def test_real_keys_in_a_real_window_show_what_render_gives(display, tmp_path, device):
+    Image.fromarray(PICTURE).save(tmp_path / "%s $(x) é.png")
+    with RealWindow(
+        display, tmp_path, "%s $(x) é.png", "--bare", "--size", "300x200", "--filter", "median"
+    ) as window:
+        window.keys("a", "a", "a", "shift+d", "h", "Up", "n", "1")
+        eventually(lambda: "median 5" in window.title)
+        assert window.title.startswith("%s $(x) é.png | -2.9° | median 5 | ")
+        window.xdotool("windowsize", "--sync", window.id, 240, 180)
+        report, screenshot = window.quit()
+    edit = {"rotate": -2.9, "flip": "h", "interp": "lanczos", "filters": ["median:size=5"]}
+    expected = render_on(device, PICTURE, **edit)
+    top, left = (180 - expected.shape[0]) // 2, (240 - expected.shape[1]) // 2
+    assert screenshot.shape == (180, 240, 3)
+    np.testing.assert_array_equal(
+        screenshot[top : top + expected.shape[0], left : left + expected.shape[1]], expected
+    )
+    assert report["edit"]["rotate"] == -2.9
+    assert "--rotate=-2.9" in window.stdout
+
+
+def test_a_held_key_turns_smoothly_and_is_one_step_to_undo(display, tmp_path):
+    with RealWindow(display, tmp_path, "--bare", "--size", "200x150") as window:
+        window.keys("v")
+        window.xdotool("keydown", "a")
+        eventually(lambda: float(window.title.split(" | ")[1][:-1]) > 5)
+        window.xdotool("keyup", "a")
+        window.keys("ctrl+z")
+        report, _ = window.quit()
+    assert (report["edit"]["rotate"], report["edit"]["flip"]) == (0, "v")
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("a*3 d A*3", {"rotate": 2.3}),
+        ("[ [ [", {"rotate": -90}),
+        ("a h", {"rotate": -1, "flip": "h"}),
+        ("n e e", {"interp": "lanczos", "edge": "repeat"}),
+        ("Tab Tab Up", {"filters": ["box:size=7"]}),
+        ("Tab shift+Tab", {}),
+        ("shift+Tab Enter Tab Tab Backspace", {"filters": ["unsharp"]}),
+        ("a a r", {}),
+        ("a a r ctrl+z ctrl+z ctrl+y", {"rotate": 2}),
+    ],
+)
+def test_keys(keys, expected):
+    assert edit_after(keys) == Edit(**expected)
+
+
+@pytest.mark.parametrize(
+    ("key", "change"), [("h", np.fliplr), ("v", np.flipud), ("[", np.rot90), ("]", lambda a: np.rot90(a, -1))]
+)
+def test_keys_act_as_seen_and_the_crop_follows(key, change):
+    with opened(PICTURE, rotate=25, crop=(30, 20, 50, 41)) as app:
+        app.press("1")
+        before = picture_on_screen(app)
+        app.press(key)
+        assert largest_difference(picture_on_screen(app), change(before)) <= 1
+
+
+def test_zoomed_in_it_enlarges_the_exports_own_pixels(device):
+    options = {"rotate": 31, "resize": "60%", "filters": ["median"]}
+    with opened(PICTURE, size=(300, 300), **options) as app:
+        app.workspace.view = View(3.0)
+        np.testing.assert_array_equal(
+            picture_on_screen(app), render_on(device, PICTURE, **options).repeat(3, 0).repeat(3, 1)
+        )
+
+
+@pytest.mark.parametrize("size", [(700, 500), (333, 222), (90, 60)])
+def test_zoomed_out_it_does_not_alias(size):
+    squares = (np.indices((1000, 1500)).sum(0) % 2 * 255).astype(np.uint8)
+    with opened(squares, size=size, rotate=10, canvas="inscribed") as app:
+        assert np.abs(picture_on_screen(app)[3:-3, 3:-3] - 127.5).max() <= 2
+
+
+def test_a_picture_too_large_to_keep_is_still_shown_exactly(device, monkeypatch):
+    picture, options = noise(900, 500, RGB8), {"rotate": 5, "filters": ["median"]}
+    with opened() as app:
+        low = {
+            "resident_bytes": 200_000,
+            "tile_pixels": 30_000,
+            "image_side": 256,
+            "allocation_bytes": 960_000,
+        }
+        monkeypatch.setattr(app.workspace.device, "capacity", type(device.capacity)(**low))
+        show(app, picture, **options)
+        app.press("1")
+        visible = app.workspace.placement.visible_grid
+        np.testing.assert_array_equal(
+            picture_on_screen(app), render_on(device, picture, **options)[visible.slices]
+        )
+
+
+def test_display_transforms():
+    ramp = np.linspace(0, 1, 160 * 120).reshape(120, 160)
+    with opened() as app:
+        show(app, (ramp * 4095).round().astype(np.uint16))
+        assert largest_difference(picture_on_screen(app)[..., 0], ramp * 255) <= 0.6
+        show(app, (ramp * 2).astype(np.float32), Metadata(is_linear=True))
+        app.workspace.look = Look(exposure_stops=-1)
+        assert largest_difference(picture_on_screen(app)[..., 0], reference.to_srgb(ramp) * 255) <= 0.6
+        show(app, colours := noise(160, 120, RGB8), filters=["invert"])
+        app.workspace.look = Look(channel="G", comparison="before")
+        np.testing.assert_array_equal(picture_on_screen(app), colours[..., [1, 1, 1]])
+
+
+def test_a_profile_is_converted_as_littlecms_does():
+    adobe, colours = imagecodecs.cms_profile("adobergb"), noise(160, 120, RGB8)
+    expected = ImageCms.profileToProfile(
+        Image.fromarray(colours), io.BytesIO(adobe), ImageCms.createProfile("sRGB"), 1
+    )
+    with opened() as app:
+        show(app, colours, Metadata(icc=adobe))
+        errors = np.abs(picture_on_screen(app).astype(int) - expected)
+    assert np.abs(colours.astype(int) - expected).mean() > 5
+    # The table is coarse where a colour leaves sRGB's gamut.
+    assert np.percentile(errors, 99) <= 1
+
+
+def test_it_draws_only_when_something_changed_and_a_frame_allocates_nothing():
+    with opened(noise(800, 600, RGB8), filters=["median"]) as app:
+        for _ in range(2):
+            app.press("aaa")
+            app.settle()
+        frames, allocations = app.report()["frames"], app.workspace.device.pool.allocations
+        for _ in range(5):
+            app.step(0.02)
+        assert app.report()["frames"] == frames
+        app.press("a" * 10)
+        app.settle()
+        assert app.workspace.device.pool.allocations == allocations
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The filters run, by name."""
+    names, real = [], chain.run_filter
+    monkeypatch.setattr(
+        chain, "run_filter", lambda device, call: names.append(call.declaration.kernel) or real(device, call)
+    )
+    return names
+
+
+def test_only_what_changed_is_computed_again(runs):
+    with opened(PICTURE, filters=["invert", "median"]) as app:
+        app.press(["Up"])
+        app.settle()
+        runs.clear()
+        app.press(["a", "+", "h"])
+        app.settle()
+        assert runs == []
+        app.press(["Up"])
+        app.settle()
+        assert runs == ["median"]
+
+
+def test_input_is_answered_while_a_filter_is_stuck_and_stale_work_is_dropped(monkeypatch, device):
+    picture, gate, sizes, real = noise(1500, 1000, GREY8), threading.Event(), [], chain.run_filter
+
+    def held_up(on, call):
+        assert gate.wait(60)
+        result = real(on, call)
+        sizes.append(call.values["size"])
+        return result
+
+    with opened(picture) as app:
+        monkeypatch.setattr(chain, "run_filter", held_up)
+        app.workspace.apply(Edit(filters=["median:size=3"]))
+        frames = app.report()["frames"]
+        app.press(["a", "Up", "Up", "d", "1"])
+        assert app.report()["frames"] >= frames + 5
+        assert app.picture.is_busy
+        gate.set()
+        shown, visible = picture_on_screen(app), app.workspace.placement.visible_grid
+    assert 5 not in sizes
+    np.testing.assert_array_equal(
+        shown[..., 0], render_on(device, picture, filters=["median:size=7"])[visible.slices]
+    )
+
+
+def test_the_windows_thread_never_compiles(monkeypatch):
+    threads, real = set(), programs.cached_program
+    monkeypatch.setattr(
+        programs,
+        "cached_program",
+        lambda context, device, code: real(context, device, code) if "probe" in code else None,
+    )
+
+    def build(context, device, code, apart):
+        threads.add(threading.current_thread())
+        return real(context, device, code) or compile_now(context, device, code)
+
+    compile_now = programs.build_program
+    monkeypatch.setattr(programs, "build_program", build)
+    with opened(PICTURE, filters=["invert"]) as app:
+        app.press("an")
+        app.settle()
+    assert threads
+    assert threading.current_thread() not in threads
+
+
+def test_a_window_sized_to_nothing_comes_back():
+    with opened(PICTURE, size=(97, 61)) as app:
+        app.screen.resize(Size(0, 0))
+        app.press("h+1")
+        app.screen.resize(Size(97, 61))
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURE[:, ::-1])
+
+
+def test_running_out_of_device_memory_keeps_the_edit(monkeypatch, device):
+    picture, real = noise(1500, 1000, RGB8), Device.buffer
+
+    def scarce(self, nbytes):
+        if nbytes > 3_000_000:
+            raise MemoryError
+        return real(self, nbytes)
+
+    expected = render_on(device, picture, filters=["invert"], flip="h")
+    monkeypatch.setattr(Device, "buffer", scarce)
+    with opened(picture, filters=["invert"]) as app:
+        app.press("h1")
+        np.testing.assert_array_equal(
+            picture_on_screen(app), expected[app.workspace.placement.visible_grid.slices]
+        )
+        assert app.workspace.problems == {}
+
+
+def test_a_tap_is_one_degree_however_slow_the_frame():
+    with opened(PICTURE) as app:
+        app.screen.post(KeyDown("a"))
+        app.step(0)
+        app.screen.post(KeyUp("a"))
+        time.sleep(0.35)
+        app.step(0)
+        assert app.workspace.edit.rotate == 1

@@ -4,6 +4,15 @@
 
 #include "wide.h"
 
+// These kernels stream, and a CPU prefetches whole rows far better than blocks. See launch_rows.
+#if RUN_WIDTH == 1
+#define FOR_EACH_RUN_BY_ROWS FOR_EACH_RUN
+#else
+#define FOR_EACH_RUN_BY_ROWS(x, y, width, height)                                   \
+    for (int y = get_global_id(0) * 8, y_end = y + 8; y < y_end && y < height; y++) \
+        for (int x = 0; x < width; x += RUN_WIDTH)
+#endif
+
 // A plane is read as rows of elements of 1, 2 or 4 bytes, each of which holds one sample of the component:
 // NV12's V is the upper half of a 2-byte element, and YUY2's U the second quarter of a 4-byte one.
 typedef struct { global const uchar *plane; int pitch, shift, mask; } component;

@@ -41,8 +41,10 @@ INLINE whole code(colour c, float4 row, float top)
 kernel void luma_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count, float top,
                           int4 place, float4 row)
 {
-    FOR_EACH_RUN(x, y, count.x, count.y)
-        store_samples(frame, place, x, y, count.x - x, code(pixels_from(picture, size, x, 1, y), row, top), DST_BYTES);
+    FOR_EACH_RUN_BY_ROWS(x, y, count.x, count.y) {
+        const whole codes = code(pixels_from(picture, size, x, 1, y), row, top);
+        store_samples(frame, place, x, y, count.x - x, codes, DST_BYTES);
+    }
 }
 
 // The share of pixel `i` in a box as long as a block, which starts at `start`.
@@ -54,10 +56,11 @@ INLINE float share(int i, float start, int block)
 
 // Chroma is the mean over a block's area, centred where the sample lies. That box starts at `start` from
 // the block's corner, and touches the pixels from `taps.xy` up to `taps.zw`.
-kernel void chroma_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count, float top,
-                            int4 u_place, float4 u_row, int4 v_place, float4 v_row, int2 block, float2 start, int4 taps)
+kernel void chroma_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count,
+                            float top, int4 u_place, float4 u_row, int4 v_place, float4 v_row, int2 block,
+                            float2 start, int4 taps)
 {
-    FOR_EACH_RUN(x, y, count.x, count.y) {
+    FOR_EACH_RUN_BY_ROWS(x, y, count.x, count.y) {
         colour sum = uniform_colour((float4)(0.0f));
         for (int j = taps.y; j < taps.w; j++)
             for (int i = taps.x; i < taps.z; i++) {

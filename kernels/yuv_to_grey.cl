@@ -9,11 +9,11 @@ kernel void yuv_to_grey(global const uchar *plane, int4 form, global uchar *dst,
 {
     const component c = component_in(plane, form);
 
-    FOR_EACH_RUN(column, row, region.z, region.w) {
+    FOR_EACH_RUN_BY_ROWS(column, row, region.z, region.w) {
         const int x = region.x + column, y = (region.y + row) >> halvings.y, count = region.z - column;
-        const whole codes = count >= RUN_WIDTH && halvings.x == 0
-                                ? samples_from(c, x, y, BYTES)
-                                : samples_at(c, within(x + LANE_INDICES, x + count) >> halvings.x, (whole)y, BYTES);
+        const whole xs = within(x + LANE_INDICES, x + count) >> halvings.x;
+        const whole codes = count >= RUN_WIDTH && halvings.x == 0 ? samples_from(c, x, y, BYTES)
+                                                                  : samples_at(c, xs, (whole)y, BYTES);
         const real grey = CAST(float, codes) * gain + offset;
         store_colour(dst, row * region.z + column, count, (colour){grey, grey, grey, grey}, 1, BITS);
     }

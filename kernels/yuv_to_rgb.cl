@@ -33,7 +33,8 @@ INLINE real chroma(component c, int x, between rows, real offset, int width)
     const int first = x / BLOCK_WIDTH - (BLOCK_WIDTH > 1);
     if (first >= 0 && first + RUN_WIDTH <= width) {
         const real column = blend(CAST(float, samples_from(c, first, rows.first, CHROMA_BYTES)),
-                                  CAST(float, samples_from(c, first, rows.second, CHROMA_BYTES)), (real)rows.fraction);
+                                  CAST(float, samples_from(c, first, rows.second, CHROMA_BYTES)),
+                                  (real)rows.fraction);
         if (BLOCK_WIDTH == 1) return column;
         const lanes loaded = {AS_WHOLE(column)};
         lanes left, own, right;
@@ -56,20 +57,23 @@ INLINE real mixed(float4 row, real y, real u, real v) { return row.x * y + row.y
 // Fills `dst` with the rectangle `region`, which starts at a whole block. Luma sample (x, y) lies at
 // (x / BLOCK_WIDTH, y * chroma_scale_y) + chroma_origin in the chroma planes.
 kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uchar *u_plane, int4 u_form,
-                       global const uchar *v_plane, int4 v_form, global uchar *dst, int4 region, int2 chroma_size,
-                       float2 chroma_origin, float chroma_scale_y, float4 red, float4 green, float4 blue)
+                       global const uchar *v_plane, int4 v_form, global uchar *dst, int4 region,
+                       int2 chroma_size, float2 chroma_origin, float chroma_scale_y,
+                       float4 red, float4 green, float4 blue)
 {
     const component luma = component_in(y_plane, y_form);
     const component cb = component_in(u_plane, u_form), cr = component_in(v_plane, v_form);
 
-    FOR_EACH_RUN(column, row, region.z, region.w) {
+    FOR_EACH_RUN_BY_ROWS(column, row, region.z, region.w) {
         const int x = region.x + column, y = region.y + row, count = region.z - column;
-        const whole xs = x + LANE_INDICES;
+        const whole xs = within(x + LANE_INDICES, x + count);
         const real offset = CAST(float, xs & (BLOCK_WIDTH - 1)) * (1.0f / BLOCK_WIDTH) + chroma_origin.x;
         const between rows = chroma_rows(y, chroma_scale_y, chroma_origin.y, chroma_size.y);
-        const real l = CAST(float, count >= RUN_WIDTH ? samples_from(luma, x, y, LUMA_BYTES)
-                                                      : samples_at(luma, within(xs, x + count), (whole)y, LUMA_BYTES));
-        const real u = chroma(cb, x, rows, offset, chroma_size.x), v = chroma(cr, x, rows, offset, chroma_size.x);
+        const whole codes = count >= RUN_WIDTH ? samples_from(luma, x, y, LUMA_BYTES)
+                                               : samples_at(luma, xs, (whole)y, LUMA_BYTES);
+        const real l = CAST(float, codes);
+        const real u = chroma(cb, x, rows, offset, chroma_size.x);
+        const real v = chroma(cr, x, rows, offset, chroma_size.x);
         const colour c = {mixed(red, l, u, v), mixed(green, l, u, v), mixed(blue, l, u, v), (real)0.0f};
         store_colour(dst, row * region.z + column, count, c, 3, BITS);
     }

@@ -139,7 +139,7 @@ def test_floats_are_clipped_alpha_is_black_and_padding_repeats_the_edge(device):
 
 
 @pytest.mark.parametrize("name", ["I420", "NV12", "YUY2", "P010"])
-@pytest.mark.parametrize("size", [(70, 36), (37, 21)])
+@pytest.mark.parametrize("size", [(150, 134), (37, 21)])
 def test_right_angles_and_flips_change_no_value(each_device, name, size):
     planes = random_planes(name, *size)
     content = frame_of(name, planes).content
@@ -150,20 +150,6 @@ def test_right_angles_and_flips_change_no_value(each_device, name, size):
         if name == "YUY2" and turns % 2:
             expected[1:] = [plane.repeat(2, 0)[: size[0]] for plane in expected[1:]]
         assert bytes_of(got) == packed("I444" if name == "YUY2" and turns % 2 else name, *expected)
-
-
-def test_exported_frames_share_memory_only_once_dropped(device):
-    def export(seed):
-        content = frame_of("I420", random_planes("I420", 32, 32, seed)).content
-        return yuv_export.moved(device, content, PlaneMove.of(Edit(), content), content).planes[0][1]
-
-    kept = [export(seed) for seed in range(4)]
-    export(4)
-    allocations = device.pool.allocations
-    for seed in range(5, 9):
-        export(seed)
-    assert device.pool.allocations == allocations
-    assert np.array_equal(kept, [random_planes("I420", 32, 32, seed)[0][1] for seed in range(4)])
 
 
 def test_an_even_crop_changes_no_value_even_into_another_layout(each_device):

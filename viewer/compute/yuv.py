@@ -7,13 +7,14 @@ import functools
 import numpy as np
 
 from viewer.compute import transfer
-from viewer.compute.device import Device, floats, ints
+from viewer.compute.device import Argument, Device, floats, ints
+from viewer.compute.driver import cl
 from viewer.compute.memory import Block
 from viewer.compute.resample import Resampled
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
 from viewer.model.edit import Interp
-from viewer.model.geometry import Affine, Rect
+from viewer.model.geometry import Affine, Rect, Size
 from viewer.model.pixels import PixelFormat
 from viewer.model.sampling import Sampling
 from viewer.model.yuv import PLANES, Plane, YuvColour, YuvFrame
@@ -27,6 +28,14 @@ def yuv_source(device: Device, frame: YuvFrame, plane: Plane | None = None) -> S
         return stored
     interp: Interp = "nearest" if plane else "cubic"
     return Resampled(stored, Sampling(frame.stored_from_upright, frame.size, stored.format, interp))
+
+
+def launch_rows(device: Device, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
+    """For a kernel that loops with yuv.h's FOR_EACH_RUN_BY_ROWS."""
+    if device.run_width == 1:
+        device.launch(kernel, size, device.fit_group(64, 4), *arguments)
+    else:
+        device.launch(kernel, (-(-size.height // 8),), (1,), *arguments)
 
 
 class DevicePlanes:
@@ -73,7 +82,8 @@ class _Rgb(Source):
         )
         rect = Rect.between(rect.x - rect.x % block.width, rect.y, rect.right, rect.bottom)
         result = device.surface(rect, self.format)
-        device.launch_runs(
+        launch_rows(
+            device,
             kernel,
             rect.size,
             *(argument for component in range(3) for argument in planes.arguments(component)),
@@ -114,7 +124,8 @@ class _Grey(Source):
         )
         halvings = ints(*(side.bit_length() - 1 for side in planes.frame.layout.block_of(component)))
         result = device.surface(rect, self.format)
-        device.launch_runs(
+        launch_rows(
+            device,
             kernel,
             rect.size,
             *planes.arguments(component),

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import math
-import weakref
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from viewer.compute import transfer
 from viewer.compute.device import Device, floats, ints
-from viewer.compute.driver import cl
-from viewer.compute.memory import Bytes
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
-from viewer.compute.yuv import DevicePlanes
+from viewer.compute.yuv import DevicePlanes, launch_rows
 from viewer.model.geometry import Rect, Size
 from viewer.model.pixels import PixelFormat
 from viewer.model.yuv import YuvFrame
 from viewer.model.yuv_move import PlaneMove
+
+# Of yuv_turn.
+_SQUARE_SIDE = 16
+_BLOCK_SIDE = 128
 
 
 def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
@@ -33,8 +31,8 @@ def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
     def launch(name: str, component: int, *arguments: bytes) -> None:
         count, top = target.count(component), float((1 << layout.bits) - 1)
         kernel = device.kernel("yuv_from_rgb.cl", name, None, **defines)
-        device.launch_runs(
-            kernel, count, picture, ints(*source.size), target.surface, ints(*count), top, *arguments
+        launch_rows(
+            device, kernel, count, picture, ints(*source.size), target.surface, ints(*count), top, *arguments
         )
 
     launch("luma_from_rgb", 0, target.place(0), rows[0])
@@ -63,21 +61,20 @@ def moved(device: Device, frame: YuvFrame, move: PlaneMove, blank: YuvFrame) -> 
     for component in range(len(layout.components)):
         origin, steps, halvings = move.walk(frame.layout.block_of(component), layout.block_of(component))
         count, filled = target.count(component), layout.size_of(component, move.size)
-        in_squares = move.swaps_axes and count == filled and min(count) >= 16 and not any(halvings)
-        kernel = device.kernel(
-            "yuv_move.cl",
-            "yuv_turn" if in_squares and device.run_width > 1 else "yuv_move",
-            SRC_BYTES=planes.element_bytes(component),
-            DST_BYTES=layout.sample_bytes,
-        )
-        device.launch_runs(
-            kernel,
-            count,
+        arguments = (
             *planes.arguments(component, keep_spare_bits=keep_spare_bits),
             target.surface,
             target.place(component, keep_spare_bits=keep_spare_bits),
-            *(ints(*vector) for vector in (count, filled, origin, steps, halvings)),
+            *(ints(*vector) for vector in (count, origin, steps)),
         )
+        defines = {"SRC_BYTES": planes.element_bytes(component), "DST_BYTES": layout.sample_bytes}
+        is_plain_turn = move.swaps_axes and count == filled and not any(halvings)
+        if is_plain_turn and device.run_width > 1 and min(count) >= _SQUARE_SIDE:
+            kernel = device.kernel("yuv_move.cl", "yuv_turn", None, **defines)
+            device.launch(kernel, [-(-side // _BLOCK_SIDE) for side in count], (1, 1), *arguments)
+        else:
+            kernel = device.kernel("yuv_move.cl", "yuv_move", None, **defines)
+            launch_rows(device, kernel, count, *arguments, ints(*filled), ints(*halvings))
     return target.download()
 
 
@@ -104,17 +101,5 @@ class _Target:
         return ints(first, step, self._plane_sizes[plane].width, 0 if keep_spare_bits else layout.spare_bits)
 
     def download(self) -> YuvFrame:
-        device = self._device
-        data = self._lend() if device.on_host else transfer.download(device, self.surface).ravel()
+        data = transfer.download(self._device, self.surface, consume=True).ravel()
         return replace(self._blank, planes=self._blank.layout.split(data, self._blank.stored_size))
-
-    def _lend(self) -> Bytes:
-        """The buffer itself, which the pool gets back afterwards: fresh pages cost more than the kernels."""
-        queue, block, count = self._device.queue, self.surface.block, self.surface.rect.width
-        data: Bytes
-        data, _ = cl.enqueue_map_buffer(queue, block.memory, cl.map_flags.READ, 0, (count,), np.uint8)
-        mapping: Any = data.base
-        weakref.finalize(data, lambda _block: mapping.release(queue), block).atexit = False
-        self._device.host_bytes += count
-        self._device.finish()
-        return data

@@ -1,7 +1,7 @@
 // Erosion and dilation are one filter: it keeps the LOWEST of two samples, or else the highest.
 //
-// Down the picture, rows are cut into blocks as high as the window. A window then holds the end of one block and
-// the start of the next, so running extremes in both directions give it in three steps (van Herk, 1992).
+// Down the picture, rows are cut into blocks as high as the window. A window then holds the end of one block
+// and the start of the next, so running extremes in both directions give it in three steps (van Herk, 1992).
 // Along a row, each round doubles the span that a sample stands for.
 #include "order.h"
 

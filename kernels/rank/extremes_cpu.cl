@@ -45,7 +45,8 @@ kernel void extremes(global const word *src, global word *dst, int row_words, in
     global word *line = scratch + 2 * get_global_id(0) * line_words, *running = line + line_words;
 
     for (int top = band_top; top < LESSER(band_top + band_height, height); top += size) {
-        // All the windows of this block hold row `top + radius`. What each has above that goes in its own row.
+        // All the windows of this block hold row `top + radius`. What each has above that goes in its own
+        // row.
         const int end = LESSER(top + size, height);
         global const word *above = SOURCE_ROW(top + radius);
         for (int y = LESSER(top + size - 2, height - 1 + radius); y >= top; y--) {

@@ -12,7 +12,8 @@ INLINE texel extreme(texel a, texel b) { return EXTREME(a, b); }
 #define SOURCE_ROW(y) src[WITHIN(y, height) * width + x]
 
 // A work-item takes one column of one block.
-kernel void down_columns(global const texel *restrict src, global texel *restrict dst, int width, int height, int size)
+kernel void down_columns(global const texel *restrict src, global texel *restrict dst, int width, int height,
+                         int size)
 {
     const int x = get_global_id(0), top = get_global_id(1) * size, radius = size / 2;
     if (x >= width || top >= height) return;
@@ -38,11 +39,13 @@ kernel void along_rows(global const texel *restrict src, global texel *restrict 
     const int item = get_local_id(0), count = LINE - (size - 1), left = get_group_id(0) * count;
     const int row = get_global_id(1) * width;
     texel own[EACH];
-    UNROLL for (int i = 0; i < EACH; i++) own[i] = src[row + WITHIN(left + i * GROUP + item - size / 2, width)];
+    UNROLL for (int i = 0; i < EACH; i++)
+        own[i] = src[row + WITHIN(left + i * GROUP + item - size / 2, width)];
     FOR_EACH_DOUBLING(step, size) {
         UNROLL for (int i = 0; i < EACH; i++) line[i * GROUP + item] = own[i];
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL for (int i = 0; i < EACH; i++) own[i] = extreme(own[i], line[LESSER(i * GROUP + item + step, LINE - 1)]);
+        UNROLL for (int i = 0; i < EACH; i++)
+            own[i] = extreme(own[i], line[LESSER(i * GROUP + item + step, LINE - 1)]);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     UNROLL for (int i = 0; i < EACH; i++) {

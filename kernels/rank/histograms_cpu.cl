@@ -1,6 +1,7 @@
-// A large median on a CPU, with a work-item to each job. Every column keeps a histogram of the window's rows, so a
-// step to the right adds one column and removes another (Perreault and Hébert, 2007). These histograms are
-// cumulative and updated whole, in vectors: the median's bin is then found by counting, with no search or branch.
+// A large median on a CPU, with a work-item to each job. Every column keeps a histogram of the window's rows,
+// so a step to the right adds one column and removes another (Perreault and Hébert, 2007). These histograms
+// are cumulative and updated whole, in vectors: the median's bin is then found by counting, with no search or
+// branch.
 #include "planes.h"
 #include "vectors.h"
 
@@ -48,16 +49,18 @@ kernel void find_medians(global const word *restrict src, global word *restrict 
     for (int x = -1; x < j.pitch; x++) {
         uchars sum[PARTS];
         FOR_EACH_PART(i) sum[i] = 0;
-        for (int y = 0; x >= 0 && y < p.size - 1; y++) FOR_EACH_PART(i) sum[i] += STAIR(plane[y * j.pitch + x], i);
+        for (int y = 0; x >= 0 && y < p.size - 1; y++)
+            FOR_EACH_PART(i) sum[i] += STAIR(plane[y * j.pitch + x], i);
         FOR_EACH_PART(i) columns[x * PARTS + i] = sum[i];
     }
 
     for (int y = 0; y < j.height; y++) {
-        global const uchar *entering = plane + (y + p.size - 1) * j.pitch, *leaving = plane + (y - 1) * j.pitch;
+        global const uchar *entering = plane + (y + p.size - 1) * j.pitch;
+        global const uchar *leaving = plane + (y - 1) * j.pitch;
         surplus window;
         FOR_EACH_PART(i) window.even[i] = window.odd[i] = (short)-rank;
-        uchar bins[WIDEST_TILE];
-        short skips[WIDEST_TILE];
+        uchar bins[WIDEST_PLANE];
+        short skips[WIDEST_PLANE];
         for (int right = 0, x = 1 - p.size; right < j.pitch; right++, x++) {
             const int added = entering[right], removed = y ? leaving[right] : BINS;
             global const uchars *dropped = columns + GREATER(x - 1, -1) * PARTS;
@@ -72,6 +75,7 @@ kernel void find_medians(global const word *restrict src, global word *restrict 
             skips[x] = bin ? -1 - copy.bins[(bin - 1) & 1][(bin - 1) >> 1] : rank - 1;
 #endif
         }
-        for (int x = 0; x < j.width; x++) store_median(src, dst, places, p, j, x, y, bins[x], BITS > 8 ? skips[x] : 0);
+        for (int x = 0; x < j.width; x++)
+            store_median(src, dst, places, p, j, x, y, bins[x], BITS > 8 ? skips[x] : 0);
     }
 }

@@ -1,5 +1,5 @@
-// A small median on a CPU. NETWORK, from networks.py, takes a tile one pixel wide and TILE_HEIGHT high; each of
-// its values is a vector of samples that lie side by side.
+// A small median on a CPU. NETWORK, from networks.py, takes a tile one pixel wide and TILE_HEIGHT high; each
+// of its values is a vector of samples that lie side by side.
 #include "vectors.h"
 
 #define RADIUS (SIZE / 2)
@@ -10,9 +10,20 @@
 typedef words value;
 
 #define LOAD(column, row) TO_KEY(WORDS_AT(from[row] + (column) * LANES + x))
-#define STORE(column, row, v) if (y + row < height) WORDS_AT(to[row] + x) = FROM_KEY(v)
+#define STORE(column, row, v) if (row < rows_left) WORDS_AT(to[row] + x) = FROM_KEY(v)
 #define LOWER MINIMUM
 #define HIGHER MAXIMUM
+
+// Not inlined, because PoCL makes three copies of a kernel and would optimise each. Without the second
+// attribute, LLVM splits the widest vectors in two.
+__attribute__((noinline, min_vector_width(VECTOR_BYTES * 8)))
+static void run_network(global const word *const *restrict from, global word *const *restrict to,
+                        size_t count, int rows_left)
+{
+    for (size_t x = 0; x < count; x += VECTOR_WORDS) {
+        NETWORK
+    }
+}
 
 typedef struct { word lane[LANES]; } whole_pixel;
 
@@ -53,9 +64,7 @@ kernel void median(global const word *src, global word *dst, int width, int heig
             for (int i = 0; i < TILE_HEIGHT; i++)
                 to[i] = is_whole ? dst + (y + i) * row_words + left : outputs + i * VECTOR_WORDS;
 
-            for (size_t x = 0; x < words_done; x += VECTOR_WORDS) {
-                NETWORK
-            }
+            run_network(from, to, words_done, height - y);
 
             for (int i = 0; !is_whole && i < LESSER(TILE_HEIGHT, height - y); i++)
                 for (int x = left; x < row_words; x++) dst[(y + i) * row_words + x] = to[i][x - left];

@@ -1,7 +1,7 @@
 // A small median on a GPU. A work-item runs NETWORK, from networks.py, on one tile, all in registers.
 //
-// Floats go one channel at a time. Integers go in pairs, in the halves of a register: two channels of a pixel,
-// or for grey the same place in two tiles, one above the other.
+// Floats go one channel at a time. Integers go in pairs, in the halves of a register: two channels of a
+// pixel, or for grey the same place in two tiles, one above the other.
 #include "order.h"
 
 #define RADIUS (SIZE / 2)
@@ -72,6 +72,7 @@ kernel void median(global const unit *restrict src, global unit *restrict dst, i
     const int x = across / UNITS * TILE_WIDTH, y = get_global_id(1) * TILE_HEIGHT * STACKED;
     if (x >= width || y >= height) return;
     uint columns[TILE_WIDTH + SIZE - 1];
-    UNROLL for (int i = 0; i < TILE_WIDTH + SIZE - 1; i++) columns[i] = WITHIN(x + i - RADIUS, width) * UNITS + part;
+    UNROLL for (int i = 0; i < TILE_WIDTH + SIZE - 1; i++)
+        columns[i] = WITHIN(x + i - RADIUS, width) * UNITS + part;
     NETWORK
 }

@@ -1,4 +1,4 @@
-// The first step of a large median: `fill_planes`, with a work-group of WORKERS to each job.
+// The first and last steps of a large median. `fill_planes` has a work-group of WORKERS to each job.
 #include "tiles.h"
 
 #if WORKERS == 1
@@ -9,7 +9,8 @@
 
 #if BITS == 8
 
-kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes)
+kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes,
+                        global void *unused_places, global void *unused_entries)
 {
     const job j = job_of(p, get_group_id(0));
     for (int y = 0; y < j.height + p.size - 1; y++)
@@ -81,20 +82,23 @@ kernel void fill_planes(global const word *restrict src, plan p, global uchar *r
         from = sorted;
     }
     places += j.start / 16;
-    for (int bin = 0; bin < BINS; bin++)
-        for (uint i = bin * p.bin_capacity + worker; i < LESSER((bin + 1) * p.bin_capacity, j.count); i += WORKERS) {
+    for (int bin = 0; bin < BINS; bin++) {
+        const uint first = bin * p.bin_capacity, end = LESSER(first + p.bin_capacity, j.count);
+        for (uint i = first + worker; i < end; i += WORKERS) {
             const uchar x = from[i], y = from[i] >> 8;
             places[i / 16].x[i % 16] = x;
             places[i / 16].y[i % 16] = y;
             planes[j.start + y * j.pitch + x] = bin;
         }
+    }
 }
 
 #endif
 
-// The last step. The median of the window whose corner is (x, y) lies in `bin`, after `skip` others of the window.
-INLINE void store_median(global const word *src, global word *dst, global const sixteen_places *places, plan p,
-                         job j, int x, int y, int bin, int skip)
+// The last step. The median of the window whose corner is (x, y) lies in `bin`, after `skip` others of the
+// window.
+INLINE void store_median(global const word *src, global word *dst, global const sixteen_places *places,
+                         plan p, job j, int x, int y, int bin, int skip)
 {
 #if BITS == 8
     const word median = bin;
@@ -102,6 +106,7 @@ INLINE void store_median(global const word *src, global word *dst, global const 
     const ulong ones = 0x0101010101010101;
     ulong low, high;
     for (places += (j.start + bin * p.bin_capacity) / 16;; places++) {
+        // A place before the window wraps round, and so lies beyond it.
         const uchar16 across = *(global const uchar16 *)places->x - (uchar)x;
         const uchar16 down = *(global const uchar16 *)places->y - (uchar)y;
         const union { char16 bytes; ulong2 halves; } inside = {GREATER(across, down) < (uchar)p.size};
@@ -111,6 +116,8 @@ INLINE void store_median(global const word *src, global word *dst, global const 
         if ((int)(high >> 56) > skip) break;
         skip -= high >> 56;
     }
+    // The median's index is the number of sums that are at most `skip`: those leave the top bit of `limit`
+    // set.
     const ulong limit = (0x80 + skip) * ones;
     const int index = ((((limit - low) >> 7 & ones) + ((limit - high) >> 7 & ones)) * ones) >> 56;
     const word median = sample_at(src, p, j, places->x[index], places->y[index]);

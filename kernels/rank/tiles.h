@@ -1,13 +1,15 @@
-// A large median works on one channel of one tile at a time, which is called a job. A job's `plane` is a byte for
-// each sample of the tile and its margins: the sample itself, or for deeper ones which 256th of them it falls in.
+// A large median works on one channel of one tile at a time, which is called a job. A job's `plane` is a byte
+// for each sample of the tile and its margins: the sample itself, or for deeper ones which 256th of them it
+// falls in.
 #ifndef CLVIEW_TILES_H
 #define CLVIEW_TILES_H
 
 #include "order.h"
 
 #define BINS 256
+#define WIDEST_PLANE 256
 
-// The same as `_Plan` in median_histograms.py.
+// `_Plan` in median_histograms.py, then the jobs of this launch.
 typedef struct {
     int width, height, lanes, channels, size;
     int tile_width, tile_height, tiles_across;
@@ -19,10 +21,10 @@ typedef struct {
     int left, top, channel;
     int width, height;  // Of the tile, less what lies outside the picture.
     int pitch, count;   // Of the plane.
-    int start;          // Of the job's part in scratch arrays, which have BINS * bin_capacity elements to a job.
+    int start;          // Of the job's elements in each scratch array.
 } job;
 
-// Where a sample lies in the plane.
+// Where samples lie in the plane.
 typedef struct { uchar x[16], y[16]; } __attribute__((aligned(16))) sixteen_places;
 
 INLINE job job_of(plan p, int number)

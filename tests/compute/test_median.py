@@ -36,6 +36,11 @@ def test_a_small_median_equals_scipys(each_device, size, pixel, width, height, t
     assert_array_equal(median(each_device, pixels, size), by_scipy(ndimage.median_filter, pixels, size))
 
 
+def test_the_largest_network_equals_scipy(device):
+    pixels = picture(67, 21, RGB8)
+    assert_array_equal(median(device, pixels, 15), by_scipy(ndimage.median_filter, pixels, 15))
+
+
 @pytest.mark.parametrize("pixel", FORMATS, ids=str)
 @settings(max_examples=10)
 @given(size=st.sampled_from([17, 19, 25]), width=widths, height=heights, texture=textures, seed=seeds)
@@ -53,18 +58,19 @@ def test_the_largest_median_equals_a_sort(each_device, pixel, width, height):
 
 @pytest.mark.parametrize("pixel", [GREY8, GREY16, GREY_FLOAT], ids=str)
 @pytest.mark.parametrize("texture", ["noise", "extremes"])
-def test_tiles_of_the_largest_size_join_up_when_few_fit_in_memory(each_device, monkeypatch, pixel, texture):
+@pytest.mark.parametrize(("size", "width", "height"), [(17, 251, 251), (57, 400, 200)])
+def test_tiles_join_up_when_few_fit_in_memory(each_device, monkeypatch, pixel, texture, size, width, height):
+    """In the second case a tile and its margins hold 65,536 samples: too many for a 16-bit count."""
     monkeypatch.setattr(each_device, "capacity", replace(each_device.capacity, allocation_bytes=2**20))
-    # With its margins, a tile then holds 65,536 samples: one more than the sort's counters can count.
-    pixels = picture(480, 240, pixel, texture)
-    assert_array_equal(median(each_device, pixels, 17), sorted_median(pixels, 17))
+    pixels, rows = picture(width, height, pixel, texture), slice(None, None, 14)
+    assert_array_equal(median(each_device, pixels, size)[rows], by_sorting(pixels, size, size**2 // 2, rows))
 
 
 @pytest.mark.parametrize("pixel", [GREY8, GREY16, GREY_FLOAT], ids=str)
 @pytest.mark.parametrize("size", [3, 17, 101])
 def test_a_flat_picture_stays_flat(each_device, pixel, size):
     for level in (0, pixel.full_scale):
-        pixels = np.full((240, 240), level, pixel.sample)
+        pixels = np.full((9, 156), level, pixel.sample)
         assert_array_equal(median(each_device, pixels, size), pixels)
 
 

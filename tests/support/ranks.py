@@ -33,10 +33,10 @@ def by_scipy(function, pixels, size):
     return function(pixels, size=(size, size, 1)[: pixels.ndim], mode="nearest")
 
 
-def by_sorting(pixels, size, rank):
+def by_sorting(pixels, size, rank, rows=slice(None)):
     """Element `rank` of each sorted window. NumPy sorts NaN last, and needs less memory than SciPy."""
     padded = np.pad(pixels, [(size // 2, size // 2)] * 2 + [(0, 0)] * (pixels.ndim - 2), "edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (0, 1))
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (0, 1))[rows]
     return np.stack(
         [np.partition(row.reshape(*row.shape[:-2], -1), rank)[..., rank].copy() for row in windows]
     )

@@ -14,26 +14,10 @@ from viewer.model.parameter import Value
 from viewer.model.pixels import PixelFormat
 
 # By the window's size. Larger tiles share more work, but need more registers and take longer to compile.
-GPU_TILES = {
-    3: Size(1, 8),
-    5: Size(2, 4),
-    7: Size(2, 4),
-    9: Size(2, 4),
-    11: Size(2, 4),
-    13: Size(2, 4),
-    15: Size(2, 4),
-}
-CPU_TILES = {
-    3: Size(1, 4),
-    5: Size(1, 8),
-    7: Size(1, 8),
-    9: Size(1, 4),
-    11: Size(1, 4),
-    13: Size(1, 4),
-    15: Size(1, 4),
-}
+GPU_TILES = {3: Size(1, 8)} | dict.fromkeys(range(5, 17, 2), Size(2, 4))
+CPU_TILES = {size: Size(1, 8 if size in (5, 7, 9) else 4) for size in range(3, 17, 2)}
 _GROUP = (64, 2)
-_BAND_HEIGHT = 32
+_BAND_HEIGHT = 16
 _WIDEST_VECTOR_BYTES = 64
 
 

@@ -1,7 +1,7 @@
 """The median of a large window, at a cost that grows no faster than its side.
 
-A sliding histogram of 256 bins gives the median of bytes. Deeper samples are first sorted, tile by tile, and dealt
-into 256 bins of equal size; the histogram then names the median's bin, and a short scan of that bin finds it.
+A sliding histogram of 256 bins gives the median of bytes. Deeper samples are first sorted, tile by tile, and
+dealt into 256 bins of equal size; the histogram then names the median's bin, and a short scan finds it there.
 """
 
 from __future__ import annotations
@@ -15,12 +15,10 @@ _BINS = 256
 # A place in a tile with its margins must fit in two bytes.
 _WIDEST_PLANE = 256
 _SCRATCH_BYTES_PER_CORE = 4 << 20
-_TUNE = dict(WORKERS=256, DIGIT_BITS=6, GROUP=64)
-_SIDE = None
 
 
 class _Plan(NamedTuple):
-    """The start of `plan` in tiles.h."""
+    """All but the last two members of `plan` in tiles.h."""
 
     width: int
     height: int
@@ -33,15 +31,13 @@ class _Plan(NamedTuple):
     bin_capacity: int
 
     @classmethod
-    def of(cls, source: Surface, size: int, side: int) -> _Plan:
-        (width, height), margins = source.size, size - 1
-        across, down = (_parts(length, side - margins) for length in source.size)
-        tile_width, tile_height = _parts(width, across), _parts(height, down)
-        bin_capacity = 16 * _parts((tile_width + margins) * (tile_height + margins), 16 * _BINS)
-        pixel = source.format
-        return cls(
-            width, height, pixel.lanes, pixel.channels, size, tile_width, tile_height, across, bin_capacity
-        )
+    def of(cls, source: Surface, size: int) -> _Plan:
+        pixel, margins = source.format, size - 1
+        side = _plane_side(size, pixel.sample_bytes) - margins
+        width, height = (_parts(length, _parts(length, side)) for length in source.size)
+        across = _parts(source.size.width, width)
+        bin_capacity = 16 * _parts((width + margins) * (height + margins), 16 * _BINS)
+        return cls(*source.size, pixel.lanes, pixel.channels, size, width, height, across, bin_capacity)
 
     @property
     def job_count(self) -> int:
@@ -49,38 +45,47 @@ class _Plan(NamedTuple):
 
 
 def run(device: Device, source: Surface, result: Surface, size: int) -> None:
-    sample_bytes = source.format.sample_bytes
-    if device.like_gpu:
-        file, tuning = "rank/histograms_gpu.cl", _TUNE
-    else:
-        file, tuning = "rank/histograms_cpu.cl", {"WORKERS": 1, "DIGIT_BITS": 8, "WIDEST_TILE": 512}
-    fill, find = (
-        device.kernel(file, name, None, BITS=8 * sample_bytes, **tuning)
-        for name in ("fill_planes", "find_medians")
-    )
-    plan = _Plan.of(source, size, _SIDE or _WIDEST_PLANE)
+    """Fill `result` with the median of `source`."""
+    plan, sample_bytes = _Plan.of(source, size), source.format.sample_bytes
+    file, tuning = f"rank/histograms_{'gpu' if device.like_gpu else 'cpu'}.cl", _tuning(device)
+    fill = device.kernel(file, "fill_planes", None, BITS=8 * sample_bytes, **tuning)
+    find = device.kernel(file, "find_medians", None, BITS=8 * sample_bytes, **tuning)
+
     samples = _BINS * plan.bin_capacity
-    # The plane; then the places, and the two arrays of the sort.
-    job_bytes = [samples] if sample_bytes == 1 else [samples, 2 * samples, 4 * sample_bytes * samples]
+    sorted_samples = samples if sample_bytes > 1 else 0
     columns_bytes = 0 if device.like_gpu else (plan.tile_width + size) * _BINS
-    cores = device.info.max_compute_units
-    batch = cores * max(_SCRATCH_BYTES_PER_CORE // (sum(job_bytes) + columns_bytes), 1)
-    batch = max(
-        min(batch, plan.job_count, device.capacity.allocation_bytes // max(*job_bytes, columns_bytes)), 1
+    job_bytes = samples, 2 * sorted_samples, 4 * sample_bytes * sorted_samples, columns_bytes
+    batch = min(
+        device.info.max_compute_units * (_SCRATCH_BYTES_PER_CORE // sum(job_bytes)),
+        max(device.capacity.allocation_bytes // max(job_bytes), 1),
+        plan.job_count,
     )
-    scratch = [device.buffer(batch * nbytes) for nbytes in job_bytes]
-    planes, places = scratch[0], scratch[min(1, len(scratch) - 1)]
-    columns = device.buffer(batch * columns_bytes)
+    planes, places, entries, columns = (device.buffer(batch * nbytes) for nbytes in job_bytes)
+
+    workers = tuning["WORKERS"]
     for first in range(0, plan.job_count, batch):
         count = min(batch, plan.job_count - first)
-        part = ints(*plan, first, count)
-        device.launch(fill, (count * tuning["WORKERS"],), (tuning["WORKERS"],), source, part, *scratch)
+        jobs = ints(*plan, first, count)
+        device.launch(fill, (count * workers,), (workers,), source, jobs, planes, places, entries)
         if device.like_gpu:
-            device.launch(
-                find, (count * plan.tile_width,), (tuning["GROUP"],), source, result, part, planes, places
-            )
+            grid = (count * plan.tile_width,)
+            device.launch(find, grid, (tuning["GROUP"],), source, result, jobs, planes, places)
         else:
-            device.launch(find, (count,), (1,), source, result, part, planes, places, columns)
+            device.launch(find, (count,), (1,), source, result, jobs, planes, places, columns)
+
+
+def _plane_side(size: int, sample_bytes: int) -> int:
+    """Wide planes waste less on margins, but make the bins of sorted samples longer to scan."""
+    return _WIDEST_PLANE if sample_bytes == 1 else min(4 * size + 32, _WIDEST_PLANE)
+
+
+def _tuning(device: Device) -> dict[str, int]:
+    if not device.like_gpu:
+        return {"WORKERS": 1, "DIGIT_BITS": 8}
+    # Both kernels would like a little over the 32 KiB of local memory that every device has.
+    share = 1 if device.info.local_mem_size > 33 << 10 else 2
+    workers, group = (device.fit_group(count // share, 1)[0] for count in (256, 64))
+    return {"WORKERS": workers, "DIGIT_BITS": 6, "GROUP": group}
 
 
 def _parts(length: int, each: int) -> int:

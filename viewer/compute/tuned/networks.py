@@ -1,7 +1,7 @@
 """Makes the straight-line minima and maxima that find the medians of a small tile of pixels at once.
 
 Neighbouring windows overlap, so the tile first sorts what all its windows share. Each half of the tile then
-merges in what its own windows share, and so on down to single pixels. With n samples of a window still unseen,
+merges in what its own windows share, and so on down to single pixels. With n samples of a window unseen,
 only the middle n + 1 of those seen can be its median, and the rest are dropped on the way.
 (Adams, "Fast median filters using separable sorting networks", 2021; Sugy, arXiv 2507.19926.)
 """

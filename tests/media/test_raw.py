@@ -139,10 +139,16 @@ def test_y4m_frames_may_have_parameters_of_their_own(tmp_path):
         assert first_codes(map(opened.clip.read, [3, 0, 2, 1])) == [8, 0, 7, 1]
 
 
-@pytest.mark.parametrize("header", ["W999999 H999999", "W4 H2 A4000000000:1"])
+@pytest.mark.parametrize("header", ["W999999 H999999", "W4 H2 A2000000000:1"])
 def test_y4m_sizes_are_limited(tmp_path, header):
     with pytest.raises(LimitError):
         open_input(written(tmp_path / "a.y4m", y4m_bytes(1, header)))
+
+
+@pytest.mark.parametrize("field", ["F9999999999:1", "A1:4294967296", "F25", "C444alpha", "W0"])
+def test_y4m_fields_that_cannot_be_used_are_explained(tmp_path, field):
+    with pytest.raises(FileError, match="this Y4M file"):
+        open_input(written(tmp_path / "a.y4m", y4m_bytes(1, f"W4 H2 {field}")))
 
 
 def test_nonsense_raises_only_our_errors(tmp_path):

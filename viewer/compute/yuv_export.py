@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 from viewer.compute import transfer
-from viewer.compute.device import Device, floats, ints
+from viewer.compute.device import Argument, Device, floats, ints
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
 from viewer.compute.yuv import DevicePlanes, launch_rows
@@ -61,7 +61,7 @@ def moved(device: Device, frame: YuvFrame, move: PlaneMove, blank: YuvFrame) -> 
     for component in range(len(layout.components)):
         origin, steps, halvings = move.walk(frame.layout.block_of(component), layout.block_of(component))
         count, filled = target.count(component), layout.size_of(component, move.size)
-        arguments = (
+        arguments: tuple[Argument, ...] = (
             *planes.arguments(component, keep_spare_bits=keep_spare_bits),
             target.surface,
             target.place(component, keep_spare_bits=keep_spare_bits),

@@ -144,8 +144,10 @@ def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> C
 
 def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat | None) -> bool:
     """Samples can spell a signature by chance: luma of 66 and 77 begins a BMP."""
-    if not stream.can_seek or (path and path.suffix.lower() in READABLE_SUFFIXES - RAW_SUFFIXES):
-        return not stream.can_seek
+    if not stream.can_seek:
+        return True
+    if path and path.suffix.lower() in READABLE_SUFFIXES - RAW_SUFFIXES:
+        return False
     format = format or (format_in_name(path) if path else None)
     return format is not None and stream.length % format.frame_bytes == 0
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from viewer.media.files import reason
 from viewer.media.video import boxes, container_frames
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.container_index import FrameIndex
@@ -228,6 +227,5 @@ class ContainerClip(Clip):
                 self.frame_count = whole_frames or self.frame_count
                 raise self._cut_off(whole_frames) from error
             place = f"after frame {whole_frames - 1}" if whole_frames else "at all"
-            raise FileError(
-                f"{self.name}: is damaged, and cannot be decoded {place} ({reason(error)})"
-            ) from error
+            cause = container_frames.complaint(error)
+            raise FileError(f"{self.name}: is damaged, and cannot be decoded {place} ({cause})") from error

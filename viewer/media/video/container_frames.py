@@ -15,6 +15,7 @@ import numpy as np
 from av.container import InputContainer
 from av.sidedata.sidedata import SideDataContainer
 
+from viewer.media.files import reason
 from viewer.model.geometry import Affine, Point, Size
 from viewer.model.pixels import Pixels
 from viewer.model.yuv import CENTRE, LEFT, Matrix, Range, YuvColour, YuvFrame, find_layout
@@ -28,6 +29,11 @@ def open_local(path: Path, demuxer: str) -> InputContainer:
     """Whatever its name looks like, it is a file; and nothing that it refers to is opened."""
     options = {"protocol_whitelist": "file", "enable_drefs": "0"}
     return av.open(f"file:{path}", "r", demuxer, container_options=options, metadata_errors="replace")
+
+
+def complaint(error: Exception) -> str:
+    """Without the call, options and temporary name that PyAV adds."""
+    return reason(Exception(error.strerror) if isinstance(error, av.FFmpegError) else error)
 
 
 def chroma_siting(stream: av.VideoStream) -> Point:

@@ -15,9 +15,8 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from viewer.media.files import reason
 from viewer.media.video import boxes
-from viewer.media.video.container_frames import open_local
+from viewer.media.video.container_frames import complaint, open_local
 from viewer.media.video.writing import Destination, FrameWriter
 from viewer.model.errors import FileError, LimitError
 from viewer.model.frame import Frame
@@ -157,7 +156,9 @@ class ContainerWriter(FrameWriter):
         except av.FFmpegError as error:
             if isinstance(error, OSError):  # Whoever owns the file words these.
                 raise
-            raise FileError(f"{self.destination.name}: cannot encode it: {reason(error)}") from error
+            raise FileError(
+                f"{self.destination.name}: cannot encode it ({complaint(error)}); try .y4m"
+            ) from error
 
 
 class _Sound:

@@ -138,6 +138,7 @@ def _parse_header(line: bytes) -> tuple[RawFormat, YuvColour, Fraction, Fraction
 
 def _ratio(fields: dict[str, str], key: str) -> Fraction | None:
     """None where it is left out, or 0:0, which means unknown."""
-    if not (match := re.fullmatch(r"([0-9]{1,10}):([0-9]{1,10})", fields.get(key, "0:0"))):
+    match = re.fullmatch(r"([0-9]{1,10}):([0-9]{1,10})", fields.get(key, "0:0"))
+    if not match or max(map(int, match.groups())) >= 2**31:
         raise ValueError(f"has {key}{fields[key][:20]} in its header, which is not a ratio such as {key}30:1")
     return Fraction(int(match[1]), int(match[2])) if int(match[1]) and int(match[2]) else None

@@ -9,6 +9,8 @@ from tests.support import blurs
 from tests.support.filters import apply_filter
 from tests.support.pictures import FORMATS, GREY8, RGBA8, largest_difference, noise
 from tests.support.regions import filter_on_tile, plain_copy
+from viewer.compute.device import Device
+from viewer.compute.tuned import blur
 from viewer.model.pixels import PixelFormat
 
 RGBA_FLOAT, GREY_ALPHA16 = PixelFormat(4, "float32"), PixelFormat(2, "uint16")
@@ -54,6 +56,27 @@ def test_wide_gaussian(each_device, pixel, width, height, sigma, picture):
 @pytest.mark.parametrize("pixel", SOME_FORMATS, ids=str)
 def test_pictures_larger_than_one_piece_of_work(each_device, pixel, size, sigma):
     assert_gaussian(each_device, blurs.patches(*size, pixel, side=83), sigma)
+
+
+@pytest.mark.parametrize("size", [(2311, 11), (11, 613)])
+@pytest.mark.parametrize("pixel", [RGBA8, GREY8], ids=str)
+def test_the_largest_box_of_the_brightest_pixels(each_device, pixel, size):
+    pixels = blurs.patches(*size, pixel, side=131)
+    pixels[:150, :150] = 255
+    assert_close(apply_filter(each_device, pixels, "box:size=101"), blurs.box(pixels, 101), pixels)
+
+
+def test_a_cpu_with_the_other_width_of_vector(device):
+    other = Device(device.info, like_gpu=False)
+    other.run_width = 8 if other.run_width == 16 else 16
+    pixels = blurs.patches(131, 53, RGBA8)
+    assert_gaussian(other, pixels, 2)
+    assert_gaussian(other, pixels, 8)
+
+
+def test_a_gpu_with_little_local_memory(device, monkeypatch):
+    monkeypatch.setattr(blur, "_group_columns", lambda _: blur._columns_within(256, 1024))
+    assert_gaussian(Device(device.info, like_gpu=True), noise(131, 53), 2)
 
 
 @pytest.mark.parametrize("sigma", [3, 7, 8, 17])
@@ -102,6 +125,7 @@ WINDOWS = [
     "gaussian:sigma=7.5",
     "gaussian:sigma=17",
     "box:size=15",
+    "box:size=31",
     "unsharp",
 ]
 

@@ -22,6 +22,8 @@ _GPU_COLUMNS = 256
 _LINE_PIXELS = 2048
 _SPAN = 1024
 
+_RUNNING_ROWS = 256
+
 # The coarse grid; see coarse.cl. The reach in gaussian.cl allows for it from this sigma on.
 _COARSE_FROM_SIGMA = 7
 _STEP = 4
@@ -59,10 +61,13 @@ def gaussian(device: Device, source: Surface, values: Mapping[str, Value]) -> Su
 
 
 def box(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
-    return _blur(device, source, _Window(int(number(values, "size")) // 2, 0.0))
+    radius = int(number(values, "size")) // 2
+    if source.format.sample == "uint8" and not device.like_gpu:
+        return _running_box(device, source, radius)
+    return _blur(device, source, _Window(radius, 0.0))
 
 
-def unsharp(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface | None:
+def unsharp(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
     amount = number(values, "amount")
     if np.float32(amount) < np.finfo(np.float32).tiny:  # The kernels would take it for a plain blur.
         return copied(device, source)
@@ -162,6 +167,17 @@ def _in_bands(
     device.launch(
         kernel, grid, (1, 1), source, result, width, height, window.radius, window.bell, sharpen, span, mend
     )
+
+
+def _running_box(device: Device, source: Surface, radius: int) -> Surface:
+    pixel, (width, height) = source.format, source.size
+    kernel = device.kernel(
+        "blur/running.cl", "running_box", pixel, VECTOR=device.run_width, SPAN=_SPAN, ROWS=_RUNNING_ROWS
+    )
+    result = device.surface(source.rect, pixel)
+    grid = math.ceil(width / _SPAN), math.ceil(height / _RUNNING_ROWS)
+    device.launch(kernel, grid, (1, 1), source, result, width, height, radius)
+    return result
 
 
 def _gaussian_on_grid(device: Device, source: Surface, sigma: float) -> Surface:

@@ -22,40 +22,50 @@ kernel void fill_planes(global const word *restrict src, plan p, global uchar *r
 
 // A sample's key, then its row and its column in a byte each.
 #if BITS == 16
-typedef uint entry;
+#define ENTRY uint
 #else
-typedef ulong entry;
+#define ENTRY ulong
 #endif
+typedef ENTRY entry;
+
+// Entries are read eight at a time, since each worker of a GPU reads from a different place.
+typedef union { GLUE(ENTRY, 8) all; entry each[8]; } batch;
 
 #define DIGITS (1 << DIGIT_BITS)
-#define DIGIT(e) ((uint)((e) >> shift) % DIGITS)
+// The gaps keep workers in different banks while they sum.
+#define COUNTER(i) counters[(i) + (i) / DIGITS * 2]
+#define OWN_COUNTER(e) COUNTER((uint)((e) >> shift) % DIGITS * WORKERS + worker)
 
-// One pass of a radix sort. Each worker has a stretch of the entries, and its own counter for each digit.
-INLINE void sort_by_digit(global const entry *restrict from, global entry *restrict to, int count, int shift,
+// One pass of a radix sort. Each worker has a stretch of the batches, and its own counter for each digit.
+INLINE void sort_by_digit(global const batch *from, global entry *to, int batch_count, int shift,
                           local ushort *counters, local ushort *totals)
 {
-    const int worker = get_local_id(0), stretch = (count + WORKERS - 1) / WORKERS;
-    const int first = worker * stretch, end = LESSER(first + stretch, count);
-    local ushort *own = counters + worker, *summed = counters + worker * DIGITS;
+    const uint worker = WORKERS > 1 ? get_local_id(0) : 0;
+    const int stretch = (batch_count + WORKERS - 1) / WORKERS;
+    const int first = worker * stretch, end = LESSER(first + stretch, batch_count);
+    local ushort *summed = &COUNTER(worker * DIGITS);
 
-    for (int digit = 0; digit < DIGITS; digit++) own[digit * WORKERS] = 0;
-    _Pragma("unroll 4") for (int i = first; i < end; i++) own[DIGIT(from[i]) * WORKERS]++;
+    for (uint digit = 0; digit < DIGITS; digit++) COUNTER(digit * WORKERS + worker) = 0;
+    for (int b = first; b < end; b++) {
+        const batch read = {from[b].all};
+        UNROLL for (int i = 0; i < 8; i++) OWN_COUNTER(read.each[i])++;
+    }
     MEET();
     ushort total = 0;
     for (int i = 0; i < DIGITS; i++) total += summed[i];
     totals[worker] = total;
     MEET();
     total = 0;
-    for (int i = 0; i < worker; i++) total += totals[i];
+    for (uint i = 0; i < worker; i++) total += totals[i];
     for (int i = 0; i < DIGITS; i++) {
         const ushort counted = summed[i];
         summed[i] = total;
         total += counted;
     }
     MEET();
-    _Pragma("unroll 4") for (int i = first; i < end; i++) {
-        const entry e = from[i];
-        to[own[DIGIT(e) * WORKERS]++] = e;
+    for (int b = first; b < end; b++) {
+        const batch read = {from[b].all};
+        UNROLL for (int i = 0; i < 8; i++) to[OWN_COUNTER(read.each[i])++] = read.each[i];
     }
     MEET();
 }
@@ -64,19 +74,21 @@ INLINE void sort_by_digit(global const entry *restrict from, global entry *restr
 kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes,
                         global sixteen_places *restrict places, global entry *entries)
 {
-    local ushort counters[DIGITS * WORKERS], totals[WORKERS];
+    local ushort counters[(DIGITS + 2) * WORKERS], totals[WORKERS];
     const job j = job_of(p, get_group_id(0));
-    const int worker = get_local_id(0);
-    global entry *from = entries + 2 * j.start, *to = from + j.count;
+    const int worker = get_local_id(0), batch_count = (j.count + 7) / 8;
+    global entry *from = entries + 2 * j.start, *to = from + 8 * batch_count;
 
     for (int y = 0; y < j.height + p.size - 1; y++)
         for (int x = worker; x < j.pitch; x += WORKERS) {
             const word sample = sample_at(src, p, j, x, y);
             from[y * j.pitch + x] = (entry)TO_KEY(sample) << 16 | y << 8 | x;
         }
+    // The sort is stable, so what fills up the last batch stays at the end.
+    for (int i = j.count + worker; i < 8 * batch_count; i += WORKERS) from[i] = ~(entry)0;
     MEET();
     for (int shift = 16; shift < 16 + BITS; shift += DIGIT_BITS) {
-        sort_by_digit(from, to, j.count, shift, counters, totals);
+        sort_by_digit((global const batch *)from, to, batch_count, shift, counters, totals);
         global entry *sorted = to;
         to = from;
         from = sorted;

@@ -83,7 +83,7 @@ def _tuning(device: Device) -> dict[str, int]:
     if not device.like_gpu:
         return {"WORKERS": 1, "DIGIT_BITS": 8}
     # Both kernels would like a little over the 32 KiB of local memory that every device has.
-    share = 1 if device.info.local_mem_size > 33 << 10 else 2
+    share = 1 if device.info.local_mem_size > 34 << 10 else 2
     workers, group = (device.fit_group(count // share, 1)[0] for count in (256, 64))
     return {"WORKERS": workers, "DIGIT_BITS": 6, "GROUP": group}
 

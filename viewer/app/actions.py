@@ -9,11 +9,14 @@ from typing import Literal, TypeVar
 
 from viewer.app.workspace import Workspace
 from viewer.model import catalog, moves
-from viewer.model.edit import EDGES, INTERPS, Edit
+from viewer.model.edit import CANVASES, EDGES, INTERPS, Canvas, Edit
 from viewer.model.errors import ViewerError
 from viewer.model.geometry import Point
 from viewer.model.step import FilterStep
-from viewer.model.view import Channel, Comparison, Look, View, zoomed
+from viewer.model.view import Channel, Comparison, Look, View, panned, zoomed
+from viewer.model.yuv import PLANES, Plane, YuvFrame
+
+MOST_STOPS = 16.0
 
 _T = TypeVar("_T")
 
@@ -28,6 +31,21 @@ def quarter_turn(workspace: Workspace, turns: Literal[-1, 1]) -> None:
 
 def flip(workspace: Workspace, axis: Literal["h", "v"]) -> None:
     workspace.apply(moves.flipped(workspace.edit, axis, workspace.source_size))
+
+
+def set_canvas(workspace: Workspace, canvas: Canvas) -> None:
+    edit = workspace.edit
+    workspace.apply(moves.recanvassed(edit, edit.replace(canvas=canvas), workspace.source_size))
+
+
+def next_canvas(workspace: Workspace) -> None:
+    set_canvas(workspace, following(CANVASES, workspace.edit.canvas))
+    workspace.messages.say(f"Canvas: {workspace.edit.canvas}")
+
+
+def toggle_linear(workspace: Workspace) -> None:
+    workspace.apply(workspace.edit.replace(linear=not workspace.edit.linear))
+    workspace.messages.say(f"Linear light: {'on' if workspace.edit.linear else 'off'}")
 
 
 def next_interpolation(workspace: Workspace) -> None:
@@ -92,6 +110,39 @@ def zoom_to_actual_size(workspace: Workspace) -> None:
     workspace.view = View(1.0, workspace.view.pan if workspace.view.zoom else (0.0, 0.0))
 
 
+def pan(workspace: Workspace, dx: int, dy: int, *, by_pixel: bool = False) -> None:
+    """Look further that way, by a tenth of the viewport or by one of the picture's pixels."""
+    placement = workspace.placement
+    step_px = placement.zoom if by_pixel else min(placement.viewport) / 10
+    workspace.view = panned(workspace.view, placement, (-dx * step_px, -dy * step_px))
+
+
+def expose(workspace: Workspace, by_stops: float) -> None:
+    stops = min(max(workspace.look.exposure_stops + by_stops, -MOST_STOPS), MOST_STOPS)
+    workspace.look = replace(workspace.look, exposure_stops=stops)
+
+
+def move_split(workspace: Workspace, to_share: float) -> None:
+    workspace.look = replace(workspace.look, comparison="split", split=min(max(to_share, 0.0), 1.0))
+
+
+def show_plane(workspace: Workspace, plane: Plane | None) -> None:
+    if (document := workspace.document) and document.frame and isinstance(document.frame.content, YuvFrame):
+        document.plane = plane
+        document.show_frame(document.frame)
+
+
+def next_plane(workspace: Workspace) -> None:
+    if workspace.document:
+        show_plane(workspace, following([None, *PLANES], workspace.document.plane))
+
+
+def override_colour(workspace: Workspace, tag: Literal["matrix", "range"], value: str) -> None:
+    if (document := workspace.document) and document.frame:
+        document.colour_tags[tag] = value
+        document.show_frame(document.frame)
+
+
 def toggle_comparison(workspace: Workspace, comparison: Comparison) -> None:
     workspace.look = replace(
         workspace.look, comparison="off" if workspace.look.comparison == comparison else comparison
@@ -104,6 +155,24 @@ def toggle_channel(workspace: Workspace, channel: Channel) -> None:
 
 def toggle_shown(workspace: Workspace, name: Literal["panel", "information", "help", "faults"]) -> None:
     setattr(workspace.shown, name, not getattr(workspace.shown, name))
+
+
+def focus_panel(workspace: Workspace) -> None:
+    workspace.shown.panel, workspace.shown.has_keys = True, not workspace.shown.has_keys
+
+
+def ask_for_file(workspace: Workspace, dialog: Literal["open", "kernel"]) -> None:
+    workspace.shown.dialog = dialog
+
+
+def dismiss(workspace: Workspace) -> None:
+    """Whichever is on top: the help, an offer, or the messages."""
+    if workspace.shown.help:
+        workspace.shown.help = False
+    elif workspace.offer:
+        answer_offer(workspace, accept=False)
+    else:
+        workspace.messages.recent.clear()
 
 
 def reset(workspace: Workspace) -> None:

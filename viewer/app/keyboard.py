@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from viewer.app.bindings import BY_KEY, Binding
+from viewer.app.bindings import Binding, binding_for
 from viewer.app.controls import Controls
 from viewer.app.workspace import Part
 from viewer.display.events import Event, KeyDown, KeyUp
@@ -31,7 +31,7 @@ class Keyboard(Part):
         workspace = self._controls.workspace
         if isinstance(event, KeyUp) and self._press and self._press.key == event.key:
             self._press = workspace.gesture = None
-        if not isinstance(event, KeyDown) or (binding := BY_KEY.get(event.key)) is None:
+        if not isinstance(event, KeyDown) or (binding := binding_for(event.key, workspace.tool)) is None:
             return False
         if not event.is_repeat:
             self._press = workspace.gesture = _Press(event.key, binding, time.monotonic() + _HOLD_AFTER_S)

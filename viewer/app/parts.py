@@ -4,9 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from viewer.app.bench.part import KernelBench
 from viewer.app.controls import Controls
+from viewer.app.tools.pointer import Pointer
 from viewer.app.workspace import Part
 
 
 def extra_parts(controls: Controls, bare: bool, is_scripted: bool) -> Iterator[Part]:
-    yield from ()
+    if not bare:
+        from viewer.app.ui.interface import Interface
+
+        yield Interface(controls, is_scripted=is_scripted)
+    yield KernelBench(controls, is_scripted)
+    yield Pointer(controls)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from viewer.app.document import Document
 from viewer.app.messages import Messages, Offer
@@ -16,7 +17,7 @@ from viewer.display.screen import Screen
 from viewer.engine.stages import StageLoader
 from viewer.model import moves
 from viewer.model.edit import Edit
-from viewer.model.geometry import Size
+from viewer.model.geometry import Point, Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.view import Look, Placement, View
 
@@ -55,6 +56,10 @@ class Shown:
     help: bool = False
     faults: bool = False
     """The marks of `clview check` on the picture."""
+    dialog: Literal["open", "kernel"] | None = None
+    """A file dialog that has been asked for."""
+    has_keys: bool = False
+    """The arrows, Tab, Enter and Space work the panel."""
 
 
 class Workspace:
@@ -74,6 +79,8 @@ class Workspace:
         """What the panel takes from the right of the window, and the status bar from the bottom."""
         self.tool: str | None = None
         """`crop` or `straighten`. While a tool is out, the whole canvas shows."""
+        self.pointer: Point | None = None
+        """Where the mouse is, while it is in the viewport and not on a widget."""
         self.slot = 0
         """The filter that Tab, Up and Down act on. One past the last is a filter yet to be chosen."""
         self.gesture: object = None
@@ -130,6 +137,10 @@ class Workspace:
             self.document.history.change(edit, gesture or self.gesture)
             self.slot = min(self.slot, len(edit.filters))
             self.needs_redraw = True
+
+    def take_out(self, tool: str | None) -> None:
+        """Or put the tool away. The picture may change its size, so it is fitted again."""
+        self.tool, self.view, self.needs_redraw = tool, View(), True
 
     def select_last_filter(self) -> None:
         self.slot = max(len(self.edit.filters) - 1, 0)

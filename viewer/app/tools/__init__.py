@@ -1,0 +1,1 @@
+"""What the mouse and the tools do. Nothing here draws, so it all works under `--bare`."""

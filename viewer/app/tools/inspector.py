@@ -1,0 +1,159 @@
+"""The values under the cursor, the histogram, and how far two pictures differ."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from viewer.app.controls import Controls
+from viewer.app.tools.errand import Errand
+from viewer.app.workspace import Part
+from viewer.compute.development import Development
+from viewer.compute.export import edited, sampled
+from viewer.compute.histogram import Histogram, histogram
+from viewer.compute.measure import Difference, difference, values_at
+from viewer.compute.resample import Resampled
+from viewer.compute.source import Source
+from viewer.engine.frames import yuv_at
+from viewer.model import moves
+from viewer.model.edit import Edit
+from viewer.model.errors import UsageError
+from viewer.model.frame import Frame
+from viewer.model.geometry import Size
+from viewer.model.layout import Layout
+from viewer.model.pixels import Pixels
+from viewer.model.sampling import Sampling
+
+Position = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One pixel of the result, and the pixel of the source that lies under its centre, if any does."""
+
+    result_at: Position
+    result: Pixels
+    source_at: Position | None = None
+    source: Pixels | None = None
+    yuv: tuple[int, int, int] | None = None
+    compared: Pixels | None = None
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A finished development, with the rest of the edit."""
+
+    development: Development
+    edit: Edit
+    frame: Frame | None
+    compared: Source | None
+
+    @property
+    def layout(self) -> Layout:
+        size = self.development.chain.size
+        return Layout.of(moves.made_valid(self.edit, size), size)
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling.for_export(self.edit, self.layout, self.development.chain.source.format)
+
+    @property
+    def result(self) -> Source:
+        return sampled(self.development.level(0), self.sampling)
+
+    @property
+    def other(self) -> Source | None:
+        """What the result is compared with, pixel for pixel. None if their sizes do not allow that."""
+        other, layout = self.compared or self.development.chain.source, self.layout
+        if other.size == layout.source:
+            return edited(other, (), moves.made_valid(self.edit, other.size))
+        return other if other.size == layout.output else None
+
+
+class Inspector(Part):
+    """Does no work for what is not on show."""
+
+    def __init__(self, controls: Controls) -> None:
+        self.probe = Errand(controls.workspace, _probe, 0.03)
+        self.histogram = Errand(controls.workspace, _histogram, 0.1)
+        self.difference = Errand(controls.workspace, _difference, 0.15, is_slow=True)
+        self.position: Position | None = None
+        """The result's pixel under the mouse; without one, at the viewport's centre."""
+        self._controls = controls
+
+    @property
+    def is_pending(self) -> bool:
+        return self.probe.is_pending or self.histogram.is_pending or self.difference.is_pending
+
+    @property
+    def is_comparing(self) -> bool:
+        workspace = self._controls.workspace
+        return workspace.compared is not None or workspace.look.comparison in ("split", "difference")
+
+    def update(self, now_s: float) -> float | None:
+        workspace = self._controls.workspace
+        is_inspecting, is_comparing = workspace.shown.information, self.is_comparing
+        subject = self._subject() if is_inspecting or is_comparing else None
+        inspected = subject if is_inspecting else None
+        position = self._position() if is_inspecting else None
+        workspace.needs_redraw |= position != self.position
+        self.position = position
+        ends = workspace.look.range or (
+            workspace.document.encoding.range if workspace.document else (0.0, 1.0)
+        )
+        waits_s = (
+            self.probe.ask((inspected, position) if inspected and position else None, now_s),
+            self.histogram.ask((inspected, ends) if inspected else None, now_s),
+            self.difference.ask(subject if is_comparing else None, now_s),
+        )
+        return min(filter(None, waits_s), default=None)
+
+    def close(self) -> None:
+        for errand in (self.probe, self.histogram, self.difference):
+            errand.close()
+
+    def _subject(self) -> _Subject | None:
+        workspace, picture = self._controls.workspace, self._controls.picture
+        development, document = picture.development, workspace.document
+        if not (document and development and development.is_complete):
+            return None
+        return _Subject(development, workspace.shown_edit, document.frame, workspace.compared)
+
+    def _position(self) -> Position | None:
+        placement = self._controls.workspace.placement
+        point = self._controls.workspace.pointer or placement.viewport.centre
+        x, y = map(math.floor, placement.viewport_from_output.inverse()((point[0] + 0.5, point[1] + 0.5)))
+        return (x, y) if 0 <= x < placement.output.width and 0 <= y < placement.output.height else None
+
+
+def _probe(question: tuple[_Subject, Position]) -> Probe | None:
+    subject, (x, y) = question
+    source, layout = subject.development.chain.source, subject.layout
+    if x >= layout.output.width or y >= layout.output.height:
+        return None
+    other = subject.other if subject.compared else None
+    probe = Probe((x, y), values_at(subject.result, x, y), compared=values_at(other, x, y) if other else None)
+    centre = layout.source_from_output((x + 0.5, y + 0.5))
+    x, y = (math.floor(centre[i] * source.size[i] / layout.source[i]) for i in (0, 1))
+    if not (0 <= x < source.size.width and 0 <= y < source.size.height):
+        return probe
+    yuv = yuv_at(subject.frame, x, y) if subject.frame else None
+    return replace(probe, source_at=(x, y), source=values_at(source, x, y), yuv=yuv)
+
+
+def _histogram(question: tuple[_Subject, tuple[float, float]]) -> Histogram:
+    """Of a large picture, evenly spread pixels are counted: averages would hide noise and extremes."""
+    subject, ends = question
+    sampling, (level, picture) = subject.sampling, subject.development.kept_level(0)
+    shrink = math.sqrt(sampling.grid.area / (1 << 24 if picture.device.like_gpu else 1 << 19))
+    if shrink <= 1 and level == 0:
+        return histogram(subject.result, ends)
+    grid = Size(*(max(int(side / max(shrink, 1)), 1) for side in sampling.grid))
+    spread = replace(sampling.shrunk_to(grid), interp="nearest").at_level(level)
+    return replace(histogram(Resampled(picture, spread), ends), is_sampled=True)
+
+
+def _difference(subject: _Subject) -> Difference:
+    if (other := subject.other) is None:
+        raise UsageError("no PSNR: the pictures differ in size")
+    return difference(subject.result, other)

@@ -1,0 +1,1 @@
+"""The interface, made with Dear ImGui. Sizes are in real pixels, unless their names end in `_pt`."""

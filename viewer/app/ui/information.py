@@ -1,0 +1,102 @@
+"""The card of pixel values and the histogram."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from slimgui import imgui
+
+from viewer.app.tools.inspector import Inspector, Position, Probe
+from viewer.app.ui import theme, widgets
+from viewer.app.ui.widgets import Ui
+from viewer.compute.histogram import BINS, Histogram
+from viewer.model.geometry import Rect
+from viewer.model.values import Colour
+from viewer.model.yuv import YuvFrame
+
+_PLOT_HEIGHT_PT = 72
+_NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
+_COLOURS = dict(zip("RGB", theme.CHANNELS, strict=True))
+
+
+def information(ui: Ui, inspector: Inspector) -> None:
+    if (document := ui.workspace.document) is None:
+        return
+    pixel, line = document.source.format, imgui.get_text_line_height_with_spacing()
+    is_yuv = bool(document.frame and isinstance(document.frame.content, YuvFrame))
+    rows = 5 + is_yuv + 2 * bool(ui.workspace.compared)
+    width = ui.px(max(BINS, 100 * pixel.channels * pixel.is_float))
+    height = ui.px(_PLOT_HEIGHT_PT) + int(rows * line) + ui.gap
+    rect = Rect(ui.margin, ui.margin, width + 2 * ui.margin, height + 2 * ui.margin).clipped(
+        ui.regions.viewport
+    )
+    with ui.window(
+        "information", rect, widgets.CARD | imgui.WindowFlags.NO_INPUTS | imgui.WindowFlags.NO_SCROLLBAR
+    ):
+        _plot(ui, inspector.histogram.answer, width, pixel.full_scale)
+        if problem := inspector.probe.problem or inspector.histogram.problem:
+            imgui.text_wrapped(ui.fonts.plain(problem, lines=True))
+        elif inspector.position and (probe := inspector.probe.answer):
+            _values(ui, probe, width)
+        else:
+            ui.text("Point at the picture for its values", theme.FAINT)
+    # The mouse goes through, so that the pixels under the card can be read too.
+    ui.covered.pop()
+
+
+def _values(ui: Ui, probe: Probe, width: int) -> None:
+    _place(ui, "Source", probe.source_at)
+    if probe.yuv:
+        _row(ui, "YUV", probe.yuv, width, {})
+    if probe.source is None:
+        imgui.new_line()
+    else:
+        _row(ui, _NAMES[len(probe.source)], probe.source, width, _COLOURS)
+    for title, values in (("Result", probe.result), ("Compared", probe.compared)):
+        if values is not None:
+            _place(ui, title, probe.result_at)
+            _row(ui, _NAMES[len(values)], values, width, _COLOURS)
+
+
+def _place(ui: Ui, title: str, position: Position | None) -> None:
+    ui.text(
+        f"{title} at {position[0]}, {position[1]}" if position else f"{title}: outside the picture",
+        theme.FAINT,
+    )
+
+
+def _row(ui: Ui, names: str, values: Iterable[object], width: int, colours: dict[str, Colour]) -> None:
+    """NumPy prints a float32 with the fewest digits that name it exactly."""
+    for index, (name, value) in enumerate(zip(names, values, strict=True)):
+        if index:
+            imgui.same_line(ui.margin + index * width // max(len(names), 3))
+        ui.text(name, colours.get(name, theme.FAINT))
+        imgui.same_line()
+        ui.text(value)
+
+
+def _plot(ui: Ui, histogram: Histogram | None, width: int, full_scale: float) -> None:
+    canvas, (left, top), height = (
+        imgui.get_window_draw_list(),
+        imgui.get_cursor_screen_pos(),
+        ui.px(_PLOT_HEIGHT_PT),
+    )
+    canvas.add_rect_filled((left, top), (left + width, top + height), theme.packed(theme.BLACK, 0.45))
+    imgui.dummy((width, height))
+    if histogram is None:
+        imgui.new_line()
+        return
+    # Empty corners and clipped values pile up in the end bins, and would flatten the rest.
+    counts = histogram.counts
+    shares = np.sqrt(np.minimum(counts / max(counts[:, 1:-1].max() or counts.max(), 1), 1))
+    points = np.empty((BINS, 2), np.float32)
+    points[:, 0] = np.linspace(left + 0.5, left + width - 0.5, BINS)
+    for share, colour in zip(shares, theme.CHANNELS if len(shares) == 3 else [theme.TEXT], strict=True):
+        points[:, 1] = top + height - 1 - share * (height - 2)
+        canvas.add_polyline(points, theme.packed(colour, 0.9), imgui.DrawFlags.NONE, ui.scale)
+    low, high = (f"{end * full_scale:.5g}" for end in histogram.ends)
+    ui.text(low, theme.FAINT)
+    for words, share in (("sampled" * histogram.is_sampled, 0.5), (high, 1)):
+        imgui.same_line(ui.margin + (width - imgui.calc_text_size(words)[0]) * share)
+        ui.text(words, theme.FAINT)

@@ -1,0 +1,67 @@
+"""The panel beside the picture."""
+
+from __future__ import annotations
+
+from slimgui import imgui
+
+from viewer.app.bindings import binding_for
+from viewer.app.ui import edit_sections, theme, view_sections, widgets
+from viewer.app.ui.filter_stack import FilterStack
+from viewer.app.ui.widgets import Ui
+
+_MORE = {
+    "Save the recipe": "ctrl+shift+s",
+    "Copy as a command": "ctrl+c",
+    "Add a kernel file...": "K",
+    "Full screen": "f",
+    "Hide the panel": "p",
+    "Help": "?",
+    "Quit": "q",
+}
+
+
+def panel(ui: Ui, filters: FilterStack, *, take_focus: bool) -> None:
+    if take_focus:
+        imgui.set_next_window_focus()
+    with ui.window("panel", ui.regions.panel, widgets.PANEL):
+        if take_focus:
+            imgui.set_keyboard_focus_here()
+        imgui.set_nav_cursor_visible(ui.workspace.shown.has_keys)
+        _commands(ui)
+        if ui.section("Geometry"):
+            edit_sections.geometry(ui)
+        if ui.section("Filters"):
+            filters.show(ui)
+        if ui.section("Output", is_open=False):
+            edit_sections.output(ui)
+        view_sections.yuv(ui)
+        if ui.section("View"):
+            view_sections.view(ui)
+    if ui.workspace.shown.has_keys:
+        rect = ui.regions.panel
+        corners = (rect.x, rect.y), (rect.x + ui.px(2), rect.bottom)
+        imgui.get_background_draw_list().add_rect_filled(*corners, theme.packed(theme.ACCENT))
+
+
+def _commands(ui: Ui) -> None:
+    history = ui.workspace.document.history if ui.workspace.document else None
+    is_unsaved = bool(history and history.is_unsaved)
+    ui.key_buttons(
+        {"Open...": "ctrl+o", "Previous": "Left", "Next": "Right", "Save": "ctrl+s"},
+        on=["ctrl+s"] * is_unsaved,
+    )
+    width = ui.share(4)
+    ui.key_button("Undo", "ctrl+z", width, is_enabled=bool(history and history.can_undo))
+    imgui.same_line()
+    ui.key_button("Redo", "ctrl+y", width, is_enabled=bool(history and history.can_redo))
+    imgui.same_line()
+    ui.key_button("Reset", "r", width)
+    imgui.same_line()
+    if ui.button("More...", width):
+        imgui.open_popup("more")
+    if imgui.begin_popup("more"):
+        for label, key in _MORE.items():
+            if imgui.menu_item(label, key)[0] and (binding := binding_for(key)):
+                ui.later(binding.press, ui.controls)
+        ui.watch_shape("more")
+        imgui.end_popup()

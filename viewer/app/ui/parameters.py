@@ -1,0 +1,77 @@
+"""A widget for each kind of parameter, made from its declaration."""
+
+from __future__ import annotations
+
+import math
+
+from slimgui import imgui
+
+from viewer.app.ui.widgets import Ui
+from viewer.model.parameter import Parameter, Value, value_text
+
+# ImGui's sliders take half the range of an int; what is larger is typed.
+_LARGEST = 2**30 - 1
+_LARGEST_GRID_SIDE = 5
+
+
+def parameter_widget(ui: Ui, parameter: Parameter, value: Value) -> object:
+    """For any kind but a picture. Returns a new value that has yet to be checked, or None."""
+    if isinstance(value, tuple):
+        return _numbers(ui, parameter, value)
+    if isinstance(value, str):
+        return ui.combo(parameter.name, parameter.choices, value)
+    if abs(value) > _LARGEST:
+        return ui.field(parameter.name, value_text(value))
+    return (_whole if parameter.kind == "int" else _real)(ui, parameter, value)
+
+
+def _ends(parameter: Parameter) -> tuple[float, float] | None:
+    low, high = parameter.minimum, parameter.maximum
+    return None if low is None or high is None or max(-low, high) > _LARGEST else (low, high)
+
+
+def _scale(parameter: Parameter) -> imgui.SliderFlags:
+    # A length has its fine steps at the short end, where they matter.
+    is_log = "log" in parameter.flags or ("pixels" in parameter.flags and (parameter.minimum or 0) > 0)
+    return imgui.SliderFlags.LOGARITHMIC if is_log else imgui.SliderFlags.NONE
+
+
+def _whole(ui: Ui, parameter: Parameter, value: float) -> float | None:
+    name = f"##{parameter.name}"
+    if ends := _ends(parameter):
+        flags = imgui.SliderFlags.NONE if ui.workspace.shown.has_keys else _scale(parameter)
+        is_changed, new = imgui.slider_int(name, int(value), math.ceil(ends[0]), int(ends[1]), flags=flags)
+    else:
+        is_changed, new = imgui.drag_int(name, int(value), max(abs(value) / 200, 0.1) / ui.scale)
+    if is_changed and ui.workspace.shown.has_keys and abs(new - value) == 1:
+        return parameter.stepped(value, int(new - value))
+    return parameter.nearest(new) if is_changed else None
+
+
+def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float | None:
+    name = f"##{parameter.name}{name}"
+    if parameter.is_number and (ends := _ends(parameter)):
+        finest = ends[0] / 10 if "log" in parameter.flags else (ends[1] - ends[0]) / 200
+        decimals = min(max(math.ceil(-math.log10(finest)), 0), 12)
+        is_changed, new = imgui.slider_float(name, value, *ends, f"%.{decimals}f", _scale(parameter))
+    else:
+        speed = max(abs(value), 1) / ui.px(200)
+        is_changed, new = imgui.drag_float(name, min(max(value, -3e38), 3e38), speed, format="%.6g")
+    # ImGui works in float32, whose dust would end up in recipes.
+    return parameter.nearest(float(f"{new:.6g}")) if is_changed and math.isfinite(new) else None
+
+
+def _numbers(ui: Ui, parameter: Parameter, numbers: tuple[float, ...]) -> object:
+    """As text; and a short list, or a small square, also as a grid to drag."""
+    result: object = ui.field(parameter.name, value_text(numbers))
+    side = math.isqrt(len(numbers))
+    columns = side if side * side == len(numbers) and side > 2 else min(len(numbers), 4)
+    if len(numbers) <= _LARGEST_GRID_SIDE**2:
+        width = ui.share(columns)
+        for index, number in enumerate(numbers):
+            if index % columns:
+                imgui.same_line()
+            imgui.set_next_item_width(width)
+            if (new := _real(ui, parameter, number, f" {index}")) is not None:
+                result = (*numbers[:index], new, *numbers[index + 1 :])
+    return result

@@ -1,0 +1,258 @@
+"""One pass through the interface: what it may read, and ImGui's widgets in the forms that we use."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar, Unpack
+
+from slimgui import imgui
+
+from viewer.app.bindings import binding_for
+from viewer.app.controls import Controls
+from viewer.app.ui import theme
+from viewer.app.ui.fonts import Fonts
+from viewer.app.ui.regions import Regions
+from viewer.model.edit import Edit, EditOptions
+from viewer.model.geometry import Point, Rect
+from viewer.model.values import Colour
+
+_T = TypeVar("_T")
+_Flags = imgui.WindowFlags
+_FIXED = _Flags.NO_TITLE_BAR | _Flags.NO_RESIZE | _Flags.NO_MOVE | _Flags.NO_SAVED_SETTINGS
+CARD = _FIXED | _Flags.NO_FOCUS_ON_APPEARING | _Flags.NO_NAV
+PANEL = _FIXED | _Flags.NO_BACKGROUND | _Flags.NO_FOCUS_ON_APPEARING | _Flags.NO_BRING_TO_FRONT_ON_FOCUS
+BAR = PANEL | _Flags.NO_NAV | _Flags.NO_SCROLLBAR | _Flags.NO_SCROLL_WITH_MOUSE
+ON_TOP = _FIXED
+
+_LABEL_PT = 88
+_TIP_AFTER_S = 0.5
+
+
+@dataclass
+class Memory:
+    """What lasts from one pass to the next."""
+
+    gesture: object = field(default_factory=object)
+    """The same for as long as a widget is held."""
+    moved_s: float = 0.0
+    """When the mouse last moved."""
+    held: dict[str, Any] = field(default_factory=dict)
+    """What a widget needs while it is held or typed in."""
+    shapes: dict[str, object] = field(default_factory=dict)
+
+
+class Ui:
+    """Widgets change nothing themselves. They leave `actions`, so that an error cannot break off a pass."""
+
+    def __init__(
+        self, controls: Controls, fonts: Fonts, memory: Memory, regions: Regions, scale: float, now_s: float
+    ) -> None:
+        self.controls = controls
+        self.workspace = controls.workspace
+        self.edit = controls.workspace.edit
+        self.fonts = fonts
+        self.memory = memory
+        self.regions = regions
+        self.scale = scale
+        self.now_s = now_s
+        self.gap, self.margin, self.row = (
+            self.px(theme.GAP_PT),
+            self.px(theme.MARGIN_PT),
+            self.px(theme.ROW_PT),
+        )
+        self.actions: list[Callable[[], object]] = []
+        self.covered: list[Rect] = []
+        """Where the mouse is ours."""
+        self.expires_s: float | None = None
+        """When this pass will be out of date, though nothing happens."""
+        self.is_settled = True
+        """False if ImGui needs another pass to lay things out."""
+
+    def px(self, length_pt: float) -> int:
+        return round(length_pt * self.scale)
+
+    def expire_at(self, time_s: float) -> None:
+        self.expires_s = min(self.expires_s or time_s, time_s)
+
+    def later(self, action: Callable[..., object], *arguments: object) -> None:
+        self.actions.append(partial(action, *arguments))
+
+    def apply(self, make: Callable[[], Edit]) -> None:
+        gesture = self.memory.gesture
+        self.later(lambda: self.workspace.apply(make(), gesture))
+
+    def change(self, **options: Unpack[EditOptions]) -> None:
+        self.apply(lambda: self.edit.replace(**options))
+
+    def look(self, **changes: Any) -> None:
+        self.later(lambda: setattr(self.workspace, "look", replace(self.workspace.look, **changes)))
+
+    @contextlib.contextmanager
+    def window(
+        self, name: str, rect: Rect, flags: imgui.WindowFlags, padding: Point | None = None
+    ) -> Iterator[None]:
+        imgui.set_next_window_pos((rect.x, rect.y))
+        imgui.set_next_window_size((max(rect.width, 1), max(rect.height, 1)))
+        imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, padding or (self.margin, self.margin))
+        imgui.begin(name, flags=flags)
+        imgui.pop_style_var()
+        self.covered.append(rect)
+        yield
+        self.watch_shape(name)
+        imgui.end()
+
+    def watch_shape(self, name: str) -> None:
+        """Call it at a window's end. ImGui sizes and scrolls by what it saw in the pass before."""
+        shape = imgui.get_cursor_screen_pos(), imgui.get_window_size(), imgui.get_scroll_max_y()
+        if self.memory.shapes.get(name) != shape or imgui.is_window_appearing():
+            self.memory.shapes[name], self.is_settled = shape, False
+
+    def text(self, text: object, colour: Colour = theme.TEXT, width: float | None = None) -> None:
+        """Anyone's text, cut short if it is wider than `width`."""
+        plain = self.fonts.plain(text)
+        imgui.text_colored(colour, plain if width is None else shortened(plain, width))
+
+    def tip(self, text: str) -> None:
+        """For the last widget, once the mouse rests on it."""
+        if (
+            not text
+            or not imgui.is_item_hovered(imgui.HoveredFlags.NO_NAV_OVERRIDE)
+            or imgui.is_any_item_active()
+        ):
+            return
+        if self.now_s < (due_s := self.memory.moved_s + _TIP_AFTER_S):
+            self.expire_at(due_s)
+        elif imgui.begin_tooltip():
+            imgui.push_text_wrap_pos(self.px(360))
+            imgui.text(self.fonts.plain(text, lines=True))
+            imgui.pop_text_wrap_pos()
+            self.watch_shape("tip")
+            imgui.end_tooltip()
+
+    def label(self, text: str, tip: str = "") -> None:
+        """Starts a row, whose widget takes the rest of the width."""
+        imgui.align_text_to_frame_padding()
+        self.text(text, theme.FAINT, self.px(_LABEL_PT) - self.gap)
+        self.tip(tip)
+        imgui.same_line(self.margin + self.px(_LABEL_PT))
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+
+    def button(self, label: str, width: float = 0, *, is_on: bool = False, is_enabled: bool = True) -> bool:
+        if is_on:
+            imgui.push_style_color(imgui.Col.BUTTON, theme.CHOSEN)
+            imgui.push_style_color(imgui.Col.BUTTON_HOVERED, theme.CHOSEN)
+        if not is_enabled:
+            imgui.begin_disabled()
+        is_pressed = imgui.button(label, (width, 0))
+        if not is_enabled:
+            imgui.end_disabled()
+        if is_on:
+            imgui.pop_style_color(2)
+        return is_pressed
+
+    def key_button(
+        self, label: str, key: str, width: float = 0, *, tool: str | None = None, **state: bool
+    ) -> None:
+        """Does what the key does, and teaches it."""
+        is_pressed = self.button(label, width, **state)
+        if (is_pressed or imgui.is_item_hovered()) and (binding := binding_for(key, tool)):
+            self.tip(f"{binding.help[0].upper()}{binding.help[1:]}   ({key})")
+            if is_pressed:
+                self.later(binding.press, self.controls)
+
+    def key_buttons(self, keys: Mapping[str, str], on: Sequence[str] = (), off: Sequence[str] = ()) -> None:
+        """A row of equal buttons, from label to key. Those `on` are lit, and those `off` disabled."""
+        width = self.share(len(keys))
+        for index, (label, key) in enumerate(keys.items()):
+            if index:
+                imgui.same_line()
+            self.key_button(label, key, width, is_on=key in on, is_enabled=key not in off)
+
+    def share(self, count: int) -> float:
+        """The width of each of so many widgets in the rest of the row."""
+        return max((imgui.get_content_region_avail()[0] - (count - 1) * self.gap) // count, 1)
+
+    def segments(
+        self, name: str, options: Mapping[str, _T], current: _T, choose: Callable[[_T], object]
+    ) -> None:
+        """A choice with all its options in view."""
+        widths = [imgui.calc_text_size(label)[0] for label in options]
+        spare = (imgui.get_content_region_avail()[0] - sum(widths) - (len(widths) - 1) * self.px(2)) / len(
+            widths
+        )
+        imgui.push_style_var_x(imgui.StyleVar.FRAME_PADDING, 0)
+        for index, (label, option) in enumerate(options.items()):
+            if index:
+                imgui.same_line(0, self.px(2))
+            if self.button(f"{label}##{name}", max(int(widths[index] + spare), 1), is_on=option == current):
+                self.later(choose, option)
+        imgui.pop_style_var()
+
+    def combo(
+        self,
+        name: str,
+        options: Sequence[str],
+        current: str,
+        flags: imgui.ComboFlags = imgui.ComboFlags.HEIGHT_LARGE,
+    ) -> str | None:
+        """The option that has just been chosen."""
+        chosen = None
+        if imgui.begin_combo(f"##{name}", self.as_label(current), flags):
+            for index, option in enumerate(options):
+                if imgui.selectable(f"{self.as_label(option)}##{index}", option == current)[0]:
+                    chosen = option
+                if option == current:
+                    imgui.set_item_default_focus()
+            self.watch_shape("combo")
+            imgui.end_combo()
+        return chosen
+
+    def field(self, name: str, text: str, hint: str = "") -> str | None:
+        """The text, once the user has finished changing it."""
+        key = f"{name} field"
+        is_changed, typed = imgui.input_text_with_hint(
+            f"##{name}", hint, text, imgui.InputTextFlags.AUTO_SELECT_ALL
+        )
+        if is_changed:
+            self.memory.held[key] = typed
+        if imgui.is_item_deactivated() and (typed := self.memory.held.pop(key, text)) != text:
+            return typed
+        return None
+
+    def as_label(self, text: object) -> str:
+        """ImGui hides whatever follows ## in a label."""
+        return re.sub("#(?=#|$)", "# ", self.fonts.plain(text))
+
+    def section(self, title: str, *, is_open: bool = True) -> bool:
+        imgui.dummy((0, self.px(2)))
+        flags = imgui.TreeNodeFlags.DEFAULT_OPEN if is_open else imgui.TreeNodeFlags.NONE
+        return imgui.collapsing_header(title, flags=flags)[0]
+
+
+def shortened(text: str, width: float) -> str:
+    """With its middle left out if need be, since the end of a name tells as much as its start."""
+    short, keep = text, len(text)
+    while keep > 0 and (measured := imgui.calc_text_size(short)[0]) > width:
+        keep = max(min(int(keep * width / measured), keep - 1), 0)
+        short = f"{text[: keep - keep // 3]}...{text[len(text) - keep // 3 :]}" if keep else ""
+    return short
+
+
+def tag(ui: Ui, text: str, at: Point, pivot: Point = (0, 0), colour: Colour = theme.TEXT) -> Rect:
+    """Words on a dark ground, over the picture and inside the viewport. The mouse goes through."""
+    viewport, pad_x, pad_y = ui.regions.viewport, ui.px(8), ui.px(4)
+    text, wrap = ui.fonts.plain(text, lines=True), max(viewport.width - 2 * (ui.margin + pad_x), 1)
+    width, height = imgui.calc_text_size(text, wrap_width=wrap)
+    width, height = int(width) + 2 * pad_x, int(height) + 2 * pad_y
+    x = max(min(round(at[0] - pivot[0] * width), viewport.width - width), 0)
+    y = max(min(round(at[1] - pivot[1] * height), viewport.height - height), 0)
+    canvas = imgui.get_background_draw_list()
+    canvas.add_rect_filled((x, y), (x + width, y + height), theme.packed(theme.PANEL, 0.92), ui.px(4))
+    canvas.add_text(
+        imgui.get_font(), imgui.get_font_size(), (x + pad_x, y + pad_y), theme.packed(colour), text, wrap
+    )
+    return Rect(x, y, width, height)

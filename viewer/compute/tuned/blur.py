@@ -1,4 +1,4 @@
-"""Gaussian, box and unsharp mask: one separable blur, whose cost grows with its radius and not the square."""
+"""Gaussian, box and unsharp mask: one separable blur, and two short cuts for 8 bits on a CPU."""
 
 from __future__ import annotations
 
@@ -17,11 +17,14 @@ from viewer.model.parameter import Value
 
 _NO_SHARPENING = floats(0, 0)
 
+# Shapes of work on a GPU; see groups.cl.
 _GPU_BLOCK = 8
 _GPU_COLUMNS = 256
+_TWO_PASS_GROUP = 32, 4
+
+# Shapes of work on a CPU; see bands.cl and running.cl.
 _LINE_PIXELS = 2048
 _SPAN = 1024
-
 _RUNNING_ROWS = 256
 
 # The coarse grid; see coarse.cl. The reach in gaussian.cl allows for it from this sigma on.
@@ -132,13 +135,10 @@ def _in_two_passes(device: Device, source: Surface, result: Surface, window: _Wi
         for name in ("blur_columns", "blur_rows")
     )
     transposed = device.buffer(source.rect.area * pixel.lanes * 4)
-    group, common = device.fit_group(*_GROUP), (width, height, window.radius, window.bell)
+    group, common = device.fit_group(*_TWO_PASS_GROUP), (width, height, window.radius, window.bell)
     device.launch(columns, (width, math.ceil(height / _GPU_BLOCK)), group, source, transposed, *common)
     grid = height, math.ceil(width / _GPU_BLOCK)
     device.launch(rows, grid, group, transposed, source, result, *common, sharpen)
-
-
-_GROUP = 32, 4
 
 
 def _cpu_defines(device: Device) -> dict[str, int]:

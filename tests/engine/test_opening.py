@@ -12,7 +12,7 @@ from PIL import Image
 
 from tests.support.clips import picture, write_video, y4m_bytes
 from viewer.compute.export import to_array
-from viewer.engine.frames import frame_source
+from viewer.engine.frames import frame_source, read_for
 from viewer.engine.opening import ReadOptions, open_input
 from viewer.model.errors import FileError, UsageError
 
@@ -72,6 +72,14 @@ def test_what_cannot_be_opened_is_named(tmp_path, name, cause):
     (tmp_path / "empty.yuv").touch()
     with pytest.raises(FileError, match=cause):
         open_input(tmp_path / name)
+
+
+def test_frames_read_for_a_device_are_the_same(each_device, tmp_path):
+    (tmp_path / "a.y4m").write_bytes(y4m_bytes(30))
+    with open_input(tmp_path / "a.y4m") as opened:
+        read_for(each_device, opened.clip)
+        frames = list(opened.clip.frames())
+    assert [to_array(frame_source(each_device, frame, "V"))[1, 3] for frame in frames] == list(range(30))
 
 
 def test_a_still_on_standard_input(pipe):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.clips import y4m_bytes
 from viewer.engine.opening import ReadOptions, open_input
+from viewer.media.video import stream
 from viewer.media.video.raw_format import format_in_name, rate_in_name
 from viewer.model.errors import FileError, LimitError, UsageError, ViewerError
 from viewer.model.yuv import CENTRE, LEFT, TOP_LEFT
@@ -99,6 +100,18 @@ def test_a_huge_file_is_read_only_where_asked(tmp_path):
         file.write(b"\x4d" * frame_bytes)
     with open_input(path, ReadOptions(frame=2999)) as opened:
         assert (opened.frame_count, first_codes([opened.frame])) == (3000, [0x4D])
+
+
+def test_large_frames_are_read_in_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "_READERS", 5)
+    monkeypatch.setattr(stream, "_READ_IN_PARTS_BYTES", 1)
+    with open_input(written(tmp_path / "a_7x3.gray", bytes(range(84)))) as opened:
+        assert b"".join(frame.content.planes[0].tobytes() for frame in opened.clip.frames()) == bytes(
+            range(84)
+        )
+        os.truncate(opened.path, 80)
+        with pytest.raises(FileError, match="cut off after frame 2"):
+            opened.clip.read(3)
 
 
 def test_a_frame_that_is_kept_is_never_overwritten(tmp_path):

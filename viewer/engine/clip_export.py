@@ -14,7 +14,7 @@ from viewer.compute.device import Device
 from viewer.compute.driver import driver_errors
 from viewer.compute.export import edited, to_array
 from viewer.compute.source import Converted, Source
-from viewer.engine.frames import frame_source
+from viewer.engine.frames import frame_source, read_for
 from viewer.engine.opening import Opened
 from viewer.engine.overlap import read_ahead, write_behind
 from viewer.engine.stages import StageLoader
@@ -62,6 +62,8 @@ def export_clip(
         raise UsageError(f"--quality is from 1 to 100, not {quality}")
     export = _Export(device, opened, edit, progress)
     with driver_errors():
+        if opened.clip:
+            read_for(device, opened.clip)
         if holds_yuv(output):
             export.to_yuv(output, force, quality)
         elif numbering := Numbering.of(output):

@@ -6,6 +6,8 @@ import math
 
 from viewer.compute.device import Device
 from viewer.compute.source import HostSource, Source
+from viewer.compute.yuv import pinned_allocator, yuv_source
+from viewer.media.video.clip import Clip
 from viewer.model.frame import Frame
 from viewer.model.yuv import Plane, YuvFrame
 
@@ -14,9 +16,13 @@ def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> So
     """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes."""
     if not isinstance(frame.content, YuvFrame):
         return HostSource(device, frame.content)
-    from viewer.compute.yuv import yuv_source
-
     return yuv_source(device, frame.content, plane)
+
+
+def read_for(device: Device, clip: Clip) -> None:
+    """Have the clip read its frames into the memory that `device` uploads fastest. Call it before playing."""
+    if not device.on_host:
+        clip.read_into(pinned_allocator(device))
 
 
 def yuv_at(frame: Frame, x: int, y: int) -> tuple[int, int, int] | None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
+from viewer.media.video.stream import Bytes
 from viewer.model.errors import FileError
 from viewer.model.frame import Frame
 
@@ -56,6 +57,9 @@ class Clip(ABC):
         while frame := self.read(start):
             yield frame
             start += 1
+
+    def read_into(self, allocate: Callable[[int], Bytes]) -> None:  # noqa: B027 (decoders have their own)
+        """Take the memory for frames from `allocate` from now on, if they are read with no decoding."""
 
     @abstractmethod
     def close(self) -> None:

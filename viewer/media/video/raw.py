@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from viewer.media.video import raw_format
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.raw_format import RawFormat
-from viewer.media.video.stream import Bytes, ByteStream
+from viewer.media.video.stream import Bytes, ByteStream, FrameMemory
 from viewer.model.errors import FileError
 from viewer.model.frame import Frame
 from viewer.model.limits import INPUT_PIXELS
@@ -39,6 +40,9 @@ class RawClip(Clip):
         INPUT_PIXELS.check(max(stored_pixels, self._blank.size.area), f"{self.name}, {self._blank.size}")
         if self.can_seek:
             self.frame_count, self._is_cut_off = self._count_frames()
+
+    def read_into(self, allocate: Callable[[int], Bytes]) -> None:
+        self._stream.memory = FrameMemory(allocate)
 
     def close(self) -> None:
         self._stream.close()

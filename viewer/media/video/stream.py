@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import os
 import select
@@ -10,7 +11,8 @@ import stat
 import sys
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,25 @@ Bytes = npt.NDArray[np.uint8]
 _CHECK_FOR_CLOSE_S = 0.25
 _PIPE_BYTES = 1 << 20
 _ALIGNMENT = 64
+_READ_IN_PARTS_BYTES = 2 << 20
+_READERS = min((os.cpu_count() or 1) // 2, 6) if hasattr(os, "preadv") else 1
+
+
+class FrameMemory:
+    """Lends arrays, and takes each back when its last view is dropped: fresh pages cost more than a read."""
+
+    def __init__(self, allocate: Callable[[int], Bytes] = lambda count: np.empty(count, np.uint8)) -> None:
+        self._allocate = allocate
+        self._spare: deque[Bytes] = deque(maxlen=16)
+
+    def lend(self, count: int) -> Bytes:
+        memory = self._spare.pop() if self._spare else None
+        if memory is None or memory.size != count + _ALIGNMENT:
+            memory = self._allocate(count + _ALIGNMENT)
+        # Through a memoryview, so that every view of the result keeps `lease` alive.
+        lease = np.frombuffer(memory.data, np.uint8, count, -memory.ctypes.data % _ALIGNMENT)
+        weakref.finalize(lease, self._spare.append, memory).atexit = False
+        return lease
 
 
 class ByteStream:
@@ -35,7 +56,7 @@ class ByteStream:
     def __init__(self, path: Path | None) -> None:
         self.name = "standard input" if path is None else printable(path)
         self._peeked = b""
-        self._spare: deque[Bytes] = deque(maxlen=4)
+        self.memory = FrameMemory()
         if path is None and (sys.stdin is None or sys.stdin.isatty()):
             raise FileError(f"{self.name}: nothing is piped in; give a file's name")
         with self._explained("open"):
@@ -81,19 +102,30 @@ class ByteStream:
         return b"".join(iter(lambda: self.read(_PIPE_BYTES), b""))
 
     def read_array(self, count: int) -> Bytes:
-        """Fewer only at the end. Its memory is used again, since fresh pages cost more than the read."""
+        """Fewer only at the end."""
         with self._explained():
-            memory = self._spare.pop() if self._spare else None
-            if memory is None or memory.size != count + _ALIGNMENT:
-                memory = np.empty(count + _ALIGNMENT, np.uint8)
-        # Through a memoryview, so that every view of the result keeps `lease` alive.
-        lease = np.frombuffer(memory.data, np.uint8, count, -memory.ctypes.data % _ALIGNMENT)
-        weakref.finalize(lease, self._spare.append, memory).atexit = False
-        return lease[: self._fill(lease.data)]
+            array = self.memory.lend(count)
+            is_large = self.can_seek and _READERS > 1 and count >= _READ_IN_PARTS_BYTES
+            return array[: self._fill_in_parts(array.data) if is_large else self._fill(array.data)]
 
     def close(self) -> None:
         self._file.close()
-        self._spare.clear()
+        self.memory = FrameMemory()
+
+    def _fill_in_parts(self, view: memoryview) -> int:
+        """One core copies a 4K frame out of the disk cache too slowly for 240 a second."""
+        start, part_bytes = self._file.tell() - len(self._peeked), -(-len(view) // _READERS)
+
+        def fill_part(first: int) -> int:
+            at, end = first, min(first + part_bytes, len(view))
+            while at < end and (count := os.preadv(self._file.fileno(), [view[at:end]], start + at)):
+                at += count
+            return at - first
+
+        parts = [_readers().submit(fill_part, first) for first in range(0, len(view), part_bytes)]
+        filled = sum(part.result() for part in parts)
+        self.seek(start + filled)
+        return filled
 
     def _fill(self, view: memoryview) -> int:
         filled = min(len(self._peeked), len(view))
@@ -116,5 +148,10 @@ class ByteStream:
             yield
         except MemoryError as error:
             raise FileError(f"{self.name}: there is not enough memory for a frame") from error
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:  # The last, from readers as Python exits.
             raise FileError(f"{self.name}: cannot {verb} it: {reason(error)}") from error
+
+
+@functools.cache
+def _readers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_READERS, "clview-file")

@@ -1,75 +1,80 @@
 // A small median on a GPU. A work-item runs NETWORK, from networks.py, on one tile, all in registers.
 //
-// Floats go one channel at a time. Integers go in pairs, in the halves of a register: two channels of a
-// pixel, or for grey the same place in two tiles, one above the other.
+// It takes one of the UNITS parts of each pixel. Floats go one channel at a time. Integers go in pairs, in the
+// halves of a register: two channels of a pixel, or for grey the same place in two tiles, one above the other.
 #include "order.h"
 
 #define RADIUS (SIZE / 2)
+#define UNIT_BITS (BITS * LANES / UNITS)
 
-typedef uint value;
-
-#if BITS == 32
-#define LOWER MINIMUM
-#define HIGHER MAXIMUM
-#elif defined(PTX_PAIR)
-// NVIDIA's compiler would split a ushort2. The host names the type of the instruction that takes both halves.
-#define PTX_FUNCTION(name, operation)                                               \
-    INLINE value name(value a, value b)                                             \
-    {                                                                               \
-        asm(operation "." PTX_PAIR " %0, %1, %2;" : "=r"(a) : "r"(a), "r"(b));      \
-        return a;                                                                   \
-    }
-PTX_FUNCTION(LOWER, "min")
-PTX_FUNCTION(HIGHER, "max")
-#else
-#define LOWER(a, b) as_uint(MINIMUM(as_ushort2(a), as_ushort2(b)))
-#define HIGHER(a, b) as_uint(MAXIMUM(as_ushort2(a), as_ushort2(b)))
-#endif
-
-// A `unit` is what one access to memory moves.
-#if BITS == 32 || LANES == 1
-typedef word unit;
-#define UNITS LANES
-#elif BITS == 16
-typedef uint unit;
-#define UNITS (LANES / 2)
-#else
+#if UNIT_BITS == 8
+typedef uchar unit;
+#elif UNIT_BITS == 16
 typedef ushort unit;
-#define UNITS (LANES / 2)
+#else
+typedef uint unit;
 #endif
+
+#ifdef PTX_PAIR
+// NVIDIA's compiler would split a ushort2. The host names the type of the instruction that takes both halves.
+#define PAIRED(name, instruction, portable)                                        \
+    INLINE uint name(uint a, uint b)                                               \
+    {                                                                              \
+        asm(instruction "." PTX_PAIR " %0, %1, %2;" : "=r"(a) : "r"(a), "r"(b));   \
+        return a;                                                                  \
+    }
+#else
+#define PAIRED(name, instruction, portable) \
+    INLINE uint name(uint a, uint b) { return as_uint(portable(as_ushort2(a), as_ushort2(b))); }
+#endif
+PAIRED(lower_pair, "min", MINIMUM)
+PAIRED(higher_pair, "max", MAXIMUM)
 
 #define FETCH(column, row) (src + (uint)(WITHIN(y + (row) - RADIUS, height) * width * UNITS))[columns[column]]
 #define PUT(column, row, v)                       \
     if (x + column < width && y + (row) < height) \
     dst[((y + (row)) * width + x + column) * UNITS + part] = (unit)(v)
+#define STACKED_TILES (BITS < 32 && LANES == 1 ? 2 : 1)
 
-#if BITS < 32 && LANES == 1
-#define STACKED 2
+#if BITS == 32
+
+typedef uint value;
+#define LOWER MINIMUM
+#define HIGHER MAXIMUM
+#define LOAD(column, row) TO_KEY(FETCH(column, row))
+#define STORE(column, row, v) PUT(column, row, FROM_KEY(v))
+
+#elif BITS == 8 && UNIT_BITS == 32
+
+// Two pairs at once: for a network so short that its loads would cost more than it does.
+typedef uint2 value;
+#define LOWER(a, b) (value)(lower_pair(a.x, b.x), lower_pair(a.y, b.y))
+#define HIGHER(a, b) (value)(higher_pair(a.x, b.x), higher_pair(a.y, b.y))
+#define LOAD(column, row) ((value)(FETCH(column, row)) >> (value)(0, 8) & 0x00ff00ffu)
+#define STORE(column, row, v) PUT(column, row, v.x + (v.y << 8))
+
+#else
+
+typedef uint value;
+#define LOWER lower_pair
+#define HIGHER higher_pair
+#if LANES == 1
 #define LOAD(column, row) (FETCH(column, row) | (uint)FETCH(column, row + TILE_HEIGHT) << 16)
 #define STORE(column, row, v) PUT(column, row, v); PUT(column, row + TILE_HEIGHT, v >> 16)
 #elif BITS == 8
-#define STACKED 1
-#define LOAD(column, row) spread(FETCH(column, row))
+#define LOAD(column, row) (((uint)FETCH(column, row) << 8 | FETCH(column, row)) & 0x00ff00ffu)
 #define STORE(column, row, v) PUT(column, row, v | v >> 8)
-INLINE value spread(uint bytes)
-{
-#ifdef PTX_PAIR
-    asm("prmt.b32 %0, %1, 0, 0x4140;" : "=r"(bytes) : "r"(bytes));
-    return bytes;
 #else
-    return (bytes | bytes << 8) & 0x00ff00ff;
+#define LOAD FETCH
+#define STORE PUT
 #endif
-}
-#else
-#define STACKED 1
-#define LOAD(column, row) TO_KEY(FETCH(column, row))
-#define STORE(column, row, v) PUT(column, row, FROM_KEY(v))
+
 #endif
 
 kernel void median(global const unit *restrict src, global unit *restrict dst, int width, int height)
 {
     const uint across = get_global_id(0), part = across % UNITS;
-    const int x = across / UNITS * TILE_WIDTH, y = get_global_id(1) * TILE_HEIGHT * STACKED;
+    const int x = across / UNITS * TILE_WIDTH, y = get_global_id(1) * TILE_HEIGHT * STACKED_TILES;
     if (x >= width || y >= height) return;
     uint columns[TILE_WIDTH + SIZE - 1];
     UNROLL for (int i = 0; i < TILE_WIDTH + SIZE - 1; i++)

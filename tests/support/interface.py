@@ -3,6 +3,7 @@
 import contextlib
 from unittest import mock
 
+import numpy as np
 from slimgui import imgui
 
 from tests.support.display import opened
@@ -105,3 +106,12 @@ def _through(spy, real):
 def using(pixels=None, size=(900, 760), bare=False, **edit):
     with opened(pixels, size, bare, **edit) as app:
         yield User(app)
+
+
+def noise():
+    return np.random.default_rng(0).integers(0, 256, (100, 200, 3), np.uint8)
+
+
+def on_screen(user, x, y):
+    """The window's pixel at a point of the result."""
+    return tuple(map(round, user.workspace.placement.viewport_from_output((x, y))))

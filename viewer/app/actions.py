@@ -98,6 +98,8 @@ def remove_last_filter(workspace: Workspace) -> None:
 def zoom_by(workspace: Workspace, factor: float, anchor: Point | None = None) -> None:
     placement = workspace.placement
     zoom = placement.zoom * factor
+    # Steps that add up to a whole zoom must land on it, for even pixels.
+    zoom = round(zoom) if abs(zoom - round(zoom)) < 1e-9 * zoom else zoom
     # Actual size is worth stopping at on the way past.
     workspace.view = zoomed(placement, 1.0 if (placement.zoom - 1) * (zoom - 1) < 0 else zoom, anchor)
 

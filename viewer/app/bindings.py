@@ -53,6 +53,12 @@ def _seek(c: Controls, to_share: float | None = None, by_share: float = 0.0) -> 
         player.seek(player.index + by_frames if to_share is None else round(to_share * count))
 
 
+def _save_copy(c: Controls) -> None:
+    c.saver.save_copy()
+    if c.workspace.tool == "crop" and c.crop.box != (c.workspace.edit.crop or c.workspace.layout.canvas.rect):
+        c.workspace.messages.say("The copy is without this box: Enter applies it")
+
+
 def _toggle_loop(c: Controls) -> None:
     if player := c.playback.player:
         player.loop = not player.loop
@@ -159,7 +165,7 @@ BINDINGS: dict[str, list[Binding]] = {
         Binding("Left", "previous file", lambda c: c.files.step(-1), repeats=True),
         Binding("Right", "next file", lambda c: c.files.step(1), repeats=True),
         Binding("ctrl+o", "open", lambda c: do.ask_for_file(c.workspace, "open")),
-        Binding("ctrl+s", "save a copy", lambda c: c.saver.save_copy()),
+        Binding("ctrl+s", "save a copy", _save_copy),
         Binding("ctrl+shift+s", "save the edit as a recipe", lambda c: c.saver.save_recipe()),
         Binding("ctrl+c", "copy the edit as a command", lambda c: c.saver.copy_command()),
     ],

@@ -129,7 +129,7 @@ class Workspace:
         if self.document is None:
             return Edit()
         edit = self.document.history.edit
-        return moves.made_valid(edit, filtered_size(edit, self.document.source.size))
+        return moves.made_valid(edit, filtered_size(edit, self.document.source.size)) if edit.crop else edit
 
     def apply(self, edit: Edit, gesture: object = None) -> None:
         """Changes in a row with the same `gesture` are one step to undo."""

@@ -22,7 +22,7 @@ _INDEX_TYPE = GL.GL_UNSIGNED_SHORT if imgui.INDEX_SIZE == 2 else GL.GL_UNSIGNED_
 class _Command(NamedTuple):
     clip: Rect
     texture: int
-    count: int
+    index_count: int
     index_offset: ctypes.c_void_p
     first_vertex: int
 

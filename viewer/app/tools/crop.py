@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from viewer.app.actions import following
 from viewer.app.workspace import Workspace
-from viewer.model import crop_box
+from viewer.model import crop_box, moves
 from viewer.model.crop_box import ASPECTS, Handle
 from viewer.model.geometry import Point, Rect
 
@@ -21,6 +21,8 @@ class Crop:
         self._box = Rect(0, 0, 1, 1)
         self._layout = workspace.layout
         """The one that the box belongs to."""
+        self._presetting: tuple[Rect, Rect] | None = None
+        """The box that a preset was last applied to, and what that made."""
 
     @property
     def box(self) -> Rect:
@@ -40,7 +42,7 @@ class Crop:
             self.cancel()
         elif workspace.document:
             workspace.take_out("crop")
-            self._layout, self.aspect = workspace.layout, "free"
+            self._layout, self.aspect, self._presetting = workspace.layout, "free", None
             self._box = workspace.edit.crop or self._layout.canvas.rect
 
     def apply(self) -> None:
@@ -68,7 +70,11 @@ class Crop:
 
     def set_aspect(self, aspect: str) -> None:
         box, self.aspect = self.box, aspect
+        # Going through the presets would otherwise whittle the box away.
+        if self._presetting and self._presetting[1] == box and self._ratio:
+            box = moves.kept_inside(self._presetting[0], self._layout.canvas)
         self._box = crop_box.shaped(box, self._ratio, self._layout.canvas)
+        self._presetting = box, self._box
 
     def next_aspect(self, direction: int) -> None:
         self.set_aspect(following(ASPECTS, self.aspect, direction))

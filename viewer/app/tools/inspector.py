@@ -45,6 +45,7 @@ class _Subject:
 
     development: Development
     edit: Edit
+    source: Source
     frame: Frame | None
     compared: Source | None
 
@@ -64,7 +65,7 @@ class _Subject:
     @property
     def other(self) -> Source | None:
         """What the result is compared with, pixel for pixel. None if their sizes do not allow that."""
-        other, layout = self.compared or self.development.chain.source, self.layout
+        other, layout = self.compared or self.source, self.layout
         if other.size == layout.source:
             return edited(other, (), moves.made_valid(self.edit, other.size))
         return other if other.size == layout.output else None
@@ -80,20 +81,24 @@ class Inspector(Part):
         self.position: Position | None = None
         """The result's pixel under the mouse; without one, at the viewport's centre."""
         self._controls = controls
+        self._asked_about: _Subject | None = None
 
     @property
     def is_pending(self) -> bool:
-        return self.probe.is_pending or self.histogram.is_pending or self.difference.is_pending
+        errands = self.probe, self.histogram, self.difference
+        return any(errand.is_pending for errand in errands) or self._subject() != self._asked_about
 
     @property
     def is_comparing(self) -> bool:
         workspace = self._controls.workspace
-        return workspace.compared is not None or workspace.look.comparison in ("split", "difference")
+        if workspace.look.comparison == "before" or workspace.marked:
+            return False  # The result is not being made.
+        return workspace.compared is not None or workspace.look.comparison != "off"
 
     def update(self, now_s: float) -> float | None:
         workspace = self._controls.workspace
         is_inspecting, is_comparing = workspace.shown.information, self.is_comparing
-        subject = self._subject() if is_inspecting or is_comparing else None
+        subject = self._asked_about = self._subject()
         inspected = subject if is_inspecting else None
         position = self._position() if is_inspecting else None
         workspace.needs_redraw |= position != self.position
@@ -111,13 +116,19 @@ class Inspector(Part):
     def close(self) -> None:
         for errand in (self.probe, self.histogram, self.difference):
             errand.close()
+        self._asked_about = None
 
     def _subject(self) -> _Subject | None:
         workspace, picture = self._controls.workspace, self._controls.picture
         development, document = picture.development, workspace.document
-        if not (document and development and development.is_complete):
+        is_wanted = workspace.shown.information or self.is_comparing
+        if not (is_wanted and document and development and development.is_complete):
             return None
-        return _Subject(development, workspace.shown_edit, document.frame, workspace.compared)
+        if development.chain.size != workspace.source_size:
+            return None
+        return _Subject(
+            development, workspace.shown_edit, document.source, document.frame, workspace.compared
+        )
 
     def _position(self) -> Position | None:
         placement = self._controls.workspace.placement
@@ -128,7 +139,7 @@ class Inspector(Part):
 
 def _probe(question: tuple[_Subject, Position]) -> Probe | None:
     subject, (x, y) = question
-    source, layout = subject.development.chain.source, subject.layout
+    source, layout = subject.source, subject.layout
     if x >= layout.output.width or y >= layout.output.height:
         return None
     other = subject.other if subject.compared else None

@@ -11,7 +11,7 @@ from viewer.app.controls import Controls
 from viewer.app.workspace import Part
 from viewer.display.events import Button, Event, MouseButton, MouseMove, Scroll
 from viewer.model.geometry import Point
-from viewer.model.view import panned
+from viewer.model.view import Placement, panned, zoomed
 
 _ZOOM_PER_NOTCH = 2**0.25
 _MOST_NOTCHES = 40
@@ -34,6 +34,8 @@ class Pointer(Part):
         self._controls = controls
         self._workspace = controls.workspace
         self._drag: _Drag | None = None
+        self._wheeling: tuple[Point, Placement, Placement] | None = None
+        """The last notch's anchor and outcome, and where its run began."""
 
     def handle(self, event: Event) -> bool:
         workspace = self._workspace
@@ -42,8 +44,7 @@ class Pointer(Part):
             case MouseMove(position):
                 self._move(position)
             case Scroll(notches, position):
-                notches = min(max(notches, -_MOST_NOTCHES), _MOST_NOTCHES)
-                actions.zoom_by(workspace, _ZOOM_PER_NOTCH**notches, position)
+                self._zoom(min(max(notches, -_MOST_NOTCHES), _MOST_NOTCHES), position)
             case MouseButton(button, True, position) if not self._drag:
                 self._drag = _Drag(button, position, self._grab(button, position), workspace.tool)
             case MouseButton(button, False, position) if self._drag and self._drag.button == button:
@@ -66,6 +67,15 @@ class Pointer(Part):
             self._controls.crop.follow()
         if self._drag and self._drag.tool != self._workspace.tool:
             self._drag = self._controls.straighten.line = None
+
+    def _zoom(self, notches: float, anchor: Point) -> None:
+        """From where the run of notches began, or their roundings to whole pixels would add up."""
+        workspace, start = self._workspace, self._workspace.placement
+        if self._wheeling and self._wheeling[:2] == (anchor, start):
+            start = self._wheeling[2]
+        actions.zoom_by(workspace, _ZOOM_PER_NOTCH**notches)
+        workspace.view = zoomed(start, workspace.placement.zoom, anchor)
+        self._wheeling = anchor, workspace.placement, start
 
     def _move(self, position: Point | None) -> None:
         workspace, drag = self._workspace, self._drag

@@ -42,6 +42,7 @@ class Context:
         self._memory = Memory()
         self._covered: list[Rect] = []
         self._scale = 0.0
+        self._is_closed = False
         self._passed_s = time.monotonic()
         self._context = imgui.create_context()
         imgui.set_current_context(self._context)
@@ -109,10 +110,10 @@ class Context:
         self._renderer.draw()
 
     def close(self) -> None:
-        if self._io is not None:
+        if not self._is_closed:
             self._renderer.close()
             imgui.destroy_context(self._context)
-            self._io = None
+            self._is_closed = True
 
     def _modifiers(self, *, ctrl: bool = False, shift: bool = False) -> None:
         self._io.add_key_event(imgui.Key.MOD_CTRL, ctrl)
@@ -133,7 +134,7 @@ class Context:
         if not self.is_holding:
             self._memory.gesture = object()
 
-        imgui.new_frame()
+        imgui.new_frame()  # type: ignore[no-untyped-call]
         imgui.push_font(fonts.sans, fonts.size_px(scale))
         ui = Ui(self._controls, fonts, self._memory, Regions.of(workspace, size, scale), scale, now_s)
         self._show(ui)

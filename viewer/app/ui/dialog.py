@@ -157,7 +157,7 @@ class Dialog:
                 self._selected = index
             imgui.same_line(left)
             imgui.text_colored(
-                theme.ACCENT if name.endswith("/") else theme.TEXT,
+                theme.ACCENT if name.endswith("/") and index != self._selected else theme.TEXT,
                 shortened(ui.fonts.plain(name), ui.share(1)),
             )
         imgui.pop_style_color()

@@ -52,13 +52,14 @@ class FilterStack:
         for parameter in catalog.find_filter(name).parameters:
             if parameter.default is None and parameter.name not in values:
                 if parameter.kind == "picture":
-                    self._ask_for_picture(
-                        parameter, lambda path, key=parameter.name: self.add(name, values | {key: path})
-                    )
+                    self._ask_for_picture(parameter, partial(self._add_with, name, values, parameter.name))
                     return
                 values[parameter.name] = _starting_value(parameter)
         self._set([*self._workspace.edit.filters, FilterStep.of({"name": name, "params": values})])
         self._workspace.select_last_filter()
+
+    def _add_with(self, name: str, given: dict[str, object], key: str, path: Path) -> None:
+        self.add(name, given | {key: path})
 
     def _menu(self, ui: Ui) -> None:
         for index, name in enumerate(self._known):

@@ -15,6 +15,7 @@ from viewer.model.errors import printable
 
 _EM_PT = 12.5
 _MOST_SEARCHES = 12
+_LAST_LATIN = "\u024f"
 _WINDOWS = Path(os.environ.get("WINDIR", "C:/Windows")) / "Fonts"
 _MAC = Path("/System/Library/Fonts")
 _LINUX = Path("/usr/share/fonts")
@@ -61,15 +62,19 @@ class Fonts:
     def plain(self, text: object, *, lines: bool = False) -> str:
         """With what ImGui cannot hold, such as NUL and undecodable bytes, escaped."""
         text = str(text)
-        if text.isascii() and text.isprintable():
+        if text.isprintable() and (text.isascii() or max(text) <= _LAST_LATIN):
             return text
         text = "\n".join(map(printable, text.expandtabs(4).split("\n") if lines else [text]))
         for character in text:
             block = ord(character) >> 7
-            if character > "\u024f" and block not in self._searched:
+            if character > _LAST_LATIN and block not in self._searched:
                 self._searched.add(block)
                 self._wanted.append(character)
         return text
+
+    def for_code(self, text: str) -> imgui.Font:
+        """Fixed-width, unless that would lose a script."""
+        return self.mono if max(text, default="") <= _LAST_LATIN else self.sans
 
     def load_wanted(self) -> None:
         """Between frames: a font for each script that `plain` has met."""

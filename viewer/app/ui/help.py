@@ -16,11 +16,12 @@ _KEYS_PT = 136
 _MOUSE = "The wheel zooms, and a drag pans; with a tool out, drag with the right button."
 
 
-def help_card(ui: Ui, scroll_rows: int) -> None:
+def help_card(ui: Ui, scroll_rows: int) -> bool:
+    """Returns whether it is too long for the window, and so scrolls."""
     size, line = ui.workspace.screen.size, imgui.get_text_line_height() + ui.px(2)
     columns = _columns(min(max((size.width - 4 * ui.margin) // ui.px(_COLUMN_PT), 1), 3))
     width = min(len(columns) * ui.px(_COLUMN_PT) + 3 * ui.margin, size.width)
-    height = min(int(max(map(_rows, columns)) * line) + ui.row + 3 * ui.margin, size.height)
+    height = min(int(max(map(_rows, columns)) * line) + ui.row + 4 * ui.margin, size.height)
     rect = Rect((size.width - width) // 2, (size.height - height) // 2, width, height)
     with ui.window("help", rect, widgets.ON_TOP | imgui.WindowFlags.NO_NAV, (2 * ui.margin, ui.margin)):
         if scroll_rows:
@@ -41,6 +42,7 @@ def help_card(ui: Ui, scroll_rows: int) -> None:
                     imgui.set_cursor_pos((x + ui.px(_KEYS_PT), y))
                     ui.text(binding.help)
                 y += 2 * line
+    return height == size.height
 
 
 def _keys(binding: Binding) -> str:

@@ -53,7 +53,8 @@ def _values(ui: Ui, probe: Probe, width: int) -> None:
         imgui.new_line()
     else:
         _row(ui, _NAMES[len(probe.source)], probe.source, width, _COLOURS)
-    for title, values in (("Result", probe.result), ("Compared", probe.compared)):
+    shown = "Before" if ui.workspace.look.comparison == "before" else "Result"
+    for title, values in ((shown, probe.result), ("Compared", probe.compared)):
         if values is not None:
             _place(ui, title, probe.result_at)
             _row(ui, _NAMES[len(values)], values, width, _COLOURS)

@@ -135,7 +135,7 @@ class Interface(Part):
             context.press(key)
         elif shown.help and key == "Escape":
             shown.help = False
-        elif shown.help and key in _HELP_SCROLL_ROWS:
+        elif shown.help and self._scene.help_scrolls and key in _HELP_SCROLL_ROWS:
             self._scene.help_scroll_rows += _HELP_SCROLL_ROWS[key]
         elif shown.has_keys and key == "Escape":
             shown.has_keys = False

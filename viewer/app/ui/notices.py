@@ -86,7 +86,7 @@ def _signs(ui: Ui, inspector: Inspector) -> Iterator[str]:
 def _problems(ui: Ui, text: str, bottom: int) -> int:
     """In a fixed-width font, which keeps a compiler's carets under their columns. Returns the top."""
     viewport, text = ui.regions.viewport, ui.fonts.plain(text[:_MOST_CHARACTERS], lines=True)
-    imgui.push_font(ui.fonts.mono if max(text, default="") < "\u0250" else None, 0)
+    imgui.push_font(ui.fonts.for_code(text), 0)
     wrap = max(viewport.width - 5 * ui.margin, 1)
     width, height = (int(side) + 2 * ui.margin + 1 for side in imgui.calc_text_size(text, wrap_width=wrap))
     height = min(height, viewport.height * 2 // 5)

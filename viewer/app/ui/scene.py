@@ -27,6 +27,7 @@ class Scene:
         self.dialog = Dialog(controls.workspace)
         self.hint_until_s = 0.0 if is_scripted else time.monotonic() + _HINT_S
         self.help_scroll_rows = 0
+        self.help_scrolls = False
         self._controls = controls
         self._inspector = inspector
         self._filters = FilterStack(controls.workspace, self.dialog)
@@ -59,8 +60,7 @@ class Scene:
             information(ui, self._inspector)
         notices.signs(ui, self._inspector)
         notices.notices(ui, self.hint_until_s)
-        if shown.help:
-            help_card(ui, self.help_scroll_rows)
+        self.help_scrolls = shown.help and help_card(ui, self.help_scroll_rows)
         self.help_scroll_rows = 0
         if self.dialog.is_open:
             self.dialog.show(ui)

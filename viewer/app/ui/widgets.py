@@ -98,8 +98,9 @@ class Ui:
         imgui.set_next_window_pos((rect.x, rect.y))
         imgui.set_next_window_size((max(rect.width, 1), max(rect.height, 1)))
         imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, padding or (self.margin, self.margin))
+        imgui.push_style_var(imgui.StyleVar.WINDOW_BORDER_SIZE, 0 if rect in self.regions else self.px(1))
         imgui.begin(name, flags=flags)
-        imgui.pop_style_var()
+        imgui.pop_style_var(2)
         self.covered.append(rect)
         yield
         self.watch_shape(name)

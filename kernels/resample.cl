@@ -165,17 +165,31 @@ INLINE colour filtered(SOURCE src, axis across, axis down, whole column, whole r
 INLINE whole integer_part(WIDE(long) position) { return CAST(int, position >> 32); }
 INLINE real fraction(WIDE(long) position) { return CAST(float, CAST(int, position >> 8) & 0xffffff) * 0x1p-24f; }
 
-// `region` is (width, height, index of its first pixel, pitch) in dst. `held` is the rectangle that src holds
-// of a picture of `size`. `origin` is the first tap of the region's first pixel; `steps` move it by a column
-// (xy) and by a row (zw). A widened filter takes `taps`, the first at `first_offset` less the fraction.
-kernel void resample(SOURCE src, global uchar *dst, int4 region, int2 size, int4 held, long2 origin, long4 steps,
-                     int edge, float4 background, int2 taps, float2 first_offset, float4 filter_from_source)
+// In one piece, since setting a dozen arguments takes the host a good part of the time that a GPU needs.
+typedef struct {
+    long4 steps;                // How far the first tap moves with a column (xy) and with a row (zw).
+    float4 background;
+    float4 filter_from_source;  // For a widened filter: a 2x2 matrix, its taps each way,
+    int2 taps;
+    float2 first_offset;        // and how far the first is from the position, less the fraction.
+    int2 size;                  // Of the source picture.
+    int2 edge;                  // The second is padding.
+    long2 origin;               // The first tap of the region's first pixel.
+    int4 held;                  // The rectangle of the picture that src holds.
+    int4 region;                // In dst: width, height, the index of its first pixel, and the pitch.
+} job;
+
+kernel void resample(SOURCE src, global uchar *dst, job the)
 {
+    const long4 steps = the.steps;
+    const long2 origin = the.origin;
+    const int4 held = the.held, region = the.region;
+    const int2 size = the.size, taps = WIDENED ? the.taps : (int2)(TAPS);
+    const int edge = the.edge.x;
+    const float4 background = the.background * WHITE;
     const axis across = {size.x, held.x, held.z}, down = {size.y, held.y, held.w};
     const int right = min(held.x + held.z, size.x), bottom = min(held.y + held.w, size.y);
     const WIDE(long) lane = CAST(long, LANE_INDICES), lane_x = lane * steps.x, lane_y = lane * steps.y;
-    if (!WIDENED) taps = (int2)(TAPS);
-    background *= WHITE;
 
     FOR_EACH_RUN(x, y, region.x, region.y) {
         const long px = origin.x + x * steps.x + y * steps.z, py = origin.y + x * steps.y + y * steps.w;
@@ -184,9 +198,19 @@ kernel void resample(SOURCE src, global uchar *dst, int4 region, int2 size, int4
         const int x_low = x0 < x1 ? x0 : x1, x_high = (x0 < x1 ? x1 : x0) + taps.x;
         const int y_low = y0 < y1 ? y0 : y1, y_high = (y0 < y1 ? y1 : y0) + taps.y;
 
+#if RUN_WIDTH > 1
+        // A CPU cannot foresee reads along a slant. Each row asks for a quarter of what a later one needs.
+        for (int i = y % 4 * RUN_WIDTH / 4, end = i + RUN_WIDTH / 4; i < end; i += 2) {
+            const long column = ((px + 8 * steps.z + i * steps.x) >> 32) - held.x;
+            const long row = ((py + 8 * steps.w + i * steps.y) >> 32) - held.y;
+            PREFETCH(src, (row * held.z + column) * pixel_bytes(SRC_CHANNELS, SRC_BITS));
+        }
+        PREFETCH(dst, (region.z + (y + 4L) * region.w + x) * pixel_bytes(DST_CHANNELS, DST_BITS));
+#endif
+
 #define FILTERED(all_inside)                                                                                 \
     filtered(src, across, down, integer_part(px + lane_x), integer_part(py + lane_y), fraction(px + lane_x), \
-             fraction(py + lane_y), edge, background, taps, first_offset, filter_from_source, all_inside)
+             fraction(py + lane_y), edge, background, taps, the.first_offset, the.filter_from_source, all_inside)
         colour c;
         if (x_low >= held.x && y_low >= held.y && x_high <= right && y_high <= bottom)
             c = FILTERED(true);

@@ -18,8 +18,11 @@
 #define LANE_INDICES 0
 #define LOAD_RUN(p) (*(p))
 #define STORE_RUN(v, p) (*(p) = (v))
-#define FOR_EACH_RUN(x, y, width, height) \
-    for (int x = get_global_id(0), y = get_global_id(1), once = x < width && y < height; once; once = 0)
+// A work-item takes ROWS_EACH pixels of a column, a work-group's height apart. See launch_runs.
+#define FOR_EACH_RUN(x, y, width, height)                                                               \
+    for (int x = get_global_id(0), y = get_group_id(1) * get_local_size(1) * ROWS_EACH + get_local_id(1), \
+             left = ROWS_EACH;                                                                          \
+         left && x < width && y < height; left--, y += get_local_size(1))
 
 #else
 
@@ -36,9 +39,9 @@
 #endif
 #define LOAD_RUN(p) WIDE(vload)(0, p)
 #define STORE_RUN(v, p) WIDE(vstore)(v, 0, p)
-// A work-item takes a block of 128 x 16, whose source stays in the cache at any angle. See launch_runs.
+// A work-item takes a block of 128 x 64, whose source stays in the cache at any angle. See launch_runs.
 #define FOR_EACH_RUN(x, y, width, height)                                                    \
-    for (int y = get_global_id(1) * 16, y_end = y + 16; y < y_end && y < height; y++)        \
+    for (int y = get_global_id(1) * 64, y_end = y + 64; y < y_end && y < height; y++)        \
         for (int x = get_global_id(0) * 128, x_end = x + 128; x < x_end && x < width; x += RUN_WIDTH)
 
 #endif
@@ -51,6 +54,13 @@ typedef struct { real r, g, b, a; } colour;
 #define AS_WHOLE(v) PASTE(as_, WIDE(int))(v)
 #define CLAMPED(v, low, high) ((v) < (low) ? (low) : (v) > (high) ? (high) : (v))
 #define FOR_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < RUN_WIDTH; lane++)
+
+// A hint, which is harmless beyond the array. OpenCL's own prefetch does nothing on PoCL.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(array, offset) __builtin_prefetch((const void *)((ulong)(array) + (offset)))
+#else
+#define PREFETCH(array, offset)
+#endif
 
 // The same value, as a vector and lane by lane.
 typedef union { whole all; int lane[RUN_WIDTH]; } lanes;

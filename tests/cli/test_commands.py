@@ -199,7 +199,7 @@ def test_a_vast_header_is_refused_under_a_cap_on_memory_and_time(run, tmp_path):
 )
 def test_a_signal_during_a_save_leaves_no_half_file(run, tmp_path, number, words):
     np.save("in.npy", PICTURE)
-    slow_disk = "import os, sys, time; os.fsync = lambda fd: time.sleep(1); from viewer.cli.main import main; sys.exit(main())"
+    slow_disk = "import os, time; os.fsync = lambda fd: time.sleep(1); import viewer.__main__"
     before = set(names(tmp_path))
     with subprocess.Popen(
         [sys.executable, "-c", slow_disk, *words], env=environment(), stderr=subprocess.PIPE, text=True

@@ -73,6 +73,24 @@ def test_each_system_names_its_context_as_specified(monkeypatch, system):
     assert ("clGetGLContextInfoAPPLE" if system == "cgl" else "clGetGLContextInfoKHR") in double.calls
 
 
+def test_with_gl_event_the_driver_does_the_synchronising(monkeypatch):
+    double = SharingDouble(monkeypatch, choose_device(), has_gl_event=True)
+    with opened(PICTURE, size=(97, 61), backend="shared") as app:
+        app.press("hv")
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURE[::-1, ::-1])
+    assert double.violations == []
+
+
+@pytest.mark.usefixtures("_can_share")
+def test_no_frame_is_stale_or_torn():
+    picture = noise(1024, 768, RGB8)
+    with opened(picture, size=(1024, 768), backend="shared") as app:
+        for key in "hvvhh" * 8:
+            app.press(key)
+            picture = np.flip(picture, "vh".index(key))
+            assert np.array_equal(app.screen.begin_capture().read(), picture)
+
+
 def test_a_frame_acquires_once(double):
     with opened(PICTURE) as app:
         acquired, frames = double.calls.count("clEnqueueAcquireGLObjects"), app.report()["frames"]

@@ -13,11 +13,9 @@ from viewer.model.keys import parse_keys
 from viewer.model.layout import Layout
 from viewer.model.recipe import from_recipe, read_recipe, to_recipe
 
-PIECES = [
-    *"median gaussian blend matrix convolve size sigma with mode m weights kernel output .cl ctrl+ shift+ Tab".split(),  # noqa: SIM905
-    *"3 0 -1 1e400 nan inf 99999999999999999999 0.5 ² ٣ rgb( hsl( transparent".split(),  # noqa: SIM905
-    *':=,"x+-%*#/\\() \n\0\ud800é',
-]
+WORDS = """median gaussian blend matrix convolve size sigma with mode m weights kernel output .cl ctrl+ shift+
+Tab 3 0 -1 1e400 nan inf 99999999999999999999 0.5 ² ٣ rgb( hsl( transparent"""
+PIECES = [*WORDS.split(), *':=,"x+-%*#/\\() \n\0\ud800é']
 texts = st.lists(st.sampled_from(PIECES), max_size=9).map("".join) | st.text(max_size=8)
 keys = st.sampled_from(
     ["name", "params", "enabled", "x", "y", "width", "height", "size", "with", "m", "kernel"]

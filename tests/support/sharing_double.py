@@ -41,19 +41,20 @@ class _Shared:
 
 
 class SharingDouble:
-    def __init__(self, monkeypatch, device, system="glx"):
+    def __init__(self, monkeypatch, device, system="glx", has_gl_event=False):
         self.violations = []
         self.calls = []
         self.failures = {}
         """A function's name, and the status with which it is to fail from now on."""
         self.loses_writes = False
         self.drives_gl = True
-        self._device, self._system = device, system
+        self._device, self._system, self._has_gl_event = device, system, has_gl_event
         self._contexts, self._shared, self._gl_is_busy = [], {}, False
         for name, prototype in interop.PROTOTYPES.items():
             setattr(self, name, prototype(self._entry(name)))
         monkeypatch.setattr(interop, "loader", lambda: self)
         monkeypatch.setattr(sharing, "claims_sharing", lambda candidate: candidate == device)
+        monkeypatch.setattr(sharing, "synchronises_itself", lambda candidate: has_gl_event)
         monkeypatch.setattr(binding, "_load", self._library)
         self._watch(monkeypatch, cl.CommandQueue, "finish", self._on_cl_finish)
         self._watch(monkeypatch, Screen, "close", lambda *_: self._on_gl_teardown())
@@ -153,7 +154,7 @@ class SharingDouble:
         return self._handed_over(image, "clRetainMemObject")
 
     def _enqueueAcquireGLObjects(self, queue, count, images, *events):  # noqa: N802
-        self._require(not self._gl_is_busy, "acquired while GL was not finished")
+        self._require(self._has_gl_event or not self._gl_is_busy, "acquired while GL was not finished")
         for shared in (self._shared[handle] for handle in images[:count]):
             self._require(shared.state == "GL's", f"acquired when it was {shared.state}")
             shared.state = "acquired"
@@ -167,6 +168,8 @@ class SharingDouble:
             self._require(shared.state == "acquired", f"released when it was {shared.state}")
             shared.state, shared.pixels = "released", np.empty((*shared.image.shape[::-1], 4), np.uint8)
             self._copy(cl.CommandQueue.from_int_ptr(queue), shared.pixels, shared.image, shared.image)
+        if self._has_gl_event:
+            self._on_cl_finish(queue)
         return 0
 
     @staticmethod

@@ -192,6 +192,7 @@ class Application:
             frame_s, swap_s, self.workspace.device.host_bytes, has_picture=has_picture
         )
         self.screen.set_title(title_of(self.workspace))
+        self.workspace.device.pool.trim(self.workspace.device.queue)
 
     def _draw(self) -> None:
         self.picture.draw()

@@ -164,7 +164,6 @@ class Picture:
         try:
             with driver_errors(), device.turns.foreground():
                 changed = self._present(document, key)
-                device.finish()
         except ViewerError as error:
             if isinstance(error, OutOfMemoryError) and device.economise():
                 raise Busy from error

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from viewer.app.document import Document
 from viewer.app.picture import Picture
 from viewer.app.workspace import Part, Workspace
+from viewer.engine.frames import read_for
 
 if TYPE_CHECKING:
     from viewer.engine.player import Player
@@ -67,6 +68,7 @@ class Playback(Part):
             from viewer.engine.player import Player
 
             opened = document.opened
+            read_for(self._workspace.device, document.opened.clip)
             self.player = Player(document.opened.clip, opened.frame, self._workspace.screen.wake)
             # The pages of a TIFF are for turning by hand.
             is_pages = opened.path is not None and opened.path.suffix.lower() in (".tif", ".tiff")

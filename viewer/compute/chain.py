@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -25,12 +26,15 @@ class Stage:
     declaration: Declaration
     pictures: tuple[tuple[str, Source], ...] = ()
 
-    @property
+    def __hash__(self) -> int:
+        return hash(self.step.name)  # Asked for many times a frame, and a declaration is slow to hash.
+
+    @functools.cached_property
     def output(self) -> Size | None:
         params = self.step.params
         return as_size(params["output"], "output") if "output" in params else None
 
-    @property
+    @functools.cached_property
     def reach_px(self) -> int | None:
         return None if self.output else self.declaration.reach_px(self.step.params)
 

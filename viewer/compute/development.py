@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from dataclasses import dataclass
 
@@ -26,7 +27,10 @@ class Chain:
     stages: tuple[Stage, ...] = ()
     linear: bool = False
 
-    @property
+    def __hash__(self) -> int:
+        return id(self.source) + len(self.stages)  # Asked for many times a frame; there are few chains.
+
+    @functools.cached_property
     def size(self) -> Size:
         return next((stage.output for stage in reversed(self.stages) if stage.output), self.source.size)
 
@@ -104,7 +108,7 @@ class Glimpse:
 
 
 class Development:
-    """Level `n` is the picture halved `n` times. A level too large to keep is computed where it is looked at."""
+    """Level `n` is the picture halved `n` times. One too large to keep is computed where it is looked at."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain

@@ -30,6 +30,8 @@ _INT, _FLOAT = struct.Struct("=i").pack, struct.Struct("=f").pack
 # set_arg tries bytes last, after C++ exceptions that cost 16 µs an argument: more than many kernels take.
 _set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 _KERNELS_KEPT = 512
+# With one, a GPU spends as long starting work-groups as running them.
+_ROWS_EACH = 4
 _SMALLEST_TILE_PIXELS = 1 << 16
 _MIB = 1 << 20
 
@@ -125,7 +127,7 @@ class Device:
         self.turns = Turns()
         with driver_errors():
             self.context = context or cl.Context([info])
-            properties = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
+            properties: Any = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
             self.queue = cl.CommandQueue(self.context, info, properties)
         idle_limit_bytes = 96 * _MIB if self.on_host else min(info.global_mem_size // 8, 4096 * _MIB)
         self.pool = Pool(self.context, on_host=self.on_host, idle_limit_bytes=idle_limit_bytes)
@@ -165,13 +167,14 @@ class Device:
     ) -> None:
         """Enqueue `kernel`. With a `group`, `grid` is rounded up to whole groups."""
         if group is not None:
-            grid = [-(-count // side) * side for count, side in zip(grid, group, strict=True)]
+            grid = [count + -count % side for count, side in zip(grid, group, strict=True)]
 
         def enqueue() -> cl.Event:
             with self._launch_lock:
-                for index, argument in enumerate(arguments):
-                    _set_argument(kernel, index, argument)
-                return cl.enqueue_nd_range_kernel(self.queue, kernel, tuple(grid), group and tuple(group))
+                _set_arguments(kernel, arguments)
+                return cl.enqueue_nd_range_kernel(
+                    self.queue, kernel, tuple(grid), tuple(group) if group else None
+                )
 
         self.submit(enqueue)
 
@@ -182,9 +185,9 @@ class Device:
     def launch_runs(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """For a kernel that loops with wide.h's FOR_EACH_RUN."""
         if self.run_width == 1:
-            self.launch(kernel, size, self.fit_group(16, 8), *arguments)
+            self.launch(kernel, (size.width, -(-size.height // _ROWS_EACH)), self._run_group, *arguments)
         else:
-            self.launch(kernel, (-(-size.width // 128), -(-size.height // 16)), (1, 1), *arguments)
+            self.launch(kernel, (-(-size.width // 128), -(-size.height // 64)), (1, 1), *arguments)
 
     def fit_group(self, width: int, height: int) -> tuple[int, int]:
         """A work-group of this shape, made lower if the device allows no such size."""
@@ -199,7 +202,7 @@ class Device:
                 event.wait()
         else:
             event = enqueue()
-        if (watch := getattr(self._timing, "watch", None)) and self._profile:
+        if self._profile and (watch := getattr(self._timing, "watch", None)):
             watch.add(event)
 
     @contextlib.contextmanager
@@ -249,6 +252,10 @@ class Device:
         return {(each.channel_order, each.channel_data_type) for each in found}
 
     @functools.cached_property
+    def _run_group(self) -> tuple[int, int]:
+        return self.fit_group(16, 8)
+
+    @functools.cached_property
     def _largest_group(self) -> int:
         return int(self.info.max_work_group_size)
 
@@ -258,7 +265,7 @@ class Device:
         if "CLVIEW_PIXEL_H" in code and pixel:
             defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, **defines}
         if "CLVIEW_WIDE_H" in code:
-            defines = {"RUN_WIDTH": self.run_width, **defines}
+            defines = {"RUN_WIDTH": self.run_width, "ROWS_EACH": _ROWS_EACH, **defines}
         kernel = cl.Kernel(self._program(programs.with_defines(code, defines)), name)
         if len(self._kernels) >= _KERNELS_KEPT:
             self._kernels.clear()
@@ -280,20 +287,21 @@ class Device:
         return program
 
 
-def _set_argument(kernel: cl.Kernel, index: int, argument: Any) -> None:
-    kind = type(argument)
-    if kind is Surface:
-        kernel.set_arg(index, argument.block.memory)
-    elif kind is Block:
-        kernel.set_arg(index, argument.memory)
-    elif kind is int or kind is bool:
-        _set_bytes(kernel, index, _INT(argument))
-    elif kind is float:
-        _set_bytes(kernel, index, _FLOAT(argument))
-    elif kind is bytes:
-        _set_bytes(kernel, index, argument)
-    else:
-        kernel.set_arg(index, argument)
+def _set_arguments(kernel: cl.Kernel, arguments: Sequence[Any]) -> None:
+    for index, argument in enumerate(arguments):
+        kind = type(argument)
+        if kind is Surface:
+            kernel.set_arg(index, argument.block.memory)
+        elif kind is Block:
+            kernel.set_arg(index, argument.memory)
+        elif kind is bytes:
+            _set_bytes(kernel, index, argument)
+        elif kind is int or kind is bool:
+            _set_bytes(kernel, index, _INT(argument))
+        elif kind is float:
+            _set_bytes(kernel, index, _FLOAT(argument))
+        else:
+            kernel.set_arg(index, argument)
 
 
 def ints(*values: int) -> bytes:

@@ -9,7 +9,8 @@ import platform
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from viewer.model import remedies
 from viewer.model.errors import DeviceError, UsageError
@@ -18,13 +19,17 @@ from viewer.model.errors import DeviceError, UsageError
 def _prepare_environment() -> None:
     # PoCL would compile a kernel again for each work-group size, mid-frame, holding up every other launch.
     os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
-    # pyopencl raises, and PoCL aborts, on a corrupt or read-only cache. Builds are kept by `programs` instead.
+    # pyopencl raises, and PoCL aborts, on a corrupt or read-only cache. `programs` keeps builds instead.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     if "POCL_CACHE_DIR" not in os.environ:
         with contextlib.suppress(OSError):
             scratch = os.environ["POCL_CACHE_DIR"] = tempfile.mkdtemp(prefix="clview-pocl-")
-            owner = os.getpid()
-            atexit.register(lambda: os.getpid() == owner and shutil.rmtree(scratch, ignore_errors=True))
+            atexit.register(_remove_scratch, scratch, os.getpid())
+
+
+def _remove_scratch(folder: str, owner_pid: int) -> None:
+    if os.getpid() == owner_pid:  # A forked child inherits the handler.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 _prepare_environment()
@@ -32,6 +37,10 @@ _prepare_environment()
 import pyopencl as cl  # noqa: E402
 
 __all__ = ["cl"]
+
+# pyopencl's annotations for these lack forms that it documents and runs.
+enqueue_copy: Callable[..., cl.Event] = cl.enqueue_copy
+enqueue_map_buffer: Callable[..., Any] = cl.enqueue_map_buffer
 
 _OUT_OF_MEMORY = (
     cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -21,7 +22,8 @@ _HOST_ALIGNMENT = 4096
 
 @dataclass(frozen=True, eq=False)
 class Allocation:
-    memory: cl.Buffer | cl.Image
+    memory: Any
+    """A `cl.Buffer` or a `cl.Image`."""
     nbytes: int
     key: Hashable = None
     """What it can be used again for; None if it cannot."""
@@ -68,7 +70,9 @@ class Pool:
         self._lock = threading.Lock()
         self._returned: deque[Allocation] = deque()
         self._idle: list[Allocation] = []
+        self._idle_bytes = 0
         self._doomed: list[Allocation] = []
+        self._graves: deque[tuple[cl.Event, list[Allocation]]] = deque()
 
     def buffer(self, nbytes: int) -> Block:
         """At least `nbytes`, holding anything."""
@@ -94,18 +98,35 @@ class Pool:
 
     def finish(self, queue: cl.CommandQueue, *, drop_idle: bool = False) -> None:
         """Wait for `queue`, then free what is no longer wanted: a driver does not keep host memory alive."""
-        with self._lock:
-            self._collect(0 if drop_idle else self._idle_limit_bytes)
-            doomed, self._doomed = self._doomed, []
-            self.live_count -= len(doomed)
+        doomed = self._take_doomed(0 if drop_idle else self._idle_limit_bytes)
         queue.finish()
         del doomed
+
+    def trim(self, queue: cl.CommandQueue) -> None:
+        """The same without waiting: memory is freed once the queue has passed this point. For one thread."""
+        if self._returned or self._doomed:
+            doomed = self._take_doomed(self._idle_limit_bytes)
+            if doomed:
+                self._graves.append((cl.enqueue_marker(queue), doomed))
+        while (
+            self._graves
+            and self._graves[0][0].command_execution_status <= cl.command_execution_status.COMPLETE
+        ):
+            self._graves.popleft()
+
+    def _take_doomed(self, idle_limit_bytes: int) -> list[Allocation]:
+        with self._lock:
+            self._collect(idle_limit_bytes)
+            doomed, self._doomed = self._doomed, []
+            self.live_count -= len(doomed)
+        return doomed
 
     def _lease(self, key: Hashable, new: Callable[[], Allocation]) -> Block:
         with self._lock:
             self._collect(None)
             for index in range(len(self._idle) - 1, -1, -1):
                 if self._idle[index].key == key:
+                    self._idle_bytes -= self._idle[index].nbytes
                     return Block(self._idle.pop(index), self._returned)
             allocation = new()
             self.allocations += 1
@@ -115,12 +136,14 @@ class Pool:
     def _collect(self, idle_limit_bytes: int | None) -> None:
         while self._returned:
             allocation = self._returned.popleft()
-            (self._doomed if allocation.key is None else self._idle).append(allocation)
-        if idle_limit_bytes is not None:
-            idle_bytes = sum(allocation.nbytes for allocation in self._idle)
-            while idle_bytes > idle_limit_bytes or len(self._idle) > 64:
-                self._doomed.append(self._idle.pop(0))
-                idle_bytes -= self._doomed[-1].nbytes
+            if allocation.key is None:
+                self._doomed.append(allocation)
+            else:
+                self._idle.append(allocation)
+                self._idle_bytes += allocation.nbytes
+        while idle_limit_bytes is not None and (self._idle_bytes > idle_limit_bytes or len(self._idle) > 64):
+            self._doomed.append(self._idle.pop(0))
+            self._idle_bytes -= self._doomed[-1].nbytes
 
     def _new_buffer(self, nbytes: int) -> Allocation:
         if not self._on_host:

@@ -30,7 +30,7 @@ _GLIMPSE_GRACE_S = 0.2
 _GLIMPSE_MARGIN_PX = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shot:
     """The visible part of one picture."""
 
@@ -80,12 +80,14 @@ class Preview:
     def want(self, shots: tuple[Shot, ...]) -> None:
         """Work on these, and drop all other work. The first is the main one."""
         with self._changed:
-            if self._shots and shots and self._shots[0].chain != shots[0].chain:
-                self._previous = self._shots[0].chain
-            self._shots, self._settle = shots, False
-            self._exact = {shot: surface for shot, surface in self._exact.items() if shot in shots}
-            self._forget_unwanted()
-            if any(not self._development(shot.chain).is_complete for shot in shots):
+            before, chains = [shot.chain for shot in self._shots], [shot.chain for shot in shots]
+            self._shots, self._settle, self._exact = shots, False, {}
+            if chains != before:
+                if before and chains and before[0] != chains[0]:
+                    self._previous = before[0]
+                self._forget_unwanted()
+                for chain in chains:
+                    self._development(chain)
                 self._changed.notify_all()
 
     def settle(self) -> None:
@@ -108,7 +110,9 @@ class Preview:
             if exact := self._exact.get(shot):
                 return Taken(exact, is_exact=True, is_current=True)
             wanted = self._developments[shot.chain]
-            candidates = [wanted, self._stand_in, self._developments.get(shot.chain.prefix(0))]
+            candidates: list[Development | None] = [wanted]
+            if not wanted.is_complete:
+                candidates += [self._stand_in, self._developments.get(shot.chain.prefix(0))]
         for development in candidates:
             if development and _can_stand_for(development.chain, shot.chain):
                 with self.device.timing(watch):

@@ -14,6 +14,7 @@ import threading
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, cast
 
 from viewer.compute.child import run_module
 from viewer.compute.driver import all_devices, cl, describe, is_pocl
@@ -80,10 +81,10 @@ def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: b
 
 
 def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
-    program = cl.Program(context, code)
+    program: Any = cl.Program(context, code)
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            return program.build(_OPTIONS, devices=[device])
+            return cast(cl.Program, program.build(_OPTIONS, devices=[device]))
     except cl.RuntimeError as error:
         if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
             raise
@@ -102,7 +103,7 @@ def _binary(program: cl.Program, device: cl.Device) -> bytes:
 def _load(context: cl.Context, device: cl.Device, binary: bytes) -> cl.Program | None:
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            return cl.Program(context, [device], [binary]).build(_OPTIONS, devices=[device])
+            return cast(cl.Program, cl.Program(context, [device], [binary]).build(_OPTIONS, devices=[device]))
     except cl.Error:
         return None
 

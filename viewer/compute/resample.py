@@ -7,8 +7,9 @@ import math
 import struct
 
 from viewer.compute import transfer
-from viewer.compute.device import Device, floats, ints
-from viewer.compute.source import Source
+from viewer.compute.device import Device
+from viewer.compute.driver import cl
+from viewer.compute.source import Resident, Source
 from viewer.compute.surface import Surface
 from viewer.model.edit import EDGES, Edge
 from viewer.model.geometry import Affine, Rect, Size
@@ -16,6 +17,8 @@ from viewer.model.sampling import Sampling
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 6}
 _ONE = 1 << 32
+# The two parts of resample.cl's `job`: what is the same for every region, and what is not.
+_JOB_HEAD, _JOB_TAIL = struct.Struct("=4q8f2i2f3i4x"), struct.Struct("=2q8i16x")
 
 
 class Taps:
@@ -62,7 +65,15 @@ class Resampled(Source):
         super().__init__(upstream.device, sampling.grid, sampling.format)
         self._upstream = upstream
         self._sampling = sampling
-        self._taps = Taps(sampling)
+        self._taps = taps = Taps(sampling)
+        m = taps.filter_from_source
+        self._job_head = _JOB_HEAD.pack(
+            *taps.steps,
+            *sampling.background,
+            *(m.xx, m.xy, m.yx, m.yy, *taps.counts, *taps.first_offset),
+            *(*upstream.size, EDGES.index(sampling.edge)),
+        )
+        self._kernels: dict[bool, cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:
         result = self.device.surface(rect, self.format)
@@ -70,6 +81,9 @@ class Resampled(Source):
         return result
 
     def read_into(self, rect: Rect, whole: Surface) -> None:
+        if isinstance(self._upstream, Resident):
+            self._launch(self._upstream.surface, rect, whole)
+            return
         needed = self._taps.footprint(rect, self._upstream.size)
         if rect.area > 1 and not self._upstream.can_give(needed):
             for half in rect.halves():
@@ -86,9 +100,7 @@ class Resampled(Source):
         upstream, (width, height) = self._upstream, self._upstream.size
         if upstream.size.rect.contains(needed):
             return upstream.read(needed)
-        if upstream.can_give(upstream.size.rect) and (
-            upstream.is_resident or needed.area * 4 > width * height
-        ):
+        if upstream.can_give(upstream.size.rect) and needed.area * 4 > width * height:
             return upstream.read(upstream.size.rect)
         wrapped = self.device.surface(needed, upstream.format)
         for dx, dy in itertools.product((0, width), (0, height)):
@@ -98,42 +110,36 @@ class Resampled(Source):
         return wrapped
 
     def _launch(self, held: Surface, rect: Rect, whole: Surface) -> None:
-        device, sampling, taps, m = self.device, self._sampling, self._taps, self._taps.filter_from_source
+        device, (x, y, width, height), (left, top, pitch, _) = self.device, rect, whole.rect
         as_image = samples_images(device, held)
-        kernel = device.kernel(
-            "resample.cl",
-            "resample",
-            SRC_CHANNELS=held.format.channels,
-            SRC_BITS=8 * held.format.sample_bytes,
-            DST_CHANNELS=self.format.channels,
-            DST_BITS=8 * self.format.sample_bytes,
-            TAPS=taps.width,
-            WIDENED=taps.is_widened,
-            IMAGE=as_image,
-            TO_SRGB=sampling.to_srgb,
-        )
-        pitch = whole.rect.width
+        region = width, height, (y - top) * pitch + x - left, pitch
         device.launch_runs(
-            kernel,
+            self._kernels.get(as_image) or self._load_kernel(as_image),
             rect.size,
             transfer.as_image(device, held) if as_image else held,
             whole,
-            ints(rect.width, rect.height, (rect.y - whole.rect.y) * pitch + rect.x - whole.rect.x, pitch),
-            ints(*self._upstream.size),
-            ints(*held.rect),
-            struct.pack("=2q", *taps.first(rect.x, rect.y)),
-            struct.pack("=4q", *taps.steps),
-            EDGES.index(sampling.edge),
-            floats(*sampling.background),
-            ints(*taps.counts),
-            floats(*taps.first_offset),
-            floats(m.xx, m.xy, m.yx, m.yy),
+            self._job_head + _JOB_TAIL.pack(*self._taps.first(x, y), *held.rect, *region),
         )
+
+    def _load_kernel(self, as_image: bool) -> cl.Kernel:
+        self._kernels[as_image] = self.device.kernel(
+            "resample.cl",
+            "resample",
+            SRC_CHANNELS=self._upstream.format.channels,
+            SRC_BITS=8 * self._upstream.format.sample_bytes,
+            DST_CHANNELS=self.format.channels,
+            DST_BITS=8 * self.format.sample_bytes,
+            TAPS=self._taps.width,
+            WIDENED=self._taps.is_widened,
+            IMAGE=as_image,
+            TO_SRGB=self._sampling.to_srgb,
+        )
+        return self._kernels[as_image]
 
 
 def samples_images(device: Device, surface: Surface) -> bool:
-    """A GPU's texture cache suits any angle. On a CPU, image objects are many times slower than buffers."""
-    return device.like_gpu and transfer.can_be_image(device, surface)
+    """A GPU's texture cache suits any angle. On a CPU, images are many times slower than buffers."""
+    return device.like_gpu and (surface.twin is not None or transfer.can_be_image(device, surface))
 
 
 def halved(source: Source, times: int = 1) -> Source:

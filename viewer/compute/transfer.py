@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.compute.device import Device
-from viewer.compute.driver import cl
+from viewer.compute.driver import cl, enqueue_copy, enqueue_map_buffer
 from viewer.compute.memory import Block
 from viewer.compute.surface import Surface
 from viewer.model.geometry import Rect
@@ -30,7 +30,7 @@ def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = Fals
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
         return device.pool.adopt(cl.Buffer(device.context, flags, hostbuf=array))
     block = device.buffer(array.nbytes)
-    device.submit(lambda: cl.enqueue_copy(device.queue, block.memory, array))
+    device.submit(lambda: enqueue_copy(device.queue, block.memory, array))
     return block
 
 
@@ -56,14 +56,14 @@ def download(device: Device, surface: Surface, *, consume: bool = False) -> Pixe
     device.host_bytes += nbytes
     if consume and (host := block.give_away()) is not None:
         # Mapping is what obliges a driver to bring the host's bytes up to date.
-        mapped, _ = cl.enqueue_map_buffer(
+        mapped, _ = enqueue_map_buffer(
             device.queue, block.memory, cl.map_flags.READ, 0, (nbytes,), np.uint8, is_blocking=False
         )
         mapped.base.release(device.queue)
         pixels = host[:nbytes].view(sample).reshape(shape)
     else:
         pixels = np.empty(shape, sample)
-        device.submit(lambda: cl.enqueue_copy(device.queue, pixels, block.memory))
+        device.submit(lambda: enqueue_copy(device.queue, pixels, block.memory))
     device.finish()
     return pixels
 
@@ -73,7 +73,7 @@ def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = No
     common, pixel_bytes = part or piece.rect.clipped(whole.rect), piece.format.device_bytes
     if common.area:
         device.submit(
-            lambda: cl.enqueue_copy(
+            lambda: enqueue_copy(
                 device.queue,
                 whole.block.memory,
                 piece.block.memory,
@@ -111,7 +111,7 @@ def as_image(device: Device, surface: Surface) -> Block:
     if surface.twin is None:
         image = blank_image(device, surface)
         device.submit(
-            lambda: cl.enqueue_copy(
+            lambda: enqueue_copy(
                 device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
             )
         )
@@ -122,7 +122,7 @@ def as_image(device: Device, surface: Surface) -> Block:
 def fill_from_image(device: Device, surface: Surface, image: Block) -> None:
     """Fill a new `surface` from an image object of its size and format."""
     device.submit(
-        lambda: cl.enqueue_copy(
+        lambda: enqueue_copy(
             device.queue, surface.block.memory, image.memory, offset=0, origin=(0, 0), region=surface.size
         )
     )

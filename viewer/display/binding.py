@@ -61,7 +61,7 @@ def current_binding() -> GlBinding | None:
 
 def _load(name: str) -> ctypes.CDLL | None:
     try:
-        # Rusticl and Intel's driver look for GLX and EGL among the global symbols, and Intel's crashes without.
+        # Rusticl and Intel look for GLX and EGL among the global symbols, and Intel crashes without.
         return ctypes.CDLL(name, ctypes.RTLD_GLOBAL)
     except OSError:
         return None

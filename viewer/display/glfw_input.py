@@ -45,13 +45,14 @@ class GlfwInput:
         glfw.set_key_callback(window, self._on_key)
         glfw.set_char_callback(window, self._on_character)
         glfw.set_cursor_pos_callback(window, self._on_move)
-        glfw.set_cursor_enter_callback(window, lambda _, entered: entered or emit(MouseMove(None)))
+        glfw.set_cursor_enter_callback(window, lambda _, entered: None if entered else emit(MouseMove(None)))
         glfw.set_mouse_button_callback(window, self._on_button)
         glfw.set_scroll_callback(window, lambda _, __, notches: emit(Scroll(notches, self._position)))
         glfw.set_drop_callback(window, lambda _, paths: emit(Drop(tuple(map(Path, paths)))))
         glfw.set_window_close_callback(window, lambda _: emit(Close()))
         glfw.set_window_refresh_callback(window, lambda _: emit(Redraw()))
         glfw.set_framebuffer_size_callback(window, lambda *_: emit(Redraw()))
+        glfw.set_window_iconify_callback(window, lambda *_: emit(Redraw()))
         glfw.set_window_content_scale_callback(window, lambda *_: emit(Redraw()))
 
     def _on_key(self, _: Any, key: int, scancode: int, action: int, mods: int) -> None:

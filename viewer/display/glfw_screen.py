@@ -7,6 +7,7 @@ import threading
 import time
 from typing import Any
 
+from viewer.display.events import Redraw
 from viewer.display.gl import GL
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen
 from viewer.model import remedies
@@ -43,21 +44,14 @@ class GlfwScreen(Screen):
         self._cursor = "arrow"
         self._windowed: tuple[int, ...] | None = None
         self._input = GlfwInput(self._window, self._events.append)
+        self._scale = super().scale
+        self._measure()
         self.make_current()
         glfw.swap_interval(0 if hidden else 1)
 
     @property
-    def size(self) -> Size:
-        if self._hidden:
-            return self._size
-        is_minimised = glfw.get_window_attrib(self._window, glfw.ICONIFIED)
-        return Size(0, 0) if is_minimised else Size(*glfw.get_framebuffer_size(self._window))
-
-    @property
     def scale(self) -> float:
-        if self._hidden or os.environ.get("CLVIEW_SCALE"):
-            return super().scale
-        return float(glfw.get_window_content_scale(self._window)[0] or 1)
+        return self._scale
 
     def make_current(self) -> None:
         glfw.make_context_current(self._window)
@@ -79,8 +73,9 @@ class GlfwScreen(Screen):
                 glfw.post_empty_event()
 
     def resize(self, size: Size) -> None:
-        super().resize(size)
-        if not self._hidden:
+        if self._hidden:
+            super().resize(size)
+        else:
             glfw.set_window_size(self._window, *(max(side, 1) for side in size))
 
     def set_title(self, title: str) -> None:
@@ -125,6 +120,16 @@ class GlfwScreen(Screen):
         while not self._events and not self._woken.is_set() and (left_s := deadline_s - time.monotonic()) > 0:
             glfw.wait_events_timeout(min(left_s, _LONGEST_WAIT_S))
         self._woken.clear()
+        if any(isinstance(event, Redraw) for event in self._events):
+            self._measure()
+
+    def _measure(self) -> None:
+        """Only after a change: on X11, each of these questions is a round trip to the server."""
+        if not self._hidden:
+            is_minimised = glfw.get_window_attrib(self._window, glfw.ICONIFIED)
+            self._size = Size(0, 0) if is_minimised else Size(*glfw.get_framebuffer_size(self._window))
+            if not os.environ.get("CLVIEW_SCALE"):
+                self._scale = float(glfw.get_window_content_scale(self._window)[0] or 1)
 
     def _monitor(self) -> Any:
         """The one that holds the window's centre."""

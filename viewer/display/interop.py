@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_int32, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from viewer.compute.driver import cl
 from viewer.model.errors import DisplayError
@@ -22,17 +22,15 @@ _HANDLES, _PROPERTIES, _STATUS = POINTER(c_void_p), POINTER(c_ssize_t), POINTER(
 _INFO = (c_uint32, c_size_t, c_void_p, POINTER(c_size_t))
 _TRANSFER = (c_int32, c_void_p, c_uint32, _HANDLES, c_uint32, c_void_p, c_void_p)
 
-PROTOTYPES: dict[str, Any] = {
-    name: ctypes.CFUNCTYPE(*types)
-    for name, types in {
-        "clCreateContext": (c_void_p, _PROPERTIES, c_uint32, _HANDLES, c_void_p, c_void_p, _STATUS),
-        "clCreateFromGLTexture": (c_void_p, c_void_p, c_uint64, c_uint32, c_int32, c_uint32, _STATUS),
-        "clEnqueueAcquireGLObjects": _TRANSFER,
-        "clEnqueueReleaseGLObjects": _TRANSFER,
-        "clGetExtensionFunctionAddressForPlatform": (c_void_p, c_void_p, ctypes.c_char_p),
-        "clGetGLContextInfoKHR": (c_int32, _PROPERTIES, *_INFO),
-        "clGetGLContextInfoAPPLE": (c_int32, c_void_p, c_void_p, *_INFO),
-    }.items()
+_prototype: Any = ctypes.CFUNCTYPE
+PROTOTYPES = {
+    "clCreateContext": _prototype(c_void_p, _PROPERTIES, c_uint32, _HANDLES, c_void_p, c_void_p, _STATUS),
+    "clCreateFromGLTexture": _prototype(c_void_p, c_void_p, c_uint64, c_uint32, c_int32, c_uint32, _STATUS),
+    "clEnqueueAcquireGLObjects": _prototype(*_TRANSFER),
+    "clEnqueueReleaseGLObjects": _prototype(*_TRANSFER),
+    "clGetExtensionFunctionAddressForPlatform": _prototype(c_void_p, c_void_p, ctypes.c_char_p),
+    "clGetGLContextInfoKHR": _prototype(c_int32, _PROPERTIES, *_INFO),
+    "clGetGLContextInfoAPPLE": _prototype(c_int32, c_void_p, c_void_p, *_INFO),
 }
 
 
@@ -54,7 +52,7 @@ def loader() -> Any:
 
 
 def device_driving(platform: cl.Platform, properties: Sequence[int]) -> int | None:
-    """The handle of this platform's device that runs the GL context. None if it has none; 0 if it will not say."""
+    """The handle of the platform's device that runs GL. None if it has none; 0 if it will not say."""
     address = _function("clGetExtensionFunctionAddressForPlatform")(
         platform.int_ptr, b"clGetGLContextInfoKHR"
     )
@@ -99,7 +97,7 @@ def image_from_texture(context: cl.Context, texture: int, flags: int) -> cl.Imag
         context.int_ptr, flags, _GL_TEXTURE_2D, 0, texture, byref(status)
     )
     _check("clCreateFromGLTexture", status.value, handle)
-    return cl.Image.from_int_ptr(handle, retain=False)
+    return cast(cl.Image, cl.Image.from_int_ptr(handle, retain=False))
 
 
 def acquire(queue: cl.CommandQueue, images: Sequence[cl.Image]) -> None:
@@ -132,4 +130,5 @@ def _handle_array(objects: Sequence[cl.Device | cl.Image]) -> ctypes.Array[c_voi
 
 def _check(name: str, status: int, handle: int | None = 1) -> None:
     if status or not handle:
-        raise SharingError(f"{name} failed with {cl.status_code.to_string(status, 'error %d')} ({status})")
+        known = [key for key, value in vars(cl.status_code).items() if value == status]
+        raise SharingError(f"{name} failed with {known[0] if known else 'error'} ({status})")

@@ -102,7 +102,7 @@ def has_display() -> bool:
 
 
 def open_screen(size: Size | None, *, headless: bool = False) -> Screen:
-    """A window of `size` in real pixels, or of a size to suit. Headless, it is hidden, or with no display, EGL's."""
+    """A window of `size`, or of one to suit. Headless, it is hidden; or with no display, it is EGL's."""
     if has_display():
         from viewer.display.glfw_screen import GlfwScreen
 

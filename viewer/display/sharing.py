@@ -32,6 +32,7 @@ class SharedTexture:
     def __init__(self, queue: cl.CommandQueue, texture: int, flags: int = cl.mem_flags.WRITE_ONLY) -> None:
         GL.glFinish()
         self._queue: cl.CommandQueue | None = queue
+        self._synchronises_itself = synchronises_itself(queue.device)
         self._image = interop.image_from_texture(queue.context, int(texture), flags)
 
     @contextlib.contextmanager
@@ -39,14 +40,17 @@ class SharedTexture:
         """The texture as an image for kernels on the queue. GL may use it again after the block."""
         if (queue := self._queue) is None:
             raise SharingError("the shared texture is closed")
-        # Finishing each side is the one way to synchronise that every driver honours.
-        GL.glFinish()
+        if not self._synchronises_itself:
+            GL.glFinish()
         interop.acquire(queue, [self._image])
         try:
             yield self._image
         finally:
             interop.release(queue, [self._image])
-            queue.finish()
+            if self._synchronises_itself:
+                queue.flush()
+            else:
+                queue.finish()
 
     def close(self) -> None:
         queue, self._queue = self._queue, None
@@ -93,6 +97,15 @@ def create_shared_queue(device: cl.Device | None = None) -> cl.CommandQueue:
 def claims_sharing(device: cl.Device) -> bool:
     # ROCm lists it on the device alone, and Apple on either.
     return not _EXTENSIONS.isdisjoint(f"{device.extensions} {device.platform.extensions}".split())
+
+
+def synchronises_itself(device: cl.Device) -> bool:
+    """Whether acquire and release order GL's work and OpenCL's, so that neither need be finished.
+
+    cl_khr_gl_event promises that, but Intel's Linux driver lists it with parts stubbed out. So it is
+    relied on only where it has been run.
+    """
+    return "cl_khr_gl_event" in device.extensions.split() and device.platform.name == "NVIDIA CUDA"
 
 
 def _queue_on(device: cl.Device, gl: binding.GlBinding, *, is_chosen: bool) -> cl.CommandQueue | None:

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from viewer.compute.device import Device
-from viewer.compute.driver import cl
+from viewer.compute.driver import cl, enqueue_copy, enqueue_map_buffer
 from viewer.compute.memory import Bytes
 from viewer.compute.present import Presentation
 from viewer.display import gl
@@ -75,7 +75,7 @@ class CopyTarget:
             finally:
                 GL.glBindBuffer(GL.GL_PIXEL_UNPACK_BUFFER, 0)
         else:
-            mapped, _ = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.READ, 0, (size.area * 4,), np.uint8)
+            mapped, _ = enqueue_map_buffer(queue, buffer, cl.map_flags.READ, 0, (size.area * 4,), np.uint8)
             with mapped.base:
                 upload(mapped)
 
@@ -89,7 +89,7 @@ class CopyTarget:
         address = GL.glMapBufferRange(GL.GL_PIXEL_UNPACK_BUFFER, 0, self._capacity_bytes, access)
         gl.check_errors("mapping a pixel buffer")
         try:
-            mapped = np.frombuffer((ctypes.c_ubyte * nbytes).from_address(address), np.uint8)
-            cl.enqueue_copy(self._device.queue, mapped, self._block.memory)
+            mapped = np.ctypeslib.as_array((ctypes.c_ubyte * nbytes).from_address(address))
+            enqueue_copy(self._device.queue, mapped, self._block.memory)
         finally:
             GL.glUnmapBuffer(GL.GL_PIXEL_UNPACK_BUFFER)

@@ -115,7 +115,7 @@ class Layout:
             here = values_offset + len(values)
             if isinstance(field, Field):
                 kind, count = field.type, len(field.words) // _TYPES[field.type][1]
-                data = field.words.astype(field.words.dtype.newbyteorder(self.order)).tobytes()
+                data = field.words.astype(self.order + field.words.dtype.str[1:]).tobytes()
             else:
                 kind, count, data = _LONG8 if self.is_big else _LONG, 1, self.offset.pack(here)
                 values += self.spell(field, here)

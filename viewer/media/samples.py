@@ -49,7 +49,7 @@ def looked_up(table: Pixels, indices: Pixels) -> Pixels:
 def to_full_scale(samples: Pixels, maximum: int) -> Pixels:
     """Stretch 0..`maximum` over uint8 if it fits there, else over uint16."""
     dtype = np.dtype(np.uint8 if maximum < 256 else np.uint16)
-    full = np.iinfo(dtype).max
+    full = 255 if maximum < 256 else 65535
     if maximum == full:
         return samples.astype(dtype, copy=False)
     table = (np.arange(maximum + 1, dtype=np.int64) * full + maximum // 2) // maximum

@@ -78,7 +78,10 @@ class Edit:
 
     def replace(self, **options: Unpack[EditOptions]) -> Edit:
         """A copy with these options changed."""
-        return Edit(**{key: getattr(self, key) for key in EDIT_KEYS} | options)
+        # What is not changed has been checked already.
+        changed = Edit(**options)
+        vars(changed).update(vars(self) | vars(changed))
+        return changed
 
     @property
     def active_filters(self) -> tuple[FilterStep, ...]:

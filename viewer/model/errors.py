@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -44,4 +45,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def printable(text: object) -> str:
     """`text` with control characters and undecodable bytes escaped, safe for a terminal or a title."""
-    return "".join(c if c.isprintable() or (c.isspace() and c > "\xff") else ascii(c)[1:-1] for c in str(text))
+    if (text := str(text)).isprintable():
+        return text
+    # Spaces of other scripts do no harm, though Python does not count them as printable.
+    return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)

@@ -82,15 +82,12 @@ class Rect(NamedTuple):
 
     def clipped(self, other: Rect) -> Rect:
         """The part inside `other`; its area is 0 when there is none."""
-        return Rect.between(
-            max(self.x, other.x),
-            max(self.y, other.y),
-            min(self.right, other.right),
-            min(self.bottom, other.bottom),
-        )
+        (x, y, width, height), (other_x, other_y, other_width, other_height) = self, other
+        right, bottom = min(x + width, other_x + other_width), min(y + height, other_y + other_height)
+        return Rect.between(max(x, other_x), max(y, other_y), right, bottom)
 
     def contains(self, other: Rect) -> bool:
-        return other.clipped(self) == other
+        return other == self or other.clipped(self) == other
 
     def halves(self) -> tuple[Rect, Rect]:
         """This rectangle cut across its longer side."""
@@ -144,15 +141,11 @@ class Affine(NamedTuple):
         return self.xx * x + self.xy * y + self.tx, self.yx * x + self.yy * y + self.ty
 
     def __matmul__(self, inner: Affine) -> Affine:
-        tx, ty = self((inner.tx, inner.ty))
+        (xx, xy, tx, yx, yy, ty), (a, b, c, d, e, f) = self, inner
         return Affine(
-            self.xx * inner.xx + self.xy * inner.yx,
-            self.xx * inner.xy + self.xy * inner.yy,
-            tx,
-            self.yx * inner.xx + self.yy * inner.yx,
-            self.yx * inner.xy + self.yy * inner.yy,
-            ty,
-        )
+            xx * a + xy * d, xx * b + xy * e, xx * c + xy * f + tx,
+            yx * a + yy * d, yx * b + yy * e, yx * c + yy * f + ty,
+        )  # fmt: skip
 
     def inverse(self) -> Affine:
         det = self.xx * self.yy - self.xy * self.yx
@@ -166,5 +159,5 @@ class Affine(NamedTuple):
 
     def bounds(self, rect: Rect) -> Rect:
         """The whole pixels that `rect` touches once mapped."""
-        xs, ys = zip(*map(self, rect.corners), strict=True)
+        xs, ys = zip(*(self(corner) for corner in rect.corners), strict=True)
         return Rect.between(math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys)))

@@ -68,5 +68,6 @@ def canvas_size(edit: Edit, source: Size) -> Size:
 def filtered_size(edit: Edit, size: Size) -> Size:
     """The size that a picture of `size` has after the edit's filters."""
     for step in edit.active_filters:
-        size = as_size(step.params.get("output", size), "output")
+        if output := step.params.get("output"):
+            size = as_size(output, "output")
     return size

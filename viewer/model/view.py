@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -56,27 +57,29 @@ class Placement:
         x, y = (math.floor((viewport[i] - size[i]) / 2 - pan[i] * zoom + 1e-6) for i in (0, 1))
         return cls(output, viewport, zoom, Rect(x, y, *size))
 
-    @property
+    @functools.cached_property
     def visible(self) -> Rect:
         return self.picture.clipped(self.viewport.rect)
 
-    @property
+    @functools.cached_property
     def viewport_from_output(self) -> Affine:
         scale = Affine.scale(self.picture.width / self.output.width, self.picture.height / self.output.height)
         return Affine.shift(self.picture.x, self.picture.y) @ scale
 
-    @property
+    @functools.cached_property
     def grid(self) -> Size:
         """What is resampled: the export's own pixels from 100% up, the screen's below."""
         return self.output if self.zoom >= 1 else self.picture.size
 
-    @property
+    @functools.cached_property
     def grid_from_viewport(self) -> Affine:
-        scale = Affine.scale(self.grid.width / self.picture.width, self.grid.height / self.picture.height)
-        return scale @ Affine.shift(-self.picture.x, -self.picture.y)
+        sx, sy = self.grid.width / self.picture.width, self.grid.height / self.picture.height
+        return Affine(xx=sx, tx=-self.picture.x * sx, yy=sy, ty=-self.picture.y * sy)
 
-    @property
+    @functools.cached_property
     def visible_grid(self) -> Rect:
+        if self.grid == self.picture.size:
+            return self.visible.moved(-self.picture.x, -self.picture.y)
         return self.grid_from_viewport.bounds(self.visible).clipped(self.grid.rect)
 
 

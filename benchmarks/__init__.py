@@ -1,0 +1,1 @@
+"""Times clview beside its peers: python -m benchmarks --help."""

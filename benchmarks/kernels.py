@@ -1,0 +1,93 @@
+"""Each kernel beside its peers, in turn, on the same random RGBA.
+
+On a GPU: 3840x2160, already on the card, by the host's clock around a finished call.
+On a CPU: 1920x1080, `viewer.render` from array to array.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import viewer
+from benchmarks import peers
+from benchmarks.cases import CASES, Call, Case, median_ms
+from viewer.compute import transfer
+from viewer.compute.device import Device
+from viewer.compute.export import edited
+from viewer.compute.source import Resident
+from viewer.compute.surface import Surface
+from viewer.engine.stages import StageLoader
+from viewer.model.pixels import Pixels
+
+
+def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, Any]]:
+    shape, rng = (2160, 3840, 4) if device.like_gpu else (1080, 1920, 4), np.random.default_rng(0)
+    pictures = {
+        sample: rng.integers(0, np.iinfo(sample).max, shape, sample, True) for sample in ("uint8", "uint16")
+    }
+    pictures["float32"] = rng.random(shape, np.float32)
+    rivals = dict(peers.ON_GPU if device.like_gpu else peers.ON_CPU)
+    for case in (case for case in CASES if only in str(case)):
+        pixels = pictures[case.sample]
+        row: dict[str, Any] = {"case": str(case)}
+        ours_ms, ours = median_ms(_on_device(device, case, pixels), budget_s)
+        if device.like_gpu:
+            row["clview ms"] = ours_ms
+        else:
+            row["kernel alone ms"] = ours_ms
+            ours_ms, ours = median_ms(_from_array(case, pixels), budget_s)
+            row["clview ms"] = ours_ms
+        results = {}
+        for name, peer in list(rivals.items()):
+            try:
+                if call := peer(case, pixels):
+                    results[name] = median_ms(call, budget_s)
+            except (ImportError, OSError) as error:
+                print(f"{name} is left out: {error}", file=sys.stderr)
+                del rivals[name]
+        row |= {f"{name} ms": ms for name, (ms, _) in results.items()}
+        if results:
+            row["fastest / ours"] = min(ms for ms, _ in results.values()) / ours_ms
+            row["differences"] = ", ".join(
+                f"{_difference(case, ours, theirs):.3g}" for _, theirs in results.values()
+            )
+        yield row
+
+
+def _from_array(case: Case, pixels: Pixels) -> Call:
+    edit = case.edit
+    return Call(lambda: viewer.render(pixels, edit), np.asarray)
+
+
+def _on_device(device: Device, case: Case, pixels: Pixels) -> Call:
+    source = Resident(device, transfer.upload(device, pixels))
+    result, rect = edited(source, StageLoader(device).stages(case.edit), case.edit), source.size.rect
+
+    def run() -> Surface:
+        if case.operation == "copy":
+            transfer.paste(device, source.surface, surface := device.surface(rect, source.format))
+        else:
+            surface = result.read(rect)
+        device.finish()
+        return surface
+
+    return Call(run, lambda surface: transfer.download(device, surface))
+
+
+def _difference(case: Case, ours: Pixels, theirs: Pixels) -> float:
+    """The largest, in the middle of the picture, in levels of 255.
+
+    No peer weights colour by alpha, so where we do, alpha itself is what can be compared.
+    """
+    height, width = ours.shape[:2]
+    part = np.s_[
+        height // 3 : -height // 3,
+        width // 3 : -width // 3,
+        0 if case.operation in ("median", "erode") else 3 :,
+    ]
+    full_scale = 1 if case.sample == "float32" else np.iinfo(case.sample).max
+    return float(np.abs(ours[part].astype(np.float64) - theirs[part]).max()) * 255 / full_scale

@@ -1,0 +1,44 @@
+"""Time and memory against the number of pixels: `clview render` with a median and a turn, from .npy to .npy."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.processes import clview
+
+_SIDES = [(64, 64), (6000, 4000), (40000, 3000), (19000, 12632)]
+
+
+def measure() -> Iterator[dict[str, Any]]:
+    tile = np.random.default_rng(0).integers(0, 256, (1000, 1000, 3), np.uint8)
+    with tempfile.TemporaryDirectory() as scratch:
+        source, result = Path(scratch, "in.npy"), Path(scratch, "out.npy")
+        for width, height in _SIDES:
+            np.save(source, np.tile(tile, (height // 1000 + 1, width // 1000 + 1, 1))[:height, :width])
+            started_s = time.perf_counter()
+            peak_bytes = clview(
+                "render",
+                source,
+                "-o",
+                result,
+                "--filter",
+                "median",
+                "--rotate",
+                2,
+                "--canvas",
+                "same",
+                "--force",
+            )
+            elapsed_s = time.perf_counter() - started_s
+            yield {
+                "case": f"{width}x{height}",
+                "MP": width * height / 1e6,
+                "seconds": elapsed_s,
+                "peak MB": round(peak_bytes / 1e6),
+            }

@@ -52,9 +52,9 @@ class ImguiRenderer:
         )
         for index, (count, kind, is_scaled, offset) in enumerate(attributes):
             GL.glEnableVertexAttribArray(index)
-            # PyOpenGL's own wrapper looks the context up through GLX, and fails on one of EGL's.
-            set_pointer = getattr(GL.glVertexAttribPointer, "baseFunction", GL.glVertexAttribPointer)
-            set_pointer(index, count, kind, is_scaled, imgui.VERTEX_SIZE, ctypes.c_void_p(offset))
+            GL.glVertexAttribPointer(
+                index, count, kind, is_scaled, imgui.VERTEX_SIZE, ctypes.c_void_p(offset)
+            )
         imgui.get_io().backend_flags |= (
             imgui.BackendFlags.RENDERER_HAS_TEXTURES | imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
         )

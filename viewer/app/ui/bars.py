@@ -12,6 +12,7 @@ from viewer.model.values import Colour
 from viewer.model.yuv import YuvFrame
 
 _BETWEEN = "  ·  "
+_BUSY_AFTER_S = 0.15
 
 
 def status(ui: Ui) -> None:
@@ -22,9 +23,7 @@ def status(ui: Ui) -> None:
         "status", rect, widgets.BAR, (ui.margin, max((rect.height - 2 * line - ui.px(2)) // 2, 0))
     ):
         top, right = imgui.get_cursor_pos_y(), rect.width - ui.px(112) - ui.margin
-        times = _BETWEEN.join(f"{name} {ms:.{2 if ms < 10 else 0}f}" for name, ms in _stage_times_ms(ui))
-        times = widgets.shortened(ui.fonts.plain(times and f"{times} ms"), (right - ui.margin) * 0.45)
-        end = right - _at_right(ui, times, right, theme.FAINT)
+        end = right - _at_right(ui, _times(ui, (right - ui.margin) * 0.5), right, theme.FAINT)
         if document:
             _pair(ui, document.path.name if document.path else document.name, _facts(ui), end, theme.TEXT)
             ui.tip(str(document.path or ""))
@@ -36,6 +35,17 @@ def status(ui: Ui) -> None:
         ui.key_button("Panel", "p", ui.px(52), is_on=bool(ui.regions.panel.area))
         imgui.same_line()
         ui.key_button("Help", "?", ui.px(46), is_on=ui.workspace.shown.help)
+
+
+def _times(ui: Ui, width: float) -> str:
+    """As many as fit. The cheapest are the first to go."""
+    times = _stage_times_ms(ui)
+    while times:
+        text = _BETWEEN.join(f"{name} {ms:.{2 if ms < 10 else 0}f}" for name, ms in times) + " ms"
+        if imgui.calc_text_size(text := ui.fonts.plain(text))[0] <= width:
+            return text
+        times.remove(min(times[:-1] or times, key=lambda each: each[1]))
+    return ""
 
 
 def _stage_times_ms(ui: Ui) -> list[tuple[str, float]]:
@@ -129,14 +139,20 @@ def _facts(ui: Ui) -> list[str]:
 
 
 def _busy_with(ui: Ui) -> str:
-    controls, player = ui.controls, ui.controls.playback.player
-    is_filtering = controls.picture.is_busy and not (player and player.is_playing)
-    jobs = {
-        "Saving...": controls.saver.is_pending,
-        "Opening...": controls.files.is_pending,
-        "Working...": is_filtering,
-    }
-    return next((words for words, is_under_way in jobs.items() if is_under_way), "")
+    controls, held = ui.controls, ui.memory.held
+    if controls.saver.is_pending or controls.files.is_pending:
+        return "Saving..." if controls.saver.is_pending else "Opening..."
+    if not (controls.picture.is_busy and ui.workspace.document):
+        held.pop("busy", None)
+        return ""
+    # Each frame of a clip is a moment's work, for which the sign would only flicker.
+    source_id = id(ui.workspace.document.source)
+    if held.get("busy", (None,))[0] != source_id:
+        held["busy"] = source_id, ui.now_s + _BUSY_AFTER_S
+    if ui.now_s < (from_s := held["busy"][1]):
+        ui.expire_at(from_s)
+        return ""
+    return "Working..."
 
 
 def _pair(ui: Ui, name: str, facts: list[str], right: float, colour: Colour) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -25,8 +26,9 @@ def information(ui: Ui, inspector: Inspector) -> None:
         return
     pixel, line = document.source.format, imgui.get_text_line_height_with_spacing()
     is_yuv = bool(document.frame and isinstance(document.frame.content, YuvFrame))
-    rows = 5 + is_yuv + 2 * bool(ui.workspace.compared)
-    width = ui.px(max(BINS, 100 * pixel.channels * pixel.is_float))
+    pictures, value_rows = 2 + bool(ui.workspace.compared), math.ceil(pixel.channels / _columns(ui))
+    rows = 1 + is_yuv + pictures * (1 + value_rows)
+    width = ui.px(290 if pixel.is_float else BINS)
     height = ui.px(_PLOT_HEIGHT_PT) + int(rows * line) + ui.gap
     rect = Rect(ui.margin, ui.margin, width + 2 * ui.margin, height + 2 * ui.margin).clipped(
         ui.regions.viewport
@@ -70,11 +72,16 @@ def _place(ui: Ui, title: str, position: Position | None) -> None:
 def _row(ui: Ui, names: str, values: Iterable[object], width: int, colours: dict[str, Colour]) -> None:
     """NumPy prints a float32 with the fewest digits that name it exactly."""
     for index, (name, value) in enumerate(zip(names, values, strict=True)):
-        if index:
-            imgui.same_line(ui.margin + index * width // max(len(names), 3))
+        if column := index % _columns(ui):
+            imgui.same_line(ui.margin + column * width // _columns(ui))
         ui.text(name, colours.get(name, theme.FAINT))
         imgui.same_line()
         ui.text(value)
+
+
+def _columns(ui: Ui) -> int:
+    """A float may take 15 characters."""
+    return 2 if ui.workspace.document and ui.workspace.document.source.format.is_float else 4
 
 
 def _plot(ui: Ui, histogram: Histogram | None, width: int, full_scale: float) -> None:

@@ -74,12 +74,9 @@ class Interface(Part):
         self._scene.open_dialog_if_asked()
         self._layout = self._lay_out()
         source_id = id(workspace.document and workspace.document.source)
-        self._is_in_motion = bool(
-            self._had_input
-            or workspace.gesture
-            or source_id != self._source_id
-            or (player and player.is_playing)
-        )
+        is_streaming = source_id != self._source_id or bool(player and player.is_playing)
+        is_handled = self._had_input or workspace.gesture is not None
+        self._is_in_motion = is_streaming or is_handled or self._controls.picture.is_busy
         self._has_just_acted, self._had_input, self._source_id = self._had_input, False, source_id
 
         wait_s = self.inspector.update(now_s)

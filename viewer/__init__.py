@@ -16,7 +16,10 @@ from viewer.model.errors import (
 )
 
 if TYPE_CHECKING:
+    from viewer import sharing
+    from viewer.api.recipes import load_recipe, save_recipe
     from viewer.api.rendering import render
+    from viewer.api.window import Window, show
     from viewer.model.edit import Edit
 
 __version__ = "0.1.0"
@@ -29,17 +32,32 @@ __all__ = [
     "LimitError",
     "UsageError",
     "ViewerError",
+    "Window",
+    "load_recipe",
     "render",
+    "save_recipe",
+    "sharing",
+    "show",
 ]
 
-_HOMES = {"Edit": "viewer.model.edit", "render": "viewer.api.rendering"}
+_HOMES = {
+    "Edit": "viewer.model.edit",
+    "Window": "viewer.api.window",
+    "load_recipe": "viewer.api.recipes",
+    "render": "viewer.api.rendering",
+    "save_recipe": "viewer.api.recipes",
+    "show": "viewer.api.window",
+}
 
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'viewer' has no attribute {name!r}")
-    globals()[name] = value = getattr(importlib.import_module(_HOMES[name]), name)
-    return value
+    def __getattr__(name: str) -> Any:
+        if name == "sharing":
+            return importlib.import_module("viewer.sharing")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'viewer' has no attribute {name!r}")
+        globals()[name] = value = getattr(importlib.import_module(_HOMES[name]), name)
+        return value
 
 
 def __dir__() -> list[str]:

@@ -2,36 +2,47 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import Unpack
 
-import numpy.typing as npt
-
+from viewer.api.arguments import FileOptions, HostPicture, edit_from, host_pixels, take_reading
+from viewer.api.recipes import PathLike, as_path
 from viewer.compute.device import shared_device
+from viewer.compute.driver import driver_errors
 from viewer.compute.export import edited, to_array
-from viewer.compute.source import HostSource
+from viewer.compute.source import HostSource, Source
 from viewer.engine.stages import StageLoader
-from viewer.model.edit import Edit, EditOptions
-from viewer.model.pixels import Pixels, as_pixels
+from viewer.model.edit import Edit
+from viewer.model.errors import UsageError
+from viewer.model.pixels import Pixels
+from viewer.model.values import shown
 
 
 def render(
-    picture: npt.ArrayLike | str | os.PathLike[str],
+    picture: HostPicture | PathLike,
     edit: Edit | None = None,
     *,
     device: int | str | None = None,
-    **options: Unpack[EditOptions],
+    **options: Unpack[FileOptions],
 ) -> Pixels:
-    """`picture` after `edit`, as a new array. Keywords are edit options, and override `edit`."""
-    edit = edit.replace(**options) if edit else Edit(**options)
-    on = shared_device(device)
-    if isinstance(picture, str | os.PathLike):
+    """`picture` after `edit`, as a new array with its channels and sample type. Any thread may call this.
+
+    Keywords are named as the command line's options are, and override `edit`.
+    """
+    given = dict(options)
+    reading = take_reading(picture, given)
+    edit = edit_from(edit, given)
+    if not (device is None or isinstance(device, int | str)):
+        raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
+
+    def result(source: Source) -> Pixels:
+        return to_array(edited(source, StageLoader(source.device).stages(edit), edit))
+
+    with driver_errors():
+        if reading is None:
+            pixels = host_pixels(picture)
+            return result(HostSource(shared_device(device), pixels))
         from viewer.engine.frames import frame_source
         from viewer.engine.opening import open_input
 
-        with open_input(Path(picture)) as opened:
-            source = frame_source(on, opened.frame)
-    else:
-        source = HostSource(on, as_pixels(picture))
-    return to_array(edited(source, StageLoader(on).stages(edit), edit))
+        with open_input(as_path(picture), reading) as opened:
+            return result(frame_source(shared_device(device), opened.frame))

@@ -5,17 +5,34 @@ from __future__ import annotations
 import re
 
 from viewer.compute.programs import BuildError
-from viewer.model.errors import KernelError
-from viewer.model.kernel_text import KernelText
+from viewer.model.errors import KernelError, printable
+from viewer.model.kernel_text import KernelText, SourceFile, without_comments
+
+# How PoCL's linker, and NVIDIA's assembler, tell of a function that is called but never defined.
+_UNDEFINED = re.compile(r"(?:Cannot find symbol |Unresolved extern function ')(\w+)")
+_OUR_PREFIXES = re.compile(r"\b(?:_cl_|clview_)")
+_LONGEST_QUOTE = 160
 
 
 def explain_build_error(error: BuildError, text: KernelText) -> KernelError:
+    """The first error, at the first place that it names in the user's files."""
+    files = {file.label: file for file in text.files}
+    labels = "|".join(map(re.escape, files))
     for line in error.log.splitlines():
+        place = re.search(
+            rf"(?<![\w.-])({labels}):(\d+):\d+(?: <Spelling=[^>]*>)?:(?:(?: fatal)? error:)?(.*)", line
+        )
+        if place and "error" in line and "note:" not in line:
+            return _at(files[place[1]], int(place[2]), place[3].strip())
+    if undefined := _UNDEFINED.search(error.log):
         for file in text.files:
-            place = re.search(rf"(?<![\w.-]){re.escape(file.label)}:(\d+):\d+[^:]*:(?: error:)?(.*)", line)
-            if place and "error" in line:
-                quoted = file.text.split("\n")[int(place[1]) - 1 :][:1]
-                return KernelError(
-                    "\n    ".join([f"{file.path}:{place[1]}: {place[2].strip()}", *map(str.strip, quoted)])
-                )
-    return KernelError(f"{text.files[0].path}: {error}")
+            for number, line in enumerate(without_comments(file.text).split("\n"), 1):
+                if re.search(rf"\b{undefined[1]}\b", line):
+                    return _at(file, number, f"the function {undefined[1]} is not defined")
+    return KernelError(f"{printable(text.files[0].path)}: {error}")
+
+
+def _at(file: SourceFile, number: int, message: str) -> KernelError:
+    quoted = "".join(file.text.split("\n")[number - 1 : number]).expandtabs(1).strip()[:_LONGEST_QUOTE]
+    lines = [f"{file.path}:{number}: {_OUR_PREFIXES.sub('', message)}", quoted]
+    return KernelError("\n    ".join(map(printable, filter(None, lines))))

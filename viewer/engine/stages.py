@@ -16,7 +16,8 @@ from viewer.model.step import FilterStep
 class StageLoader:
     """Each file is read once, and then remembered for as long as the latest edit uses it.
 
-    `declare` gives a step's declaration, for a caller that vets or reloads kernels itself.
+    A user's kernel is tried in a sandbox first. `declare` gives a step's declaration instead, for a caller
+    that vets or reloads kernels itself.
     """
 
     def __init__(self, device: Device, declare: Callable[[FilterStep], Declaration] | None = None) -> None:
@@ -35,6 +36,8 @@ class StageLoader:
             else:
                 declaration = declarations[step] = self._declarations.get(step) or step.declaration()
             step = step.bound(declaration, step.params)
+            if not (self._declare or declaration.is_built_in):
+                self._vet(step, declaration)
             paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
             for path in paths.values():
                 pictures[path] = pictures.get(path) or self._pictures.get(path) or self._open(Path(path))
@@ -43,6 +46,12 @@ class StageLoader:
             )
         self._declarations, self._pictures = declarations, pictures
         return tuple(stages)
+
+    def _vet(self, step: FilterStep, declaration: Declaration) -> None:
+        from viewer.engine import trial
+
+        if not trial.has_passed(self._device, declaration):
+            trial.vet(self._device, declaration, step.params)
 
     def _open(self, path: Path) -> Source:
         from viewer.media.reading import read_picture

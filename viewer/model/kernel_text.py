@@ -6,6 +6,7 @@ Drivers cache a build by its text and split `-I` options at spaces, so they are 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +16,14 @@ from viewer.model.errors import KernelError
 _INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 _COMMENT_OR_LITERAL = re.compile(
-    r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+    r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.DOTALL
 )
 _DEEPEST_INCLUDE = 32
+_MOST_INCLUDES = 1000
+# Pages and word processors put these where a programmer sees a space or nothing.
+_INVISIBLE = dict.fromkeys(map(ord, "\xa0\u2002\u2003\u2009\u202f\u3000\x1a\0"), " ") | dict.fromkeys(
+    map(ord, "\u200b\u2060\ufeff"), ""
+)
 
 
 @dataclass(frozen=True)
@@ -34,40 +40,53 @@ class KernelText:
     """ASCII for the compiler: no comments, no includes, and each line under its own file and number."""
     files: tuple[SourceFile, ...]
     """The file itself, then all that it includes."""
+    missing: tuple[Path, ...] = ()
+    """Where the includes that were not found would be."""
 
 
 def read_kernel_text(path: Path) -> KernelText:
     files: dict[Path, SourceFile] = {}
-    total_bytes = 0
+    missing: list[Path] = []
+    once: set[Path] = set()
+    total_bytes = includes = 0
 
     def expand(path: Path, parents: tuple[Path, ...]) -> str:
-        nonlocal total_bytes
-        if path in parents or (path in files and _PRAGMA_ONCE.search(files[path].text)):
+        nonlocal total_bytes, includes
+        if path in parents or path in once:
             return ""
         if len(parents) > _DEEPEST_INCLUDE:
             raise KernelError(f"{path}: includes are nested past the limit of {_DEEPEST_INCLUDE}")
         if path not in files:
-            files[path] = SourceFile(path, _label(path, [f.label for f in files.values()]), _read(path))
+            files[path] = SourceFile(path, _label(path.name, [f.label for f in files.values()]), _read(path))
         file = files[path]
         total_bytes += len(file.text) + 1
         limits.KERNEL_BYTES.check(total_bytes, f"{path} with its includes")
         lines = [f'#line 1 "{file.label}"']
-        for number, line in enumerate(_PRAGMA_ONCE.sub("", without_comments(file.text)).split("\n"), 1):
-            match = _INCLUDE.match(line)
-            # An include that is not found stays, for the compiler to report if it is not under an #if 0.
-            if match and (included := _find(match[1], path.parent)):
+        text, pragmas = _PRAGMA_ONCE.subn("", without_comments(file.text))
+        if pragmas:
+            once.add(path)
+        for number, line in enumerate(text.split("\n"), 1):
+            if not (match := _INCLUDE.match(line)):
+                lines.append(line)
+            elif (includes := includes + 1) > _MOST_INCLUDES:
+                raise KernelError(f"{path}: there are more includes than the limit of {_MOST_INCLUDES}")
+            elif included := _find(match[1].replace("\\", "/"), [path, *reversed(parents)]):
                 lines += [expand(included, (*parents, path)), f'#line {number + 1} "{file.label}"']
             else:
-                lines.append(line)
+                # It is no error if it stands under an #if that is false, which only the compiler knows.
+                missing.append(path.parent / match[1])
+                lines.append(f"#error the included file {_label(match[1])} was not found")
         return "\n".join(lines)
 
     code = expand(path.absolute(), ())
-    return KernelText(code.encode("ascii", "replace").decode().replace("\0", " ") + "\n", (*files.values(),))
+    return KernelText(code.encode("ascii", "replace").decode() + "\n", (*files.values(),), (*missing,))
 
 
 def without_comments(text: str) -> str:
     """`text` with each comment blanked, so that lines and columns stay where they are."""
-    return _COMMENT_OR_LITERAL.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m[0][0] == "/" else m[0], text)
+    return _COMMENT_OR_LITERAL.sub(
+        lambda match: re.sub(r"(?!\\\n)[^\n]", " ", match[0]) if match[0][0] == "/" else match[0], text
+    )
 
 
 def comment_lines(text: str) -> list[str]:
@@ -95,20 +114,29 @@ def _read(path: Path) -> str:
     except ValueError as error:
         raise KernelError(f"{str(path)!r}: not a valid file name") from error
     # Any encoding that extends ASCII will do, since other characters stand only in comments.
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return re.sub(r"\r\n?", "\n", data.decode(encoding, "replace")).replace("\xa0", " ")
+    text = re.sub(r"\r\n?", "\n", data.decode(_encoding(data), "replace")).translate(_INVISIBLE)
+    # In Shift JIS, GBK and Big5 a character's second byte can be a backslash, which would join two lines.
+    return text.replace("\ufffd\\\n", "\ufffd\n")
 
 
-def _find(name: str, folder: Path) -> Path | None:
-    for candidate in (folder / name, resources.KERNELS / name):
+def _encoding(data: bytes) -> str:
+    if data[:4] in (b"\xff\xfe\0\0", b"\0\0\xfe\xff"):
+        return "utf-32"
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return "utf-16"
+    return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0, 0, 2), "utf-8")
+
+
+def _find(name: str, includers: Sequence[Path]) -> Path | None:
+    for folder in (*(path.parent for path in includers), resources.KERNELS):
         try:
-            if candidate.is_file():
-                return candidate.resolve()
+            if (folder / name).is_file():
+                return (folder / name).resolve()
         except OSError:
             continue
     return None
 
 
-def _label(path: Path, taken: list[str]) -> str:
-    label = re.sub(r"[^A-Za-z0-9_.-]", "_", path.name)
+def _label(name: str, taken: Sequence[str] = ()) -> str:
+    label = re.sub(r"[^A-Za-z0-9_.-]", "_", name)
     return f"{len(taken)}_{label}" if label in taken else label

@@ -43,6 +43,8 @@ class Parameter:
 
     def annotated(self, annotation: str) -> Parameter:
         """With what follows `@param NAME`: `[MIN..MAX | a|b|c] [FLAG...] [= DEFAULT] [: HELP]`."""
+        if is_prose(annotation):
+            return replace(self, help=annotation.strip(" -"))
         head, _, help_text = annotation.partition(":")
         head, _, default = head.partition("=")
         result = replace(self, help=help_text.strip())
@@ -60,6 +62,8 @@ class Parameter:
                 raise UsageError(f"{shown(word)} is not a range, choices or a flag; {suggest(word, _FLAGS)}")
         if "log" in result.flags and (result.minimum or 0) <= 0:
             raise UsageError(f"a log scale for {self.name} needs a range above 0")
+        if result.kind == "choice" and not result.choices:
+            raise UsageError(f"{self.name} has no choices")
         if default.strip() and self.kind == "picture":
             raise UsageError(f"the picture {self.name} cannot have a default")
         return replace(result, default=result.checked(default.strip())) if default.strip() else result
@@ -78,6 +82,15 @@ class Parameter:
         number = as_integer(value, self.name) if self.kind == "int" else as_number(value, self.name)
         self._check_range(number)
         return number
+
+    def carried_over(self, value: Value | None) -> Value | None:
+        """What becomes of a `value` from before this parameter's declaration changed."""
+        if self.is_number and isinstance(value, int | float):
+            value = self.nearest(value)
+        try:
+            return self.checked(value)
+        except UsageError:
+            return self.default
 
     def stepped(self, value: float, steps: int) -> float:
         """`value` after so many presses of Up, or of Down if negative."""
@@ -140,7 +153,18 @@ class Parameter:
             raise UsageError(f"{self.name} must be {self.describe()} with spaces between, not {len(numbers)}")
         for number in numbers:
             self._check_range(number)
+            if isinstance(self.type_range[1], int):
+                as_integer(number, f"each item of {self.name}")
         return numbers
+
+
+def is_prose(annotation: str) -> bool:
+    """Whether what follows `@param NAME` is a description alone, as Doxygen has it."""
+    head, equals, _ = annotation.partition(":")[0].partition("=")
+    words = head.split()
+    if not words or re.match(r"[-+.\d]+\.\.|\w+\|", words[0]) or (equals and len(words) <= 2):
+        return False
+    return not all(word in _FLAGS or ".." in word or "|" in word for word in words)
 
 
 def value_text(value: Value) -> str:

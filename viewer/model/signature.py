@@ -8,8 +8,18 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-_ATTRIBUTE = r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)"
-_KERNEL = re.compile(r"\b(?:__)?kernel\s+void\s+(\w+)\s*\(([^(){};]*)\)\s*\{")
+INTEGER_RANGES = {
+    f"{prefix}{name}": (0, 2**bits - 1) if prefix else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+    for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64))
+    for prefix in ("", "u")
+}
+
+_ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
+_KERNEL = re.compile(
+    r"\b(?:(?:__)?kernel\s+void|void\s+(?:__)?kernel)\s+(\w{1,200})\s*\(([^(){};]{0,8000})\)\s*\{"
+)
+_PICTURE_TYPES = ("uchar", "ushort", "float", "uchar4", "ushort4", "float4", "pixel")
+_NUMBER = re.compile(rf"({'|'.join(INTEGER_RANGES)}|float|double)(2|3|4|8|16)?")
 _ALIAS = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(\w[\w \t]*)$", re.MULTILINE)
 _QUALIFIERS = frozenset(
     ["const", "constant", "global", "local", "private", "read_only", "read_write", "restrict", "volatile"]
@@ -20,6 +30,8 @@ _SPELLINGS = {
     "unsigned char": "uchar",
     "unsigned short": "ushort",
     "unsigned long": "ulong",
+    "unsigned short int": "ushort",
+    "unsigned long int": "ulong",
     "long int": "long",
     "short int": "short",
 }
@@ -42,6 +54,21 @@ class Argument:
         return self.is_pointer and bool(self.qualifiers & {"global", "constant"})
 
     @property
+    def is_picture(self) -> bool:
+        """Whether its type is one that can hold a picture."""
+        return self.is_image or (self.is_buffer and self.type in _PICTURE_TYPES)
+
+    @property
+    def is_integer(self) -> bool:
+        return self.type in INTEGER_RANGES and not self.is_pointer
+
+    @property
+    def number_type(self) -> tuple[str, int | None] | None:
+        """A `float4` is `("float", 4)`, and an `int` is `("int", None)`."""
+        match = _NUMBER.fullmatch(self.type)
+        return match and (match[1], int(match[2]) if match[2] else None)
+
+    @property
     def is_writable(self) -> bool:
         if self.is_image:
             return "write_only" in self.qualifiers
@@ -50,9 +77,9 @@ class Argument:
 
 def find_kernels(code: str) -> dict[str, tuple[Argument, ...]]:
     """Each kernel defined in `code`, which has no comments, in order."""
-    code = re.sub(_ATTRIBUTE, " ", code)
-    aliases = {name: meaning.split() for name, meaning in _ALIAS.findall(code)}
-    for words in map(str.split, re.findall(r"\btypedef\s([\w\s]+);", code)):
+    code = _plain(code)
+    aliases = {name: meaning.split()[:16] for name, meaning in _ALIAS.findall(code)}
+    for words in map(str.split, re.findall(r"\btypedef\s([\w\s]{1,200});", code)):
         if len(words) > 1:
             aliases[words[-1]] = words[:-1]
     if "CLVIEW_PIXEL_H" in code:
@@ -63,6 +90,42 @@ def find_kernels(code: str) -> dict[str, tuple[Argument, ...]]:
         )
         for name, listed in _KERNEL.findall(code)
     }
+
+
+def code_of(kernel: str, code: str) -> str:
+    """`code` without the kernels that `kernel` has no use for."""
+    code = _plain(code)
+    heads = list(_KERNEL.finditer(code))
+    ends = [*(head.start() for head in heads[1:]), len(code)]
+    texts = [(head[1], code[head.start() : end]) for head, end in zip(heads, ends, strict=True)]
+    named = {word for name, text in texts if name == kernel for word in re.findall(r"\b(\w+)\s*\(", text)}
+    kept = (text if name in named else _after_body(text) for name, text in texts)
+    return code[: heads[0].start()] + "".join(kept)
+
+
+def _after_body(text: str) -> str:
+    depth = 0
+    for brace in re.finditer("[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return text[brace.end() :]
+    return ""
+
+
+def _plain(code: str) -> str:
+    """Without attributes, and without what `#if 0` turns off."""
+    lines, depth = [], 0
+    for line in code.replace("\\\n", "").split("\n"):
+        words = line.replace("#", "# ", 1).split()
+        directive = words[1] if len(words) > 1 and words[0] == "#" else ""
+        if not depth:
+            depth = int(words == ["#", "if", "0"])
+            lines.append(line)
+        elif directive.startswith("if"):
+            depth += 1
+        elif directive == "endif" or (depth == 1 and directive in ("else", "elif")):
+            depth -= 1
+    return _ATTRIBUTE.sub(" ", "\n".join(lines))
 
 
 def _argument(text: str, aliases: dict[str, list[str]]) -> Argument:

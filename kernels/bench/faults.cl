@@ -1,0 +1,48 @@
+// Compares what a kernel wrote in three runs. `first` and `shuffled` started from the same fill, and differ in
+// the order of their work-items; `refilled` started from another fill. A pixel's faults are bits of `faults`.
+
+enum { UNWRITTEN = 1, NOT_FINITE = 2, UNSTABLE = 4, STRAY_READ = 8 };
+
+static inline uint bits_at(global const uchar *samples, int bytes, int i)
+{
+    return bytes == 1 ? samples[i] : bytes == 2 ? ((global const ushort *)samples)[i] : ((global const uint *)samples)[i];
+}
+
+// A compiler may round the vector and scalar forms of one expression differently.
+static inline bool differ(uint a, uint b, int bytes)
+{
+    if (a == b || bytes < 4) return a != b;
+    const float x = as_float(a), y = as_float(b);
+    if (!isfinite(x) || !isfinite(y)) return !(isnan(x) && isnan(y));
+    return fabs(x - y) > 1e-6f * fmax(1.0f, fabs(x));
+}
+
+// `format` holds the channels, the lanes and the bytes to a sample.
+kernel void find_faults(global const uchar *first, global const uchar *shuffled, global const uchar *refilled,
+                        global uchar *faults, int width, int height, int4 format, uint2 fills)
+{
+    const int x = get_global_id(0), y = get_global_id(1), bytes = format.z;
+    if (x >= width || y >= height) return;
+    fills >>= 32 - 8 * bytes;
+    uchar found = 0;
+    for (int channel = 0; channel < format.x; channel++) {
+        const int i = (y * width + x) * format.y + channel;
+        const uint a = bits_at(first, bytes, i), b = bits_at(refilled, bytes, i);
+        if (a == fills.x && b == fills.y) found |= UNWRITTEN;
+        else if (differ(a, bits_at(shuffled, bytes, i), bytes)) found |= UNSTABLE;
+        else if (bytes == 4 && !isfinite(as_float(a))) found |= NOT_FINITE;
+        else if (differ(a, b, bytes)) found |= STRAY_READ;
+    }
+    faults[y * width + x] |= found;
+}
+
+// Paints faults on a colour picture of floats. `colours` has one for each bit; the lowest bit set wins.
+// The faults are stretched if a later filter has changed the picture's size.
+kernel void paint_faults(global const float4 *src, global float4 *dst, int width, int height,
+                         global const uchar *faults, int2 size, constant float4 *colours)
+{
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= width || y >= height) return;
+    const int found = faults[(long)y * size.y / height * size.x + (long)x * size.x / width];
+    dst[y * width + x] = found ? colours[31 - clz(found & -found)] : src[y * width + x];
+}

@@ -1,0 +1,37 @@
+import contextlib
+
+import numpy as np
+import pytest
+
+import viewer
+from viewer import sharing
+from viewer.compute.driver import all_devices, cl, is_gpu
+from viewer.display.screen import open_screen
+from viewer.display.texture import Texture
+from viewer.model.geometry import Size
+
+PAINT = """kernel void paint(write_only image2d_t image) {
+    write_imagef(image, (int2)(get_global_id(0), get_global_id(1)), (float4)(1, 0, 0.2f, 1));
+}"""
+
+
+def test_a_driver_that_cannot_share_says_why():
+    cpu = next(device for device in all_devices() if not is_gpu(device))
+    screen = open_screen(Size(8, 8), headless=True)
+    with contextlib.closing(screen), pytest.raises(sharing.SharingError, match="is not offered"):
+        sharing.create_shared_queue(cpu)
+    with pytest.raises(viewer.DisplayError, match="no OpenGL context"):
+        sharing.create_shared_queue()
+
+
+@pytest.mark.gpu
+def test_a_program_of_its_own_writes_a_texture():
+    with contextlib.closing(open_screen(Size(8, 8), headless=True)):
+        try:
+            queue = sharing.create_shared_queue()
+        except sharing.SharingError as error:
+            pytest.skip(str(error))
+        with contextlib.closing(Texture(Size(4, 2))) as texture:
+            with sharing.SharedTexture(queue, texture.name) as shared, shared.acquired() as image:
+                cl.Program(queue.context, PAINT).build().paint(queue, (4, 2), None, image)
+            assert np.array_equal(texture.read(), np.full((2, 4, 4), (255, 0, 51, 255)))

@@ -1,0 +1,114 @@
+"""From what a Python program has to what clview works on."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from viewer.api.recipes import PathLike, as_edit, load_recipe
+from viewer.model import limits
+from viewer.model.edit import EDIT_KEYS, Edit, EditOptions
+from viewer.model.errors import FileError, UsageError
+from viewer.model.pixels import Pixels, as_pixels, check_shape
+from viewer.model.values import check_keys
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from viewer.engine.opening import ReadOptions
+
+HostPicture: TypeAlias = "npt.ArrayLike | Image"
+
+_READING_KEYS = ("frame", "raw", "matrix", "range")
+_KEYS = (*EDIT_KEYS, "recipe", "trust_kernels")
+
+
+class Options(EditOptions, total=False):
+    """The edit options, and a recipe for them to override."""
+
+    recipe: PathLike
+    trust_kernels: bool
+
+
+class FileOptions(Options, total=False):
+    """The same, and how to read a file."""
+
+    frame: int | None
+    raw: str | None
+    matrix: int | str | None
+    range: str | None
+
+
+def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None:
+    """Removes the reading options from `options`. None unless `picture` is a path."""
+    given = {key: value for key in _READING_KEYS if (value := options.pop(key, None)) is not None}
+    if isinstance(picture, str | os.PathLike):
+        from viewer.engine.opening import ReadOptions
+
+        return ReadOptions(**given)
+    if given:
+        raise UsageError(f"{next(iter(given))} says how to read a file, and this picture is not one")
+    return None
+
+
+def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
+    check_keys(options, _KEYS, "the call")
+    recipe, is_trusted = options.pop("recipe", None), options.pop("trust_kernels", False)
+    if recipe is not None:
+        if edit is not None:
+            raise UsageError("give an edit or a recipe, not both")
+        # Filters given here replace the recipe's, which then never run.
+        edit = load_recipe(recipe, trust_kernels=is_trusted or "filters" in options)
+    if edit is None:
+        return Edit(**options)
+    return as_edit(edit).replace(**options) if options else as_edit(edit)
+
+
+def host_pixels(picture: Any) -> Pixels:
+    """Not a copy, if `picture` is an array of a picture's own type."""
+    if not isinstance(picture, np.ndarray):
+        picture = _unwrapped(picture)
+    if isinstance(picture, np.ndarray):
+        # Before any conversion: a broadcast view can be larger than all memory.
+        check_size(picture.shape)
+    return as_pixels(picture)
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    check_shape(shape)
+    limits.INPUT_PIXELS.check(math.prod(shape[:2]), "the array")
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Without importing `module`: if nobody has, `value` cannot be from it."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _unwrapped(picture: Any) -> Any:
+    if is_instance(picture, "PIL.Image", "Image"):
+        limits.INPUT_PIXELS.check(picture.width * picture.height, "the PIL image")
+        try:
+            return _from_pillow(picture)
+        except (OSError, ValueError) as error:  # Pillow decodes on first use.
+            raise FileError(f"the PIL image cannot be read: {error}") from error
+    if is_instance(picture, "pyopencl.array", "Array") or is_instance(
+        picture, "pyopencl", "MemoryObjectHolder"
+    ):
+        raise UsageError(
+            "a picture on the device goes to Window.update; otherwise fetch it first, with .get()"
+        )
+    return picture
+
+
+def _from_pillow(image: Image) -> Pixels:
+    image.load()
+    if image.mode in ("I", "F") or image.mode.startswith("I;"):
+        return np.asarray(image)
+    colour = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+    mode = colour + "A" * image.has_transparency_data
+    return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -1,0 +1,273 @@
+"""`viewer.Window` and `viewer.show`."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
+
+from viewer.api.arguments import (
+    FileOptions,
+    HostPicture,
+    Options,
+    edit_from,
+    host_pixels,
+    is_instance,
+    take_reading,
+)
+from viewer.api.recipes import PathLike, as_edit, as_path
+from viewer.app.application import Application, Settings
+from viewer.app.document import Document, automatic_range
+from viewer.compute import gathering, transfer
+from viewer.compute.driver import cl, driver_errors
+from viewer.compute.present import Encoding
+from viewer.compute.source import HostSource, Resident, Source
+from viewer.display.bridge import Backend
+from viewer.engine.loading import Load
+from viewer.model.edit import Edit
+from viewer.model.errors import KernelError, UsageError
+from viewer.model.history import History
+from viewer.model.keys import parse_keys
+from viewer.model.layout import Layout, filtered_size
+from viewer.model.pixels import PixelFormat, Pixels
+from viewer.model.values import as_choice, as_numbers, as_size, shown
+
+if TYPE_CHECKING:
+    from pyopencl.array import Array
+
+
+class WindowOptions(Options, total=False):
+    """All that `Window` takes by keyword, for `show` to pass on."""
+
+    title: str
+    size: Sequence[int] | str | None
+    headless: bool
+    backend: Backend
+    bare: bool
+    device: int | str | None
+    value_range: Sequence[float] | None
+
+
+class ShowOptions(WindowOptions, FileOptions, total=False):
+    pass
+
+
+class Window:
+    """The viewer, showing whatever a loop of your own gives it. Its keys and panel work as always.
+
+    Use it from the thread that made it, which on macOS must be the main one. `value_range` gives the
+    values to show as black and white; further keywords are edit options.
+    """
+
+    def __init__(
+        self,
+        edit: Edit | None = None,
+        *,
+        title: str = "array",
+        size: Sequence[int] | str | None = None,
+        headless: bool = False,
+        backend: Backend = "auto",
+        bare: bool = False,
+        device: int | str | None = None,
+        value_range: Sequence[float] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._title = str(title)
+        self._value_range = None if value_range is None else _as_range(value_range)
+        self._history = History(edit_from(edit, dict(options)))
+        self._thread = threading.get_ident()
+        self._is_headless = bool(headless)
+        self._document: Document | None = None
+        self._last_report: dict[str, Any] = {}
+        settings = Settings(
+            self._history.edit,
+            backend=as_choice(backend, get_args(Backend), "backend"),
+            device=device,
+            size=None if size is None else as_size(size, "size"),
+            bare=bool(bare),
+            headless=self._is_headless,
+            is_scripted=self._is_headless,
+        )
+        self._app: Application | None = Application(settings)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def is_open(self) -> bool:
+        """False once the user, or `close`, has closed it. Asking also keeps it answering to input."""
+        if self._app is None or self._app.workspace.is_closing:
+            return False
+        self._current().step(0)
+        return not self._app.workspace.is_closing
+
+    @property
+    def edit(self) -> Edit:
+        """What is being done to the picture. Setting it is one step that the user can undo."""
+        return self._app.workspace.edit if self._app and self._app.workspace.document else self._history.edit
+
+    @edit.setter
+    def edit(self, edit: Edit) -> None:
+        workspace = self._current().workspace
+        (workspace.document.history if workspace.document else self._history).change(as_edit(edit))
+        workspace.select_last_filter()
+        workspace.redraw()
+
+    @property
+    def context(self) -> cl.Context:
+        """For making arrays, images and programs whose results `update` takes with no copy to the host."""
+        return self._open_app().workspace.device.context
+
+    @property
+    def queue(self) -> cl.CommandQueue:
+        """An in-order queue on `context`. What is enqueued here before `update` needs no waiting for."""
+        return self._open_app().workspace.device.queue
+
+    def update(self, frame: HostPicture | Array | cl.Image) -> None:
+        """Show `frame`, which may be changed or freed as soon as this returns.
+
+        Work on a `pyopencl.Image` must be on `queue`, or finished.
+        """
+        app = self._current()
+        if not app.workspace.is_closing:
+            self._take(frame)
+            app.run_until(lambda: not app.picture.is_busy)
+
+    def wait(self) -> None:
+        """Until the user closes it. With `headless` there is no user, so only until the picture is exact."""
+        app = self._current()
+        if self._is_headless:
+            self._settle()
+        else:
+            app.run()
+
+    def screenshot(self) -> Pixels:
+        """The window's own pixels in RGB, once the picture is exact."""
+        return self._settle().screenshot()
+
+    def report(self) -> dict[str, Any]:
+        """What `--report` writes: the back end, the edit, times and bytes moved. It outlives `close`."""
+        return self._current().report() if self._app else self._last_report
+
+    def close(self) -> None:
+        """Calling it twice is harmless."""
+        if self._app:
+            with contextlib.closing(self._current()):
+                try:
+                    self._last_report, self._history = self.report(), History(self.edit)
+                finally:
+                    self._app = self._document = None
+
+    def _open_app(self) -> Application:
+        if self._app is None:
+            raise UsageError("the window is closed")
+        return self._app
+
+    def _current(self) -> Application:
+        """Another window, or the program itself, may have made another GL context current."""
+        app = self._open_app()
+        if threading.get_ident() != self._thread:
+            raise UsageError("a window can be used only from the thread that made it")
+        app.screen.make_current()
+        return app
+
+    def _settle(self) -> Application:
+        """Raises what the window would only display: nobody may be looking."""
+        app = self._current()
+        was_closing, app.workspace.is_closing = app.workspace.is_closing, False
+        app.settle()
+        app.workspace.is_closing |= was_closing
+        if self._is_headless and app.workspace.problems:
+            raise KernelError(next(iter(app.workspace.problems.values())))
+        return app
+
+    def _take(self, frame: Any) -> None:
+        workspace, document = self._open_app().workspace, self._document
+        with driver_errors():
+            source, pixels = self._source_of(frame)
+        if document is None or document is not workspace.document:
+            Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
+            encoding = self._encoding(source.format, pixels)
+            self._document = Document(self._title, source, self._history, encoding)
+            workspace.show(self._document)
+            return
+        # A range chosen anew for each frame would make a steady picture flicker.
+        if source.format != document.source.format:
+            document.encoding = self._encoding(source.format, pixels)
+        document.source = source
+
+    def _source_of(self, frame: Any) -> tuple[Source, Pixels | None]:
+        device, pixels = self._open_app().workspace.device, None
+        if is_instance(frame, "pyopencl.array", "Array"):
+            surface = gathering.from_array(device, frame)
+        elif isinstance(frame, cl.Image):
+            surface = gathering.from_image(device, frame)
+        elif isinstance(frame, cl.MemoryObjectHolder):
+            raise UsageError(
+                "a buffer has no shape; give pyopencl.array.Array(queue, shape, dtype, data=buffer)"
+            )
+        else:
+            pixels = host_pixels(frame)
+            if (
+                pixels.shape[0] * pixels.shape[1] * PixelFormat.of(pixels).device_bytes
+                > device.capacity.resident_bytes
+            ):
+                return HostSource(device, pixels.copy()), pixels
+            surface = transfer.upload(device, pixels)
+        device.finish()
+        return Resident(device, surface), pixels
+
+    def _encoding(self, pixel: PixelFormat, pixels: Pixels | None) -> Encoding:
+        if self._value_range:
+            low, high = self._value_range
+            return Encoding(range=(low / pixel.full_scale, high / pixel.full_scale))
+        return Encoding() if pixels is None else Encoding(range=automatic_range(pixels))
+
+
+def show(
+    picture: HostPicture | PathLike,
+    edit: Edit | None = None,
+    *,
+    keys: str | None = None,
+    **options: Unpack[ShowOptions],
+) -> Edit:
+    """Show an array, a PIL image or a file until the window is closed, and return the edit made in it.
+
+    Keywords are those of `Window` and of `render`. `keys` presses those keys, as `--keys` does, and returns.
+    """
+    given: dict[str, Any] = dict(options)
+    reading, presses = take_reading(picture, given), None if keys is None else parse_keys(keys)
+    with contextlib.ExitStack() as stack:
+        # A picture that is wrong is refused before any window flashes up.
+        if reading is None:
+            content: Pixels | Load = host_pixels(picture)
+        else:
+            content = Load(as_path(picture), reading)
+            stack.callback(content.discard)
+            content.result()
+        window = stack.enter_context(Window(edit, **given))
+        app = window._current()
+        if isinstance(content, Load):
+            Layout.of(window.edit, filtered_size(window.edit, content.result().frame.size))
+            app.controls.files.start([content.path], content)
+            if window._value_range and (document := app.workspace.document):
+                document.encoding = window._encoding(document.source.format, None)
+        else:
+            window.update(content)
+        if presses is None:
+            window.wait()
+        else:
+            app.press(presses)
+            window._settle()
+        return window.edit
+
+
+def _as_range(value: object) -> tuple[float, float]:
+    ends = as_numbers(value, "value_range")
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise UsageError(f"value_range is (black, white), with black the lower, not {shown(value)}")
+    return ends[0], ends[1]

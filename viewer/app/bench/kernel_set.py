@@ -1,0 +1,192 @@
+"""The user's kernels that an edit uses: reloaded as they are saved, timed, and checked."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple
+
+from viewer.app.bench.kernel import LiveKernel, Sandboxes, carried_over
+from viewer.app.bench.marks import Marks, Request, set_note
+from viewer.app.controls import Controls
+from viewer.app.watching import Watcher
+from viewer.compute.chain import Stage
+from viewer.compute.development import Chain
+from viewer.engine.stages import StageLoader
+from viewer.model import catalog
+from viewer.model.declaration import Declaration
+from viewer.model.edit import Edit
+from viewer.model.errors import KernelError, ViewerError
+from viewer.model.pixels import PixelFormat
+from viewer.model.step import FilterStep
+
+_Key = tuple[str, object]
+"""A filter's name, and the kernel picked from its file."""
+
+
+class _Timing(NamedTuple):
+    code: str
+    elapsed_ms: float
+    before_ms: float | None
+    """Of the version before."""
+
+
+class KernelSet:
+    def __init__(self, controls: Controls, *, is_scripted: bool) -> None:
+        self._workspace = workspace = controls.workspace
+        self._picture = controls.picture
+        self._is_scripted = is_scripted
+        self._sandboxes = Sandboxes(workspace.device)
+        self._watcher = Watcher(workspace.screen.wake)
+        self._marks = Marks(workspace)
+        # One that has left the edit is remembered, so that undo can bring back its last good version.
+        self._kernels: dict[_Key, LiveKernel] = {}
+        self._in_use: dict[_Key, FilterStep] = {}
+        self._filters: tuple[FilterStep, ...] | None = None
+        self._stages: tuple[Stage, ...] = ()
+        self._times_ms: dict[_Key, _Timing] = {}
+
+    @property
+    def is_pending(self) -> bool:
+        return self._marks.is_pending or any(self._kernels[key].is_pending for key in self._in_use)
+
+    def declaration(self, step: FilterStep) -> Declaration:
+        """For the loader that `stages` is given."""
+        return (_is_users(step) and self._kernels[_key(step)].good) or step.declaration()
+
+    def stages(self, edit: Edit, loader: StageLoader) -> tuple[Stage, ...] | None:
+        """With the last good version of each kernel; None while one has yet to have any."""
+        self._follow(edit)
+        self._stages = ()
+        for kernel in (self._kernels[key] for key in self._in_use):
+            if kernel.good is None and kernel.is_pending:
+                return None
+            if kernel.good is None:
+                raise KernelError(kernel.error)
+        self._stages = loader.stages(self._fitted(edit))
+        self._marks.update(self._marks_request())
+        return self._stages
+
+    def update(self) -> None:
+        workspace = self._workspace
+        if workspace.document is None:
+            return
+        history = workspace.document.history
+        self._follow(history.edit)
+        has_changed = bool(self._watcher.changed())
+        for key, step in self._in_use.items():
+            if has_changed and self._kernels[key].is_stale:
+                self._load(step)
+            if self._kernels[key].poll():
+                workspace.stages_version += 1
+                self._filters = None
+        if history.edit.filters is not self._filters:
+            # In place: a kernel's new parameters are not the user's change, so there is nothing to undo.
+            with contextlib.suppress(ViewerError):
+                history.edit = self._fitted(history.edit)
+            self._filters = history.edit.filters
+        self._tell()
+        self._marks.update(self._marks_request())
+        if not self._in_use:
+            self._sandboxes.close()
+        elif not (self._is_scripted or self.is_pending or self._picture.is_busy):
+            with contextlib.suppress(ViewerError):
+                self._sandboxes.prepare()
+
+    def close(self) -> None:
+        self._marks.close()
+        self._watcher.close()
+        for kernel in self._kernels.values():
+            kernel.close()
+        self._sandboxes.close()
+        self._stages = ()
+
+    def _follow(self, edit: Edit) -> None:
+        """Load the kernels that have come into `edit`, and watch those alone."""
+        before, self._in_use = (
+            self._in_use,
+            {_key(step): step for step in edit.active_filters if _is_users(step)},
+        )
+        if before.keys() == self._in_use.keys():
+            return
+        for key in before.keys() - self._in_use.keys():
+            if self._kernels[key].is_pending:
+                self._kernels.pop(key).close()
+        for key in self._in_use:
+            self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._workspace.screen.wake))
+        for key in self._in_use.keys() - before.keys():
+            if self._kernels[key].is_stale or self._kernels[key].error:
+                self._load(self._in_use[key])
+        self._watch()
+
+    def _load(self, step: FilterStep) -> None:
+        workspace = self._workspace
+        pixel = workspace.document.source.format if workspace.document else PixelFormat(4, "uint8")
+        self._kernels[_key(step)].load(step, pixel.with_sample("float32") if workspace.edit.linear else pixel)
+        workspace.stages_version += 1
+        self._filters = None
+        self._watch()
+
+    def _watch(self) -> None:
+        self._watcher.watch(
+            {path: s for key in self._in_use for path, s in self._kernels[key].stamps.items()}
+        )
+
+    def _fitted(self, edit: Edit) -> Edit:
+        steps = tuple(
+            carried_over(step, good)
+            if _key(step) in self._in_use and (good := self._kernels[_key(step)].good)
+            else step
+            for step in edit.filters
+        )
+        return edit if steps == edit.filters else edit.replace(filters=steps)
+
+    def _tell(self) -> None:
+        kernels = [self._kernels[key] for key in self._in_use]
+        # With no good version, `stages` raises the error, and it is shown as the edit's own.
+        errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
+        self._workspace.set_problem("kernel", errors[0] if errors else None)
+        if (development := self._picture.development) and development.is_complete:
+            for stage in development.chain.stages:
+                if _is_users(stage.step) and (watch := development.watches[stage]).is_used:
+                    self._time(stage, watch.elapsed_ms)
+        lines = [line for key, step in self._in_use.items() if (line := self._status(key, step))]
+        set_note(self._workspace, "kernel", "\n".join(lines) or None)
+
+    def _time(self, stage: Stage, elapsed_ms: float) -> None:
+        code = stage.declaration.text.code
+        old_code, old_ms, before_ms = self._times_ms.get(_key(stage.step), (code, elapsed_ms, None))
+        self._times_ms[_key(stage.step)] = _Timing(
+            code, elapsed_ms, before_ms if code == old_code else old_ms
+        )
+
+    def _status(self, key: _Key, step: FilterStep) -> str | None:
+        if self._kernels[key].is_pending:
+            return f"{step.label}: building..."
+        if key not in self._times_ms:
+            return None
+        _, elapsed_ms, before_ms = self._times_ms[key]
+        change = (
+            f", {elapsed_ms / before_ms - 1:+.0%} since the last save ({before_ms:.2f} ms)"
+            if before_ms
+            else ""
+        )
+        return f"{step.label}: {elapsed_ms:.2f} ms on the device{change}"
+
+    def _marks_request(self) -> Request | None:
+        """For the kernel under the keys, or else the last."""
+        workspace, stages = self._workspace, self._stages
+        indices = [index for index, stage in enumerate(stages) if _is_users(stage.step)]
+        if not (workspace.shown.faults and workspace.document and indices):
+            return None
+        edit, document = workspace.edit, workspace.document
+        selected = sum(step.enabled for step in edit.filters[: workspace.slot])
+        chain = Chain(document.source, stages, edit.linear)
+        return Request(chain, selected if selected in indices else indices[-1], document.encoding.range[1])
+
+
+def _is_users(step: FilterStep) -> bool:
+    return not catalog.is_built_in(step.name)
+
+
+def _key(step: FilterStep) -> _Key:
+    return step.name, step.params.get("kernel")

@@ -1,0 +1,76 @@
+"""`clview check KERNEL.cl [INPUT]`."""
+
+from __future__ import annotations
+
+import json
+import logging
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from viewer.compute.device import shared_device
+from viewer.compute.export import to_array
+from viewer.engine.checking.verdict import Verdict, check_kernel
+from viewer.engine.frames import frame_source
+from viewer.engine.opening import open_input
+from viewer.engine.trial import KERNEL_SECONDS
+from viewer.media.writing import check_destination, write_picture
+from viewer.model import resources
+from viewer.model.errors import UsageError, printable
+from viewer.model.values import as_number
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_TIMEOUT_S = 86400
+
+
+def run(options: Namespace) -> int:
+    tolerance = None if options.tolerance is None else as_number(options.tolerance, "--tolerance")
+    limit_s = KERNEL_SECONDS.value if options.timeout is None else as_number(options.timeout, "--timeout")
+    if (tolerance or 0) < 0 or limit_s <= 0:
+        raise UsageError("--tolerance must be 0 or more, and --timeout above 0")
+    if not options.reference and (options.error_map or tolerance is not None):
+        raise UsageError("--tolerance and --error-map need a --reference to compare with")
+    for name in filter(None, (options.error_map, options.marks)):
+        check_destination(Path(name), force=options.force)
+
+    device = shared_device(options.device)
+    with open_input(None if options.input == "-" else Path(options.input or resources.SAMPLE)) as opened:
+        pixels = to_array(frame_source(device, opened.frame))
+    verdict = check_kernel(
+        device,
+        options.kernel,
+        pixels,
+        limit_s=min(limit_s, _LONGEST_TIMEOUT_S),
+        reference=Path(options.reference) if options.reference else None,
+        tolerance=tolerance,
+    )
+    if options.marks and verdict.outcome:
+        write_picture(Path(options.marks), verdict.outcome.marked, force=options.force)
+    if options.error_map and verdict.comparison:
+        write_picture(Path(options.error_map), verdict.comparison.error_map(), force=options.force)
+    for fault in verdict.faults:
+        if fault.kind == "compile":
+            _log.error("%s", fault)
+    if options.json:
+        print(json.dumps(verdict.as_json(), indent=2))
+    else:
+        print(*map(printable, _lines(verdict)), sep="\n")
+    return int(bool(verdict.faults))
+
+
+def _lines(verdict: Verdict) -> Iterator[str]:
+    count = len(verdict.faults)
+    yield f"{verdict.kernel}: {count or 'no'} fault{'s' * (count > 1)} found on {verdict.device}"
+    for fault in verdict.faults:
+        place = f" at {fault.size}" if fault.size else ""
+        yield f"  {fault.kind}{place}: {str(fault).splitlines()[0].rstrip('; ')}"
+    if comparison := verdict.comparison:
+        yield (
+            f"  against the reference: largest error {comparison.largest_error:g} "
+            f"(tolerance {comparison.tolerance:g}), PSNR {comparison.psnr_db:.1f} dB"
+        )
+    if verdict.outcome:
+        yield f"  time on the device: {verdict.outcome.device_ms:.3f} ms at {verdict.sizes[0]}"
+    if verdict.sizes:
+        yield f"  sizes tried: {' '.join(map(str, verdict.sizes))}"

@@ -1,0 +1,1 @@
+"""`clview check`: finds what is wrong with a kernel."""

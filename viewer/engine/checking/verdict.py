@@ -1,0 +1,115 @@
+"""One check from start to end, and what it found."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewer.compute.chain import filtered
+from viewer.compute.device import Device
+from viewer.compute.export import to_array
+from viewer.compute.source import HostSource
+from viewer.engine.checking.examination import Outcome, Subject, examine
+from viewer.engine.checking.reference import Comparison, compare, expected_from
+from viewer.engine.sandbox import DiedError, Sandbox
+from viewer.engine.stages import StageLoader
+from viewer.model.edit import Edit
+from viewer.model.errors import KernelError
+from viewer.model.faults import Fault
+from viewer.model.geometry import Size
+from viewer.model.pixels import Pixels
+from viewer.model.step import FilterStep, split_option
+
+
+@dataclass
+class Verdict:
+    kernel: str
+    device: str
+    sizes: list[Size] = field(default_factory=list)
+    """Those that were tried, the input's first."""
+    faults: list[Fault] = field(default_factory=list)
+    """Of each kind, the one on the first size that showed it."""
+    outcome: Outcome | None = None
+    comparison: Comparison | None = None
+
+    def add(self, fault: Fault) -> None:
+        if all(fault.kind != known.kind for known in self.faults):
+            self.faults.append(fault)
+
+    def as_json(self) -> dict[str, Any]:
+        comparison = self.comparison
+        return {
+            "ok": not self.faults,
+            "kernel": self.kernel,
+            "device": self.device,
+            "sizes": [str(size) for size in self.sizes],
+            "device_ms": self.outcome and round(self.outcome.device_ms, 4),
+            "faults": [
+                {
+                    "kind": fault.kind,
+                    "count": fault.count,
+                    "first": fault.first and {"x": fault.first[0], "y": fault.first[1]},
+                    "size": fault.size and str(fault.size),
+                    "message": str(fault),
+                }
+                for fault in self.faults
+            ],
+            "reference": comparison
+            and {
+                "largest_error": _finite(comparison.largest_error),
+                "psnr_db": _finite(comparison.psnr_db),
+                "tolerance": comparison.tolerance,
+            },
+        }
+
+
+def check_kernel(
+    device: Device,
+    option: str,
+    pixels: Pixels,
+    *,
+    limit_s: float,
+    reference: Path | None = None,
+    tolerance: float | None = None,
+) -> Verdict:
+    """`option` is as `--filter` takes it. What is wrong with the kernel is a fault; all else is raised."""
+    verdict = Verdict(split_option(option)[0], device.name)
+    try:
+        subject = _subject(device, option, pixels, limit_s)
+        for answer in Sandbox(device).run(examine, subject):
+            if isinstance(answer, Size):
+                verdict.sizes.append(answer)
+            elif isinstance(answer, Fault):
+                verdict.add(answer)
+            else:
+                verdict.outcome = answer
+    except DiedError as death:
+        verdict.add(Fault(death.kind, size=verdict.sizes[-1] if verdict.sizes else None, detail=str(death)))
+    except KernelError as error:
+        verdict.sizes.clear()
+        verdict.add(Fault("compile", detail=str(error)))
+    if reference and verdict.outcome:
+        params = subject.stage.step.params.items()
+        values = {key: np.array(value) if isinstance(value, tuple) else value for key, value in params}
+        expected = expected_from(reference, pixels, {**values, **subject.pictures})
+        verdict.comparison = comparison = compare(verdict.outcome.result, expected, reference, tolerance)
+        if comparison.largest_error > comparison.tolerance:
+            verdict.add(Fault.among("reference", comparison.errors > comparison.tolerance, subject.size))
+    return verdict
+
+
+def _subject(device: Device, option: str, pixels: Pixels, limit_s: float) -> Subject:
+    # The check is its own trial.
+    (stage,) = StageLoader(device, FilterStep.declaration).stages(Edit(filters=[option]))
+    filtered(HostSource(device, pixels), [stage], linear=False)  # Refuses a second picture of the wrong size.
+    pictures = {name: to_array(source) for name, source in stage.pictures}
+    return Subject(replace(stage, pictures=()), pixels, pictures, limit_s)
+
+
+def _finite(number: float) -> float | None:
+    """JSON has no infinity."""
+    return number if math.isfinite(number) else None

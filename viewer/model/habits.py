@@ -1,0 +1,66 @@
+"""What a kernel's body shows of the way it expects to be run.
+
+A textbook leaves these things to its host program, so they are read from the text of the code.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_LENGTH_NAME = re.compile(r"(?i)n|len|length|size|count|(n|num|total)_?(pixels|elements|items)?|\w+_?count")
+_DIVIDES_BY_SIZE = re.compile(
+    r"(?i)/=?[\s(]{0,20}(?:(?:convert_)?float2?[\s()]{1,20})?"
+    r"(?:get_image_(?:width|dim)|get_global_size|\w{0,20}(?:width|size|dims?|cols)\b|w\b)"
+)
+
+
+@dataclass(frozen=True)
+class Habits:
+    code: str
+    """The kernel, with the file's helpers and macros but not its other kernels."""
+
+    @property
+    def uses_rows(self) -> bool:
+        return self._has(r"\bget_(?:global|group)_id\s*\(\s*[^0\s]")
+
+    @property
+    def asks_size(self) -> bool:
+        return self._has(r"\bget_global_size\b")
+
+    @property
+    def cooperates(self) -> bool:
+        """Its work-items wait for each other, so it needs whole work-groups."""
+        return self._has(r"\b(?:barrier|async_work_group_\w+)\s*\(")
+
+    @property
+    def sees_launch(self) -> bool:
+        """It could tell if its grid were launched in pieces."""
+        return self.cooperates or self._has(
+            r"\bget_(?:global_size|global_offset|group_id|num_groups|local_id|local_size)\b"
+        )
+
+    def multiplies(self, first: str, second: str) -> bool:
+        return self._has(rf"\b(?:{first}\s*\*\s*{second}|{second}\s*\*\s*{first})\b")
+
+    def stops_at(self, name: str) -> bool:
+        """Whether `name` is the `n` of `if (i < n)`."""
+        return bool(_LENGTH_NAME.fullmatch(name)) and self._has(
+            rf"\bif\s*\(\s*(?:\w+|get_global_id\(0\))\s*(?:<|>=)\s*{name}\s*\)"
+        )
+
+    def image_access(self, name: str) -> str:
+        """`f`, `ui` or `i`: the ending of the functions that read or write the image `name`."""
+        calls = re.findall(r"\b(?:read|write)_image(f|ui|i)\s*\(\s*(\w+)", self.code)
+        # A helper function may know the image by another name.
+        endings = {ending for ending, image in calls if image == name} or {ending for ending, _ in calls}
+        return "f" if "f" in endings or not endings else max(endings)
+
+    def normalises(self, sampler: str) -> bool:
+        """Whether the coordinates that go with `sampler` seem to run from 0 to 1."""
+        places = re.findall(rf"\bread_image\w{{1,2}}\s*\(\s*\w+\s*,\s*{sampler}\s*,[\s(]*(\w+)", self.code)
+        whole = {"int2", "convert_int2", *re.findall(r"\bint2\s+(\w+)", self.code)}
+        return not (places and whole.issuperset(places)) and bool(_DIVIDES_BY_SIZE.search(self.code))
+
+    def _has(self, pattern: str) -> bool:
+        return re.search(pattern, self.code) is not None

@@ -1,7 +1,7 @@
 // A small median on a GPU. A work-item runs NETWORK, from networks.py, on one tile, all in registers.
 //
-// It takes one of the UNITS parts of each pixel. Floats go one channel at a time. Integers go in pairs, in the
-// halves of a register: two channels of a pixel, or for grey the same place in two tiles, one above the other.
+// It takes one of the UNITS parts of each pixel. Floats go one channel at a time. Integers go in pairs, in
+// the halves of a register: two channels of a pixel, or for grey the same place in two stacked tiles.
 #include "order.h"
 
 #define RADIUS (SIZE / 2)

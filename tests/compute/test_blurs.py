@@ -46,7 +46,7 @@ def test_gaussian_in_every_format(each_device, pixel, width, height, sigma, pict
 
 @pytest.mark.parametrize("pixel", [*SOME_FORMATS, PixelFormat(2, "uint8"), PixelFormat(3, "uint8")], ids=str)
 @settings(max_examples=15)
-@given(width=SIDES, height=SIDES, sigma=st.sampled_from([7, 8, 11.3, 16, 16.2, 32, 100]), picture=PICTURES)
+@given(width=SIDES, height=SIDES, sigma=st.sampled_from([7, 8, 10.5, 10.7, 16.2, 32, 100]), picture=PICTURES)
 def test_wide_gaussian(each_device, pixel, width, height, sigma, picture):
     assert_gaussian(each_device, picture(width, height, pixel), sigma)
 

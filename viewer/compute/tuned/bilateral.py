@@ -18,6 +18,7 @@ from viewer.model.geometry import Rect
 from viewer.model.parameter import Value
 
 _GRID_FROM_SIGMA = 1.8
+_FULL_GRID_ON_GPU_FROM_SIGMA = 3.2
 _MOST_STEPS = 12
 _MOST_LEVELS = 128
 _FEWEST_FLOAT_LEVELS = 32
@@ -59,7 +60,8 @@ def run(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface
     # The wider the range, the stronger the contrasts that get blurred, and the finer the cells must be.
     cells_per_sigma = min(max(math.sqrt(spread / 0.1), 1), 2.5)
     cell = min(max(int(sigma / cells_per_sigma), 1), _LARGEST_CELL)
-    if sigma < _GRID_FROM_SIGMA or ladder.levels > min(_MOST_LEVELS, 8 * cell**2):
+    least_sigma = _FULL_GRID_ON_GPU_FROM_SIGMA if device.like_gpu and cell == 1 else _GRID_FROM_SIGMA
+    if sigma < least_sigma or ladder.levels > min(_MOST_LEVELS, 8 * cell**2):
         _from_window(device, source, result, sigma, spread, _NOTHING_DONE)
         return result
     _on_grid(device, source, result, sigma, spread, cell, ladder)

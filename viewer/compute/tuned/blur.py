@@ -94,7 +94,7 @@ def _blur(device: Device, source: Surface, window: _Window, sharpen: bytes = _NO
     result = device.surface(source.rect, source.format)
     if not device.like_gpu:
         _in_bands(device, source, result, window, sharpen)
-    elif 4 * window.radius <= (columns := _group_columns(device)):
+    elif 6 * window.radius <= (columns := _group_columns(device)):  # Wider margins cost more than a pass.
         _at_once(device, source, result, window, sharpen, columns)
     else:
         _in_two_passes(device, source, result, window, sharpen)

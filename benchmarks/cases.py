@@ -65,7 +65,7 @@ CASES = [
 
 
 def median_ms(call: Call, budget_s: float) -> tuple[float, Pixels]:
-    """The median of as many runs as the budget allows, from 3 to 200, after one to warm up; and the result."""
+    """The median of 3 to 200 runs, as the budget allows, after one to warm up; and the result."""
     result = call.fetch(call.run())
     times_s: list[float] = []
     while len(times_s) < 3 or (len(times_s) < 200 and sum(times_s) < budget_s):

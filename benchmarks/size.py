@@ -1,4 +1,4 @@
-"""Time and memory against the number of pixels: `clview render` with a median and a turn, from .npy to .npy."""
+"""Time and memory against size: `clview render` with a median and a turn, from .npy to .npy."""
 
 from __future__ import annotations
 

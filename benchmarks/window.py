@@ -84,7 +84,8 @@ def _turning(name: str, picture: Path, size: Size, *options: str) -> Row:
     frame, swap = report["frame_ms"], report["swap_ms"]
     return {
         "case": name,
-        "result": f"{frame['median']:.2f} ms median, {frame['p99']:.2f} p99, and {swap['median']:.2f} to swap; "
+        "result": f"{frame['median']:.2f} ms median, {frame['p99']:.2f} p99, "
+        f"and {swap['median']:.2f} to swap; "
         f"{report['backend']}, {report['host_bytes_per_frame']:,} host bytes a frame",
     }
 
@@ -127,7 +128,7 @@ def _response(picture: Path, size: Size) -> Iterator[Row]:
 
 
 def _video(folder: Path, size: Size) -> Row:
-    """Every frame is read, uploaded, converted, filtered, turned and drawn. A virtual display's swap is left out."""
+    """Every frame is read, uploaded, converted, filtered, turned and drawn. At 4K, the swap is left out."""
     path, frames = folder / f"clip_{size}.nv12", 300
     np.random.default_rng(0).integers(16, 236, size.area * 3 // 2 * 30, np.uint8).tofile(path)
     with _application(path, size, Edit(rotate=30, filters=["median"]), headless=size.width > 1280) as app:

@@ -1,4 +1,6 @@
 // The last stage: enlarges the resampled pixels, applies the display transform, and writes the screen's RGBA8.
+// The result is finished and opaque, so GL only copies it: a shader over a whole window takes a compute
+// card, or software GL, longer than all the kernels together.
 //
 // Defined by the host:
 //   SRC_CHANNELS, SRC_BITS
@@ -18,12 +20,19 @@ INLINE colour chosen(whole condition, colour yes, colour no)
 INLINE real larger(real a, real b) { return a > b ? a : b; }
 INLINE real smaller(real a, real b) { return a < b ? a : b; }
 
+INLINE real unit(real v) { return smaller(larger(v, 0.0f), 1.0f); }
+
+INLINE colour over(colour c, real grey)
+{
+    const real a = unit(c.a), behind = grey * (1.0f - a);
+    return (colour){unit(c.r) * a + behind, unit(c.g) * a + behind, unit(c.b) * a + behind, (real)1.0f};
+}
+
 // Tetrahedral interpolation: four entries, on the path from a cell's dark corner to its light one.
 INLINE colour looked_up(colour c, global const uchar *table, int side)
 {
     const real last = (float)(side - 1);
-    const real r = smaller(larger(c.r, 0.0f) * last, last), g = smaller(larger(c.g, 0.0f) * last, last);
-    const real b = smaller(larger(c.b, 0.0f) * last, last);
+    const real r = unit(c.r) * last, g = unit(c.g) * last, b = unit(c.b) * last;
     const whole ri = CAST(int, smaller(r, last - 1.0f)), gi = CAST(int, smaller(g, last - 1.0f));
     const whole bi = CAST(int, smaller(b, last - 1.0f));
     const real fr = r - CAST(float, ri), fg = g - CAST(float, gi), fb = b - CAST(float, bi);
@@ -52,32 +61,36 @@ INLINE colour looked_up(colour c, global const uchar *table, int side)
 #define DESTINATION global uchar *
 #endif
 
-// Writes `size` pixels from dst's origin. Pixel (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
+// floor(i * scale + offset), for results from -1 up.
+INLINE whole cell(whole i, float scale, float offset) { return CAST(int, CAST(float, i) * scale + offset + 1.0f) - 1; }
+
+// Writes `size` pixels from dst's origin, bottom row first as GL has it. Counted from the top left, pixel
+// (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
 // `other` has the size of src. It shows left of column `split`, or is subtracted.
 // A value becomes value * levels.x + levels.y, and a difference, difference * levels.z.
 // `channel` is the one to show as grey, or -1.
+// `marks` holds the checkerboard's offset (xy) and side (z, or 0 for black), and whether pixels are outlined (w).
 kernel void present(global const uchar *src, global const uchar *other, int2 src_size, DESTINATION dst, int2 size,
-                    float4 grid, int mode, int split, float4 levels, int channel,
+                    float4 grid, int mode, int split, float4 levels, int channel, int4 marks,
                     global const uchar *table, int table_side)
 {
     FOR_EACH_RUN(x, y, size.x, size.y) {
         const whole columns = x + LANE_INDICES;
-        const whole column = CAST(int, CAST(float, columns) * grid.x + grid.z);
-        const int row = y * grid.y + grid.w;
-        const whole index = CLAMPED(row, 0, src_size.y - 1) * src_size.x
+        const whole column = cell(columns, grid.x, grid.z), row = cell((whole)y, grid.y, grid.w);
+        const whole index = CLAMPED(row, (whole)0, (whole)(src_size.y - 1)) * src_size.x
                             + CLAMPED(column, (whole)0, (whole)(src_size.x - 1));
 
         colour c = load_colour(src, index, SRC_CHANNELS, SRC_BITS);
         if (mode == SPLIT) c = chosen(columns < split, load_colour(other, index, SRC_CHANNELS, SRC_BITS), c);
-        const float unit = 1.0f / full_scale(SRC_BITS);
+        const float scale = 1.0f / full_scale(SRC_BITS);
         if (mode == DIFFERENCE) {
             const colour o = load_colour(other, index, SRC_CHANNELS, SRC_BITS);
-            const real gain = levels.z * unit, alpha = magnitude(c.a - o.a) * gain;
+            const real gain = levels.z * scale, alpha = magnitude(c.a - o.a) * gain;
             c = (colour){larger(magnitude(c.r - o.r) * gain, alpha), larger(magnitude(c.g - o.g) * gain, alpha),
                          larger(magnitude(c.b - o.b) * gain, alpha), (real)1.0f};
         } else {
-            const float gain = levels.x * unit;
-            c = (colour){c.r * gain + levels.y, c.g * gain + levels.y, c.b * gain + levels.y, c.a * unit};
+            const float gain = levels.x * scale;
+            c = (colour){c.r * gain + levels.y, c.g * gain + levels.y, c.b * gain + levels.y, c.a * scale};
             if (TO_SRGB) c = (colour){LINEAR_TO_SRGB(c.r), LINEAR_TO_SRGB(c.g), LINEAR_TO_SRGB(c.b), c.a};
             // A single channel is shown as it is stored.
             if (PROFILE && channel < 0) c = looked_up(c, table, table_side);
@@ -86,16 +99,26 @@ kernel void present(global const uchar *src, global const uchar *other, int2 src
             const real v = channel == 0 ? c.r : channel == 1 ? c.g : channel == 2 ? c.b : c.a;
             c = (colour){v, v, v, (real)1.0f};
         }
-        c = (colour){c.r * 255.0f, c.g * 255.0f, c.b * 255.0f, c.a * 255.0f};
+        if (SRC_CHANNELS % 2 == 0) {
+            const float per_px = marks.z ? 1.0f / marks.z : 0.0f;
+            const whole squares = cell(columns + marks.x, per_px, per_px / 2) + cell((whole)(y + marks.y), per_px, per_px / 2);
+            c = over(c, marks.z ? ((squares & 1) == 0 ? (real)0.42f : (real)0.30f) : (real)0.0f);
+        }
+        if (marks.w) {
+            const whole is_line = (column != cell(columns - 1, grid.x, grid.z)) | (row != cell((whole)(y - 1), grid.y, grid.w));
+            c.a = is_line ? (real)0.82f : (real)1.0f;
+            c = over(c, c.r + c.g + c.b > 0.75f ? (real)0.0f : (real)1.0f);
+        }
+        c = (colour){c.r * 255.0f, c.g * 255.0f, c.b * 255.0f, (real)255.0f};
+        const int up = size.y - 1 - y;
 
 #if IMAGE
         // Rounded here, since a driver may be 0.6 of a level out, and the copy path must give the same pixels.
         const lanes r = {stored_bits(c.r, 8)}, g = {stored_bits(c.g, 8)}, b = {stored_bits(c.b, 8)};
-        const lanes a = {stored_bits(c.a, 8)};
         for (int i = 0; i < RUN_WIDTH && x + i < size.x; i++)
-            write_imagef(dst, (int2)(x + i, y), (float4)(r.lane[i], g.lane[i], b.lane[i], a.lane[i]) / 255.0f);
+            write_imagef(dst, (int2)(x + i, up), (float4)(r.lane[i], g.lane[i], b.lane[i], 255) / 255.0f);
 #else
-        store_colour(dst, y * size.x + x, size.x - x, c, 4, 8);
+        store_colour(dst, up * size.x + x, size.x - x, c, 4, 8);
 #endif
     }
 }

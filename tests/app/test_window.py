@@ -268,3 +268,14 @@ def test_a_tap_is_one_degree_however_slow_the_frame():
         time.sleep(0.35)
         app.step(0)
         assert app.workspace.edit.rotate == 1
+
+
+def test_transparency_shows_a_checkerboard_and_high_zoom_a_grid():
+    with opened(np.zeros((4, 4, 4), np.uint8), size=(800, 600), bare=False) as app:
+        app.workspace.view = View(8.0)
+        squares = np.indices((32, 32)) // 8
+        np.testing.assert_array_equal(picture_on_screen(app)[..., 0], np.where(squares.sum(0) % 2, 77, 107))
+        show(app, np.full((4, 4), 200, np.uint8))
+        app.workspace.view = View(16.0)
+        is_line = (np.indices((64, 64)) % 16 == 0).any(0)
+        np.testing.assert_array_equal(picture_on_screen(app)[..., 0], np.where(is_line, 164, 200))

@@ -66,7 +66,7 @@ class SharingDouble:
             lambda *a: [self._on_storage_lost(t) for t in np.ravel(a[-1])],
         )
         self._watch(monkeypatch, GL, "glTexImage2D", lambda *_: self._on_storage_lost(_bound_texture()))
-        for name in ("glDrawArrays", "glGetTexImage"):
+        for name in ("glBlitFramebuffer", "glGetTexImage"):
             self._watch(monkeypatch, GL, name, self._on_gl_use)
 
     def _require(self, condition, rule):

@@ -129,6 +129,7 @@ class Application:
         workspace = self.workspace
         events = self.screen.events(_soonest([timeout_s, self._wait_s]))
         started_s = time.perf_counter()
+        self.screen.make_current()  # The program may have other windows.
         for event in events:
             self._dispatch(event)
         now_s = time.monotonic()
@@ -145,6 +146,7 @@ class Application:
         """The window as it looks now, in RGB."""
         if not self.screen.size.area:
             raise DisplayError("there is no screenshot of a minimised window")
+        self.screen.make_current()
         framebuffer = self.screen.begin_capture()
         self._draw()
         return framebuffer.read()

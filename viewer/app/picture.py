@@ -43,6 +43,7 @@ class Picture:
         self.watches = {"resample": Stopwatch(), "display": Stopwatch()}
         self._workspace = workspace
         self._painter = Painter(bare=bare)
+        self._bare = bare
         self._inputs: object = None
         self._stages: tuple[Stage, ...] = ()
         self._stages_for: object = None
@@ -99,12 +100,9 @@ class Picture:
 
     def draw(self) -> None:
         screen, texture = self._workspace.screen, self._workspace.bridge.texture
-        self._painter.clear(screen.size)
+        self._painter.clear()
         if self.presented and texture:
-            has_alpha = self.presented.surface.format.has_alpha
-            self._painter.draw(
-                texture, self.presented.placement, screen.size, screen.scale, has_alpha=has_alpha
-            )
+            self._painter.draw(texture, self.presented.placement.visible, screen.size)
 
     def close(self) -> None:
         self.preview.close()
@@ -113,6 +111,10 @@ class Picture:
         self._painter.close()
         self.watches = {}
         self.shots, self.presented, self._inputs, self._taken_for, self._stages = (), None, None, None, ()
+
+    @property
+    def _point_px(self) -> float:
+        return 0 if self._bare else self._workspace.screen.scale
 
     @property
     def _is_stuck(self) -> bool:
@@ -185,7 +187,9 @@ class Picture:
         surface, *others = (each.surface for each in taken)
         reserve_pixels = self.shots[0].reserve_pixels
         other = convert(device, others[0], surface.format, reserve_pixels=reserve_pixels) if others else None
-        presentation = Presentation(surface, other, self._placement, workspace.look, document.encoding)
+        presentation = Presentation(
+            surface, other, self._placement, workspace.look, document.encoding, self._point_px
+        )
         changed = presentation != self.presented
         if changed:
             with device.timing(displaying):

@@ -91,7 +91,8 @@ class Filtered(Source):
             if size.area * self.format.device_bytes > capacity.allocation_bytes:
                 raise LimitError(
                     f"{self._stage.declaration.path}: {size} is over this device's limit of "
-                    f"{capacity.allocation_bytes:,} bytes in one piece; declare @reach, so that it can run on tiles"
+                    f"{capacity.allocation_bytes:,} bytes in one piece; "
+                    "declare @reach, so that it can run on tiles"
                 )
         whole = self._run(self._upstream.size.rect)
         whole.block.is_kept = True

@@ -31,7 +31,7 @@ _INT, _FLOAT = struct.Struct("=i").pack, struct.Struct("=f").pack
 _set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 _KERNELS_KEPT = 512
 # With one, a GPU spends as long starting work-groups as running them.
-_ROWS_EACH = 4
+_ROWS_EACH = 8
 _SMALLEST_TILE_PIXELS = 1 << 16
 _MIB = 1 << 20
 
@@ -207,7 +207,7 @@ class Device:
 
     @contextlib.contextmanager
     def timing(self, watch: Stopwatch | None) -> Iterator[None]:
-        """Time this thread's commands, if the device profiles. An inner watch hides them from an outer one."""
+        """Time this thread's commands, if the device profiles. An inner watch takes over."""
         outer, self._timing.watch = getattr(self._timing, "watch", None), watch
         try:
             yield
@@ -221,7 +221,7 @@ class Device:
         self.pool.finish(self.queue, drop_idle=True)
 
     def economise(self) -> bool:
-        """After running out of memory: free what is idle, and work on less at once. False if that is spent."""
+        """After running out of memory: free what is idle, and take on less at once. False if we cannot."""
         self.free_idle_memory()
         old = self.capacity
         if old.tile_pixels <= _SMALLEST_TILE_PIXELS:
@@ -253,7 +253,7 @@ class Device:
 
     @functools.cached_property
     def _run_group(self) -> tuple[int, int]:
-        return self.fit_group(16, 8)
+        return self.fit_group(8, 16)
 
     @functools.cached_property
     def _largest_group(self) -> int:

@@ -19,6 +19,10 @@ from viewer.model.errors import DeviceError, UsageError
 def _prepare_environment() -> None:
     # PoCL would compile a kernel again for each work-group size, mid-frame, holding up every other launch.
     os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+    # Linux often wakes two of PoCL's threads on one core, doubling a short kernel's time. Pinning them would
+    # override a narrower set of cores that the user has chosen, though.
+    if sys.platform == "linux" and len(os.sched_getaffinity(0)) == os.cpu_count():
+        os.environ.setdefault("POCL_AFFINITY", "1")
     # pyopencl raises, and PoCL aborts, on a corrupt or read-only cache. `programs` keeps builds instead.
     os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
     if "POCL_CACHE_DIR" not in os.environ:

@@ -12,6 +12,8 @@ from viewer.model.view import Look, Placement
 
 _MODES = {"split": 1, "difference": 2}
 _GAMMA = 2.2
+_SQUARE_PT = 8
+_GRID_FROM_ZOOM = 12
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Presentation:
     placement: Placement
     look: Look
     encoding: Encoding
+    point_px: float = 0.0
+    """Real pixels to a point, which sizes the checkerboard and the grid. At 0 there is neither."""
 
     def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
         return device.kernel(
@@ -50,7 +54,7 @@ class Presentation:
         )
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
-        """Write the visible pixels as RGBA8: from the corner of an image, or tightly packed in a buffer."""
+        """Write the visible pixels as RGBA8, bottom row first: in the corner of an image, or packed in a buffer."""
         look, encoding, surface, visible = self.look, self.encoding, self.surface, self.placement.visible
         grid = self.placement.grid_from_viewport
         first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))
@@ -70,9 +74,19 @@ class Presentation:
             round(look.split * self.placement.viewport.width) - visible.x,
             floats(_as_float32(gain), _as_float32(-black * gain), look.difference_gain, 0),
             "RGBA".index(look.channel) if look.channel else -1,
+            self._marks(),
             encoding.table or surface,
             encoding.table_side,
         )
+
+    def _marks(self) -> bytes:
+        visible, picture, square_px = (
+            self.placement.visible,
+            self.placement.picture,
+            round(_SQUARE_PT * self.point_px),
+        )
+        offset = ((visible[i] - picture[i]) % (2 * square_px or 1) for i in (0, 1))
+        return ints(*offset, square_px, 0 < _GRID_FROM_ZOOM * self.point_px <= self.placement.zoom)
 
 
 def _as_float32(value: float) -> float:

@@ -143,7 +143,7 @@ def samples_images(device: Device, surface: Surface) -> bool:
 
 
 def halved(source: Source, times: int = 1) -> Source:
-    """Each halving weights four pixels 1, 3, 3, 1 each way, which lets through far less aliasing than a box."""
+    """Each halving weights four pixels 1, 3, 3, 1 each way, which aliases far less than a box."""
     for _ in range(times):
         source = Resampled(
             source, Sampling(Affine.scale(2, 2), source.size.halved(), source.format, "linear")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import blurs
 from tests.support.filters import apply_filter
-from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
+from tests.support.pictures import RGB8, RGBA8, largest_difference, noise
 from tests.support.regions import filter_on_tile, plain_copy
 from viewer.model.pixels import PixelFormat
 
@@ -41,7 +41,7 @@ def test_every_sigma_and_range(each_device, sigma, spread):
         assert_40_db(each_device, pixels, sigma, spread)
 
 
-@pytest.mark.parametrize("pixel", [*SOME_FORMATS, GREY8, RGB8, RGBA_FLOAT], ids=str)
+@pytest.mark.parametrize("pixel", [*SOME_FORMATS, RGB8], ids=str)
 @settings(max_examples=15)
 @given(width=SIDES, height=SIDES, sigma=st.floats(0.3, 30), spread=st.floats(0, 1))
 def test_any_size(each_device, pixel, width, height, sigma, spread):

@@ -4,6 +4,8 @@ import functools
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from PIL import Image
 from scipy import ndimage
 
 import viewer
-from tests.support.display import ROOT
+from tests.support.display import ROOT, environment, eventually
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from viewer.cli.main import main
 
@@ -52,6 +54,28 @@ def test_life():
         near = ndimage.convolve(alive.astype(int), np.ones((3, 3), int), mode="wrap") - alive
         alive = (near == 3) | (alive & (near == 2))
     assert np.array_equal(shown == 255, alive)
+
+
+def test_life_in_a_real_window_until_its_user_quits(display):
+    variables = environment(DISPLAY=display, WAYLAND_DISPLAY=None, XDG_SESSION_TYPE="x11")
+
+    def xdotool(*words):
+        return subprocess.run(
+            ["xdotool", *words], env=variables, capture_output=True, text=True, timeout=30
+        ).stdout
+
+    with subprocess.Popen(
+        [sys.executable, EXAMPLES / "life.py"], env=variables, stdout=subprocess.PIPE
+    ) as life:
+        try:
+            xdotool(
+                "windowfocus", "--sync", eventually(lambda: xdotool("search", "--name", "^Life ")).strip()
+            )
+            xdotool("key", "q")
+            assert b"bytes a frame" in life.communicate(timeout=120)[0]
+        finally:
+            life.kill()
+    assert life.returncode == 0
 
 
 def test_the_tutorial(tmp_path, monkeypatch, capsys):

@@ -49,7 +49,8 @@ def test_saves_are_followed_and_values_and_undo_survive(tmp_path):
 
         sign(tmp_path, "-", base=100)
         shows(app, 112 - PIXELS)
-        assert "since the last save" in app.workspace.notes["kernel"]
+        assert "% since the last save" in app.workspace.notes["kernel"]
+        assert "The last save changed pixels by up to 100 " in app.workspace.notes["kernel"]
 
         saved(tmp_path, "// @param more = 5\n" + ADD_TWO, "new.tmp").replace(tmp_path / "mine.cl")
         shows(app, 117 - PIXELS)

@@ -21,7 +21,9 @@ from viewer.model.pixels import PixelFormat
 
 # One file, so that one build serves them all.
 BOOK = """
-#define TILE 8
+#define SIDE 8
+#define BLOCK_W 8
+#define BLOCK_H 4
 typedef unsigned char byte;
 
 __kernel void by_planes(__global unsigned char* in, __global unsigned char* out, const int rows, int cols) {
@@ -52,17 +54,17 @@ __kernel void careless(__global uchar *src, __global uchar *dst, int w, int h) {
     dst[i] = src[i - w];
     src[-1 - w] = dst[w * h + i] = 9;
 }
-__kernel __attribute__((reqd_work_group_size(TILE, TILE / 2, 1)))
+__kernel __attribute__((reqd_work_group_size(SIDE, SIDE * 2, 1)))
 void grouped(__global const uchar *src, __global uchar *dst, int width, int height) {
-    int x = get_group_id(0) * TILE + get_local_id(0), y = get_group_id(1) * TILE / 2 + get_local_id(1);
+    int x = get_group_id(0) * SIDE + get_local_id(0), y = get_group_id(1) * SIDE * 2 + get_local_id(1);
     if (x < width && y < height) dst[y * width + x] = src[y * width + x];
 }
 __kernel void tiled(__global const uchar *src, __global uchar *dst, int width, int height) {
-    __local uchar tile[16][16];
+    __local uchar tile[BLOCK_H][BLOCK_W];
     int x = get_global_id(0), y = get_global_id(1), inside = x < width && y < height;
-    tile[15 - get_local_id(1)][15 - get_local_id(0)] = inside ? src[y * width + x] : 0;
+    tile[3 - get_local_id(1)][7 - get_local_id(0)] = inside ? src[y * width + x] : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (inside) dst[y * width + x] = tile[15 - y % 16][15 - x % 16];
+    if (inside) dst[y * width + x] = tile[3 - y % 4][7 - x % 8];
 }
 __kernel void halve(__global const uchar4 *src, __global uchar4 *dst, int srcWidth, int srcH, int dstWidth) {
     int x = get_global_id(0), y = get_global_id(1);
@@ -137,6 +139,12 @@ def test_second_pictures_and_output_sizes(book, tmp_path, each_device):
     halve = f"{saved(tmp_path, BOOK)}:kernel=halve,output=5x3"
     assert np.array_equal(render_on(each_device, rgba, filters=[halve]), rgba[::2, ::2])
     assert np.array_equal(book("second", rgba, "b=b.png", IMAGE_BOOK, b=other), np.maximum(rgba, other))
+
+
+def test_a_trial_does_not_convict_a_kernel_for_its_output_size(tmp_path, device):
+    code = buffer_kernel("dst[y * 4 * width + x] = src[y / 4 * width + x / 4];", element="uchar")
+    pixels, option = noise(400, 300, GREY8), f"{saved(tmp_path, code)}:output=1600x1200"
+    assert np.array_equal(render_on(device, pixels, filters=[option]), pixels.repeat(4, 0).repeat(4, 1))
 
 
 def test_scalars_vectors_and_lists_arrive(book):

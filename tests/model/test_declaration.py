@@ -46,17 +46,32 @@ def test_the_first_annotation_syntax():
         ("global uchar *a, global uchar *b, uint m, uint n, int k", ROWS, "buffer", "s d w h p"),
         ("global uchar *a, global uchar *b, int m, int n", "{}", "flat", "s d p p"),
         ("global uchar *a, global uchar *b, int width", ROWS, "buffer", "s d w"),
-        ("global uchar *a, global uchar *b, int r", "{ get_global_id(1) * get_global_size(0); }", "buffer", "s d p"),
+        (
+            "global uchar *a, global uchar *b, int r",
+            "{ get_global_id(1) * get_global_size(0); }",
+            "buffer",
+            "s d p",
+        ),
         ("global uchar *a, global uchar *b, int n", "{ if (i >= n) return; }", "flat", "s d e"),
         ("global uchar *a, global uchar *b, int n", "{ b[i] = a[i] + n; }", "flat", "s d p"),
         ("global float *a, global float *b, global float *mask", "{}", "flat", "s d p"),
         ("constant float *k, global const float a[], global float *const restrict b", "{}", "flat", "p s d"),
-        ("global float *a, global float *b, int maskW, int maskH, int imgW, int imgH", ROWS, "buffer", "s d p p w h"),
+        (
+            "global float *a, global float *b, int maskW, int maskH, int imgW, int imgH",
+            ROWS,
+            "buffer",
+            "s d p p w h",
+        ),
         ("global float *a, global float *b, int iImageWidth, int n_rows", ROWS, "buffer", "s d w h"),
-        ("global float *a, global float *b, int inwidth, int inheight, int out_w", ROWS, "buffer", "s d w h o"),
+        (
+            "global float *a, global float *b, int inwidth, int inheight, int out_w",
+            ROWS,
+            "buffer",
+            "s d w h o",
+        ),
         ("write_only image2d_t b, image2d_t a, int width", ROWS, "image", "d s p"),
     ],
-)  # fmt: skip
+)
 def test_roles(arguments, body, shape, roles):
     found = declared(f"__kernel void f({arguments}) {body}")
     assert (found.shape, " ".join(role[0] for _, role in found.arguments)) == (shape, roles)
@@ -116,8 +131,13 @@ def test_an_unsupported_signature_is_shown_the_supported_ones(arguments):
 
 @pytest.mark.parametrize(
     ("note", "message"),
-    [("gian = 1", "did you mean 'gain'"), ("gain 2..1", "empty"), ("gain 0..1 = 2", "from 0 to 1"), ("gain lgo = 1", "'log'")],
-)  # fmt: skip
+    [
+        ("gian = 1", "did you mean 'gain'"),
+        ("gain 2..1", "empty"),
+        ("gain 0..1 = 2", "from 0 to 1"),
+        ("gain lgo = 1", "'log'"),
+    ],
+)
 def test_a_wrong_annotation(note, message):
     with pytest.raises(KernelError, match=message):
         declared(f"// @param {note}\nkernel void f(global float *a, global float *b, float gain) {{}}")
@@ -128,13 +148,9 @@ def test_values_are_carried_over_a_change_of_declaration():
     assert [odd.carried_over(value) for value in (7, 50, 4.2, "fast", None)] == [7, 9, 5, 5, 5]
 
 
-WORDS = [
-    *["@param", "@reach", "@kernel", "//", "/*", "*/", "(", ")", "{", "}", ",", ";", "*", "=", ":", "..", "|", '"', "'", "\\", "#if", "#define", "0", "1e999", "-1", "nan"],
-    "\n",
-]
-WORDS += (
-    ["kernel", "void", "global", "const", "int", "float3", "sampler_t", "image2d_t", "odd", "log", "list", "size", "gain", "typedef", "é", "9", "\x00"]
-)
+SIGNS = "// /* */ ( ) { } , ; * = : .. | \" ' \\ #if #define 0 9 1e999 -1 nan é \0 \n @param @reach @kernel"
+NAMES = "kernel void global const int float3 sampler_t image2d_t odd log list size gain typedef"
+WORDS = [*SIGNS.split(" "), *NAMES.split()]
 
 
 @settings(max_examples=400)

@@ -35,7 +35,7 @@ def render(
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
 
     def result(source: Source) -> Pixels:
-        return to_array(edited(source, StageLoader(source.device).stages(edit), edit))
+        return to_array(edited(source, StageLoader(source.device).stages(edit, source), edit))
 
     with driver_errors():
         if reading is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
 
 from viewer.api.arguments import (
@@ -25,6 +25,7 @@ from viewer.compute.present import Encoding
 from viewer.compute.source import HostSource, Resident, Source
 from viewer.display.bridge import Backend
 from viewer.engine.loading import Load
+from viewer.engine.opening import ReadOptions
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError, UsageError
 from viewer.model.history import History
@@ -60,6 +61,8 @@ class Window:
     values to show as black and white; further keywords are edit options.
     """
 
+    _reading = ReadOptions()
+
     def __init__(
         self,
         edit: Edit | None = None,
@@ -82,6 +85,7 @@ class Window:
         self._last_report: dict[str, Any] = {}
         settings = Settings(
             self._history.edit,
+            self._reading,
             backend=as_choice(backend, get_args(Backend), "backend"),
             device=device,
             size=None if size is None else as_size(size, "size"),
@@ -228,6 +232,25 @@ class Window:
         return Encoding() if pixels is None else Encoding(range=automatic_range(pixels))
 
 
+class _Showing(Window):
+    """With what only `show` needs."""
+
+    def __init__(self, reading: ReadOptions | None, edit: Edit | None, **options: Any) -> None:
+        self._reading = reading or self._reading
+        super().__init__(edit, **options)
+
+    def open(self, load: Load) -> None:
+        app = self._current()
+        Layout.of(self.edit, filtered_size(self.edit, load.result().frame.size))
+        app.controls.files.start([load.path], load)
+        if self._value_range and (document := app.workspace.document):
+            document.encoding = self._encoding(document.source.format, None)
+
+    def press(self, keys: Iterable[str]) -> None:
+        self._current().press(keys)
+        self._settle()
+
+
 def show(
     picture: HostPicture | PathLike,
     edit: Edit | None = None,
@@ -249,20 +272,15 @@ def show(
             content = Load(as_path(picture), reading)
             stack.callback(content.discard)
             content.result()
-        window = stack.enter_context(Window(edit, **given))
-        app = window._current()
+        window = stack.enter_context(_Showing(reading, edit, **given))
         if isinstance(content, Load):
-            Layout.of(window.edit, filtered_size(window.edit, content.result().frame.size))
-            app.controls.files.start([content.path], content)
-            if window._value_range and (document := app.workspace.document):
-                document.encoding = window._encoding(document.source.format, None)
+            window.open(content)
         else:
             window.update(content)
         if presses is None:
             window.wait()
         else:
-            app.press(presses)
-            window._settle()
+            window.press(presses)
         return window.edit
 
 

@@ -90,10 +90,10 @@ class Harness:
         if (lowest := min(formats, key=lambda each: each.sample_bytes)).sample_bytes < pixel.sample_bytes:
             call.warn(f"works in {lowest.sample}, so this {pixel} picture loses depth")
         if declaration.shape == "image":
-            return convert(self.device, self._run_images(kernel, call, formats[1]), pixel)
+            return _restored(self.device, self._run_images(kernel, call, formats[1]), pixel)
         if pixel.channels > 1 and all(each.channels == 1 for each in formats):
             return self._run_planes(kernel, call, formats[1])
-        return convert(self.device, self._run_buffers(kernel, call, formats[1], None), pixel)
+        return _restored(self.device, self._run_buffers(kernel, call, formats[1], None), pixel)
 
     def _launch(self, kernel: cl.Kernel, call: FilterCall, arguments: list[Argument]) -> None:
         rect, declaration = call.result_rect, call.declaration
@@ -231,6 +231,13 @@ def _program(code: str, name: str, reports_strays: bool) -> tuple[str, str]:
             "#define REPORT_STRAYS\n" * reports_strays + programs.library_code("bench/image_writes.h") + code
         )
     return code, name
+
+
+def _restored(device: Device, result: Surface, pixel: PixelFormat) -> Surface:
+    # On the device, RGB is RGBA whose fourth sample means nothing.
+    if pixel.channels == 3 and result.format == pixel.with_alpha():
+        return Surface(result.rect, pixel, result.block)
+    return convert(device, result, pixel)
 
 
 def _copy(device: Device, to: Block, source: Block, nbytes: int, **offsets: int) -> None:

@@ -60,9 +60,12 @@ def _pieces(
     required = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.info)
     if any(required):
         return [_rounded_up((*grid, 1, 1)[:3], required)]
-    most = min(kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.info), 256)
-    if habits.cooperates:
-        return [_rounded_up(grid, [most] if len(grid) == 1 else [math.isqrt(most)] * 2)]
+    allowed = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.info)
+    most = min(allowed, 256)
+    if habits.needs_groups:
+        named = (habits.group or ())[: len(grid)]
+        usual = [most] if len(grid) == 1 else [math.isqrt(most)] * 2
+        return [_rounded_up(grid, named if named and math.prod(named) <= allowed else usual)]
     if habits.sees_launch:
         return [_in_one_piece(grid, most, shuffled)]
     # A group must divide its grid, so a prime width would mean groups of one, which a GPU runs at a thirtieth

@@ -17,8 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from viewer.compute import programs
 from viewer.compute.device import Device
-from viewer.compute.driver import all_devices, driver_errors
+from viewer.compute.driver import all_devices, cl, driver_errors, is_pocl
 from viewer.model.errors import DeviceError, KernelError, ViewerError
 
 _IMPORT_ROOT = Path(__file__).resolve().parents[2]
@@ -71,9 +72,9 @@ class Cell:
 
 
 class Sandbox:
-    """Starts at once, so that one made ahead has its driver ready. It runs one job."""
+    """Runs one job. It starts at once, so one made ahead has its driver ready, and if `warm` its compiler."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, *, warm: bool = False) -> None:
         path = os.pathsep.join(filter(None, [str(_IMPORT_ROOT), os.environ.get("PYTHONPATH")]))
         try:
             self._child = subprocess.Popen(
@@ -86,7 +87,7 @@ class Sandbox:
             )
         except OSError as error:
             raise DeviceError(f"cannot start a process to try the kernel in: {error.strerror}") from error
-        self._send((all_devices().index(device.info), device.like_gpu))
+        self._send((all_devices().index(device.info), device.like_gpu, warm))
 
     @property
     def is_alive(self) -> bool:
@@ -151,6 +152,14 @@ class Sandbox:
         return (signal.strsignal(-status) or "").lower() if status < 0 else f"exit status {status}"
 
 
+def _warm_compiler(device: Device) -> None:
+    """PoCL's first compile takes a second more than the rest. The name keeps this one out of its cache."""
+    if is_pocl(device.info):
+        code = programs.with_defines(programs.library_code("probe.cl"), {"probe": f"probe_{os.getpid()}"})
+        with contextlib.suppress(cl.Error):
+            cl.Program(device.context, code).build()
+
+
 def serve() -> None:
     """The child's side."""
     requests = sys.stdin.buffer
@@ -161,11 +170,13 @@ def serve() -> None:
             import resource
 
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        index, like_gpu = pickle.load(requests)
+        index, like_gpu, warm = pickle.load(requests)
         outcome: ViewerError | None = None
         try:
             with driver_errors():
                 cell = Cell(Device(all_devices()[index], like_gpu=like_gpu, profile=True), answers, printed)
+                if warm:
+                    _warm_compiler(cell.device)
                 job, arguments = pickle.load(requests)
                 # Without this, a kernel that never ends would outlive a parent that was killed.
                 threading.Thread(target=lambda: (requests.read(), os._exit(1)), daemon=True).start()

@@ -26,10 +26,11 @@ class StageLoader:
         self._declarations: dict[FilterStep, Declaration] = {}
         self._pictures: dict[str, Source] = {}
 
-    def stages(self, edit: Edit) -> tuple[Stage, ...]:
+    def stages(self, edit: Edit, source: Source | None = None) -> tuple[Stage, ...]:
+        """`source`, the picture to be filtered, makes for a truer and quicker trial of a user's kernel."""
         declarations: dict[FilterStep, Declaration] = {}
         pictures: dict[str, Source] = {}
-        stages = []
+        stages: list[Stage] = []
         for step in edit.active_filters:
             if self._declare:
                 declaration = self._declare(step)
@@ -37,7 +38,7 @@ class StageLoader:
                 declaration = declarations[step] = self._declarations.get(step) or step.declaration()
             step = step.bound(declaration, step.params)
             if not (self._declare or declaration.is_built_in):
-                self._vet(step, declaration)
+                self._vet(step, declaration, edit, source)
             paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
             for path in paths.values():
                 pictures[path] = pictures.get(path) or self._pictures.get(path) or self._open(Path(path))
@@ -47,11 +48,11 @@ class StageLoader:
         self._declarations, self._pictures = declarations, pictures
         return tuple(stages)
 
-    def _vet(self, step: FilterStep, declaration: Declaration) -> None:
+    def _vet(self, step: FilterStep, declaration: Declaration, edit: Edit, source: Source | None) -> None:
         from viewer.engine import trial
 
         if not trial.has_passed(self._device, declaration):
-            trial.vet(self._device, declaration, step.params)
+            trial.vet(self._device, declaration, step.params, trial.Meeting.of(step, edit, source))
 
     def _open(self, path: Path) -> Source:
         from viewer.media.reading import read_picture

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,25 +16,44 @@ from viewer.compute.call import FilterCall
 from viewer.compute.device import Device
 from viewer.compute.harness import Harness, format_for, margin_for
 from viewer.compute.inspection import FILLS, overwritten
+from viewer.compute.source import Source
 from viewer.compute.surface import Surface
 from viewer.engine.sandbox import Cell, DiedError, Sandbox
-from viewer.model import resources
+from viewer.model import limits, resources
 from viewer.model.declaration import Declaration
+from viewer.model.edit import Edit
 from viewer.model.errors import KernelError, printable
 from viewer.model.geometry import Size
-from viewer.model.limits import Limit
+from viewer.model.layout import filtered_size
 from viewer.model.parameter import Value
 from viewer.model.pixels import PixelFormat
 from viewer.model.signature import Argument
+from viewer.model.step import FilterStep
 from viewer.model.values import as_size
 
-KERNEL_SECONDS = Limit("CLVIEW_MAX_KERNEL_SECONDS", 10, "seconds")
+KERNEL_SECONDS = limits.Limit("CLVIEW_MAX_KERNEL_SECONDS", 10, "seconds")
 
 _SIZE = Size(250, 190)
 _RGBA8 = PixelFormat(4, "uint8")
 _EXTRA_MARGIN_BYTES = 4 << 20
+_GUESS_MARGIN_BYTES = 512 << 20
 _PASSES_KEPT = 2000
 _passed: set[str] = set()
+
+
+class Meeting(NamedTuple):
+    """What a kernel is going to be given, as far as that is known."""
+
+    pixel: PixelFormat = _RGBA8
+    size: Size | None = None
+
+    @classmethod
+    def of(cls, step: FilterStep, edit: Edit, source: Source | None) -> Meeting:
+        if source is None:
+            return cls()
+        earlier = list(itertools.takewhile(lambda each: each.name != step.name, edit.filters))
+        pixel = source.format.with_sample("float32") if edit.linear else source.format
+        return cls(pixel, filtered_size(Edit(filters=earlier), source.size))
 
 
 def has_passed(device: Device, declaration: Declaration) -> bool:
@@ -48,17 +69,16 @@ def vet(
     device: Device,
     declaration: Declaration,
     values: Mapping[str, Value],
-    *,
-    pixel: PixelFormat = _RGBA8,
+    meeting: Meeting,
     sandbox: Sandbox | None = None,
 ) -> None:
     """Raises `KernelError` unless the kernel compiles, and runs to its end on a small picture.
 
-    The build is left in the cache. Give the `pixel` format that it will meet, if known, to save another.
+    The build is left in the cache, so this process need not compile it again.
     """
     limit_s = KERNEL_SECONDS.value
     try:
-        list((sandbox or Sandbox(device)).run(_try, declaration, dict(values), pixel, limit_s))
+        list((sandbox or Sandbox(device)).run(_try, declaration, dict(values), meeting, limit_s))
     except DiedError as death:
         remedy = {
             "crash": "look for an index out of range",
@@ -88,16 +108,24 @@ def _record(key: str) -> Path:
 
 
 def _try(
-    cell: Cell, declaration: Declaration, values: dict[str, Value], pixel: PixelFormat, limit_s: int
+    cell: Cell,
+    declaration: Declaration,
+    values: dict[str, Value],
+    meeting: Meeting,
+    limit_s: int,
 ) -> None:
     """Pictures come in the kernel's own formats, so that nothing else has to be compiled."""
     device = cell.device
     output = as_size(values["output"], "output") if "output" in values else None
-    # A kernel with an output of its own may count on a source of any size, so it is given a generous one.
-    size = Size(*(max(min(2 * max(output), 2048), side) for side in _SIZE)) if output else _SIZE
+    size = _SIZE
+    if output:
+        limits.OUTPUT_PIXELS.check(output.area, f"the filtered picture, {output}")
+        size = meeting.size or output
+    # A kernel with an output of its own counts on one size of source, so a guess at it cannot convict.
+    is_guess = output is not None and meeting.size is None
 
     def noise(argument: Argument) -> Surface:
-        own = format_for(declaration, argument, pixel if declaration.shape == "native" else _RGBA8)
+        own = format_for(declaration, argument, meeting.pixel if declaration.shape == "native" else _RGBA8)
         levels = np.random.default_rng(0).random((size.area, own.lanes), np.float32) * own.full_scale
         return Surface(size.rect, own, transfer.upload_bytes(device, levels.astype(own.sample)))
 
@@ -107,7 +135,8 @@ def _try(
     }
     harness = Harness(device, launching=lambda: cell.limited(limit_s))
     if declaration.shape != "image":
-        harness.fill, harness.extra_margin_bytes = FILLS[0], _EXTRA_MARGIN_BYTES
+        harness.fill = 0 if is_guess else FILLS[0]
+        harness.extra_margin_bytes = _GUESS_MARGIN_BYTES if is_guess else _EXTRA_MARGIN_BYTES
     harness.run(FilterCall(declaration, values, noise(declaration.argument("source")), pictures, output))
     for fenced in harness.fenced:
         room = margin_for(fenced.rect.size, fenced.format) // fenced.format.device_bytes

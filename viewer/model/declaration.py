@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Mapping
@@ -42,7 +43,7 @@ class Declaration:
     def path(self) -> Path:
         return self.text.files[0].path
 
-    @property
+    @functools.cached_property
     def is_built_in(self) -> bool:
         return _is_built_in(self.path)
 
@@ -62,6 +63,7 @@ class Declaration:
             raise KernelError(f"{self.path}: {error}") from error
 
 
+@functools.lru_cache(32)
 def declare(text: KernelText, kernel: str | None = None) -> Declaration:
     """Read the declaration of `kernel`, or of the file's main or only one."""
     file = text.files[0]

@@ -5,10 +5,15 @@ A textbook leaves these things to its host program, so they are read from the te
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass
 
 _LENGTH_NAME = re.compile(r"(?i)n|len|length|size|count|(n|num|total)_?(pixels|elements|items)?|\w+_?count")
+_GROUP_MACRO = re.compile(
+    r"define[ \t]+(?:TILE|BLOCK|GROUP|WG|WORK_?GROUP|LOCAL)_?(?:SIZE|DIM)?_?(X|Y|W|H|WIDTH|HEIGHT)?"
+    r"[ \t]+\(?([1-9]\d{0,3})\b"
+)
 _DIVIDES_BY_SIZE = re.compile(
     r"(?i)/=?[\s(]{0,20}(?:(?:convert_)?float2?[\s()]{1,20})?"
     r"(?:get_image_(?:width|dim)|get_global_size|\w{0,20}(?:width|size|dims?|cols)\b|w\b)"
@@ -28,15 +33,25 @@ class Habits:
     def asks_size(self) -> bool:
         return self._has(r"\bget_global_size\b")
 
-    @property
-    def cooperates(self) -> bool:
-        """Its work-items wait for each other, so it needs whole work-groups."""
-        return self._has(r"\b(?:barrier|async_work_group_\w+)\s*\(")
+    @functools.cached_property
+    def needs_groups(self) -> bool:
+        """Its work-items wait for each other, or it counts on a size for their groups."""
+        is_placed_by_group = self._has(r"\bget_group_id\b") and not self._has(r"\bget_local_size\b")
+        return is_placed_by_group or self._has(r"\b(?:barrier|async_work_group_\w+)\s*\(")
 
-    @property
+    @functools.cached_property
+    def group(self) -> tuple[int, int] | None:
+        """The width and height that a macro such as `TILE_SIZE` gives its work-groups."""
+        sides: dict[str, int] = {}
+        for ending, side in _GROUP_MACRO.findall(self.code):
+            sides.setdefault({"W": "X", "H": "Y"}.get(ending[:1], ending[:1]), int(side))
+        either = next(iter(sides.values()), None)
+        return (sides.get("X", either), sides.get("Y", either)) if either else None
+
+    @functools.cached_property
     def sees_launch(self) -> bool:
         """It could tell if its grid were launched in pieces."""
-        return self.cooperates or self._has(
+        return self.needs_groups or self._has(
             r"\bget_(?:global_size|global_offset|group_id|num_groups|local_id|local_size)\b"
         )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import math
 import operator
 from collections.abc import Callable, Mapping
@@ -29,6 +30,11 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
 _LONGEST_EXPRESSION = 200
 
 
+@functools.lru_cache(128)
+def _parsed(expression: str) -> ast.expr:
+    return ast.parse(expression, mode="eval").body
+
+
 def evaluate_reach(expression: str, values: Mapping[str, Value]) -> int:
     """`expression` of the parameters' `values`, rounded up to whole pixels."""
 
@@ -51,6 +57,6 @@ def evaluate_reach(expression: str, values: Mapping[str, Value]) -> int:
     try:
         if len(expression) > _LONGEST_EXPRESSION or set(expression) & set("\"'\\"):
             raise ValueError("not a short piece of arithmetic")
-        return max(math.ceil(value_of(ast.parse(expression, mode="eval").body)), 0)
+        return max(math.ceil(value_of(_parsed(expression))), 0)
     except (SyntaxError, ValueError, TypeError, ArithmeticError) as error:
         raise KernelError(f"@reach {expression[:60]}: {getattr(error, 'msg', error)}") from error

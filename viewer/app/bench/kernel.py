@@ -15,7 +15,6 @@ from viewer.model import catalog, resources
 from viewer.model.declaration import Declaration, declare
 from viewer.model.errors import KernelError, ViewerError
 from viewer.model.kernel_text import read_kernel_text
-from viewer.model.pixels import PixelFormat
 from viewer.model.step import FilterStep
 
 
@@ -27,7 +26,7 @@ class Sandboxes:
         self._spare: Sandbox | None = None
 
     def prepare(self) -> None:
-        self._spare = self._spare or Sandbox(self.device)
+        self._spare = self._spare or Sandbox(self.device, warm=True)
 
     def take(self) -> Sandbox:
         spare, self._spare = self._spare, None
@@ -85,7 +84,7 @@ class LiveKernel:
     def is_stale(self) -> bool:
         return not self.stamps or any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
 
-    def load(self, step: FilterStep, pixel: PixelFormat) -> None:
+    def load(self, step: FilterStep, meeting: trial.Meeting) -> None:
         """Read the files, and try what they hold with the values of `step`, dropping any earlier trial."""
         self.close()
         device = self._sandboxes.device
@@ -103,7 +102,7 @@ class LiveKernel:
         self._trial = _Trial(
             sandbox,
             declaration,
-            lambda: trial.vet(device, declaration, values, pixel=pixel, sandbox=sandbox),
+            lambda: trial.vet(device, declaration, values, meeting, sandbox),
             self._wake,
         )
 

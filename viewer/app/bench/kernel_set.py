@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from typing import NamedTuple
+import time
 
 from viewer.app.bench.kernel import LiveKernel, Sandboxes, carried_over
-from viewer.app.bench.marks import Marks, Request, set_note
+from viewer.app.bench.marks import Marks, Request
+from viewer.app.bench.progress import Progress
 from viewer.app.controls import Controls
 from viewer.app.watching import Watcher
 from viewer.compute.chain import Stage
-from viewer.compute.development import Chain
+from viewer.compute.development import Chain, Development
 from viewer.engine.stages import StageLoader
+from viewer.engine.trial import Meeting
 from viewer.model import catalog
 from viewer.model.declaration import Declaration
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError, ViewerError
-from viewer.model.pixels import PixelFormat
 from viewer.model.step import FilterStep
 
 _Key = tuple[str, object]
 """A filter's name, and the kernel picked from its file."""
-
-
-class _Timing(NamedTuple):
-    code: str
-    elapsed_ms: float
-    before_ms: float | None
-    """Of the version before."""
 
 
 class KernelSet:
@@ -43,11 +37,12 @@ class KernelSet:
         self._in_use: dict[_Key, FilterStep] = {}
         self._filters: tuple[FilterStep, ...] | None = None
         self._stages: tuple[Stage, ...] = ()
-        self._times_ms: dict[_Key, _Timing] = {}
+        self._progress = Progress(workspace)
 
     @property
     def is_pending(self) -> bool:
-        return self._marks.is_pending or any(self._kernels[key].is_pending for key in self._in_use)
+        is_building = any(self._kernels[key].is_pending for key in self._in_use)
+        return is_building or self._marks.is_pending or self._progress.is_behind(self._development)
 
     def declaration(self, step: FilterStep) -> Declaration:
         """For the loader that `stages` is given."""
@@ -63,10 +58,10 @@ class KernelSet:
             if kernel.good is None:
                 raise KernelError(kernel.error)
         self._stages = loader.stages(self._fitted(edit))
-        self._marks.update(self._marks_request())
+        self._marks.update(self._marks_request(), time.monotonic())
         return self._stages
 
-    def update(self) -> None:
+    def update(self, now_s: float) -> None:
         workspace = self._workspace
         if workspace.document is None:
             return
@@ -84,9 +79,11 @@ class KernelSet:
             with contextlib.suppress(ViewerError):
                 history.edit = self._fitted(history.edit)
             self._filters = history.edit.filters
+        self._marks.update(self._marks_request(), now_s)
+        self._progress.update(self._development, now_s)
         self._tell()
-        self._marks.update(self._marks_request())
         if not self._in_use:
+            self._progress.clear()
             self._sandboxes.close()
         elif not (self._is_scripted or self.is_pending or self._picture.is_busy):
             with contextlib.suppress(ViewerError):
@@ -94,6 +91,7 @@ class KernelSet:
 
     def close(self) -> None:
         self._marks.close()
+        self._progress.clear()
         self._watcher.close()
         for kernel in self._kernels.values():
             kernel.close()
@@ -120,8 +118,8 @@ class KernelSet:
 
     def _load(self, step: FilterStep) -> None:
         workspace = self._workspace
-        pixel = workspace.document.source.format if workspace.document else PixelFormat(4, "uint8")
-        self._kernels[_key(step)].load(step, pixel.with_sample("float32") if workspace.edit.linear else pixel)
+        source = workspace.document.source if workspace.document else None
+        self._kernels[_key(step)].load(step, Meeting.of(step, workspace.edit, source))
         workspace.stages_version += 1
         self._filters = None
         self._watch()
@@ -145,32 +143,24 @@ class KernelSet:
         # With no good version, `stages` raises the error, and it is shown as the edit's own.
         errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
         self._workspace.set_problem("kernel", errors[0] if errors else None)
-        if (development := self._picture.development) and development.is_complete:
-            for stage in development.chain.stages:
-                if _is_users(stage.step) and (watch := development.watches[stage]).is_used:
-                    self._time(stage, watch.elapsed_ms)
-        lines = [line for key, step in self._in_use.items() if (line := self._status(key, step))]
-        set_note(self._workspace, "kernel", "\n".join(lines) or None)
+        building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
+        self._note("kernel", "\n".join(building or (self._progress.lines() if kernels else [])))
+        self._note("faults", self._marks.legend)
 
-    def _time(self, stage: Stage, elapsed_ms: float) -> None:
-        code = stage.declaration.text.code
-        old_code, old_ms, before_ms = self._times_ms.get(_key(stage.step), (code, elapsed_ms, None))
-        self._times_ms[_key(stage.step)] = _Timing(
-            code, elapsed_ms, before_ms if code == old_code else old_ms
-        )
+    def _note(self, topic: str, text: str | None) -> None:
+        notes = self._workspace.notes
+        if (text or None) != notes.get(topic):
+            if text:
+                notes[topic] = text
+            else:
+                del notes[topic]
+            self._workspace.needs_redraw = True
 
-    def _status(self, key: _Key, step: FilterStep) -> str | None:
-        if self._kernels[key].is_pending:
-            return f"{step.label}: building..."
-        if key not in self._times_ms:
-            return None
-        _, elapsed_ms, before_ms = self._times_ms[key]
-        change = (
-            f", {elapsed_ms / before_ms - 1:+.0%} since the last save ({before_ms:.2f} ms)"
-            if before_ms
-            else ""
-        )
-        return f"{step.label}: {elapsed_ms:.2f} ms on the device{change}"
+    @property
+    def _development(self) -> Development | None:
+        """What the window shows, unless that is the marks or the unfiltered picture."""
+        shown = self._picture.development
+        return shown if shown and self._in_use and shown.chain.stages == self._stages != () else None
 
     def _marks_request(self) -> Request | None:
         """For the kernel under the keys, or else the last."""

@@ -65,7 +65,7 @@ class KernelBench(Part):
             workspace.apply(workspace.edit.replace(filters=[*workspace.edit.filters, *dropped[:room]]))
             workspace.select_last_filter()
         if self._kernels:
-            self._kernels.update()
+            self._kernels.update(now_s)
         wait_s = self._journal.update(now_s)
         return _RETRY_S if self._dropped else wait_s
 

@@ -37,17 +37,18 @@ class Comparison:
     def error_map(self) -> Pixels:
         """Black where there is no error, and white where it is largest."""
         largest = self.errors.max(where=np.isfinite(self.errors), initial=0) or 1
-        return np.ceil(np.minimum(self.errors / largest, 1) * 255).astype(np.uint8)
+        return np.asarray(np.ceil(np.minimum(self.errors / largest, 1) * 255), np.uint8)
 
 
 def expected_from(path: Path, pixels: Pixels, values: Mapping[str, object]) -> npt.NDArray[Any]:
     """From a Python file or a picture, in the units of `pixels`."""
     if path.suffix.lower() == ".py":
         return _call(path, pixels, values)
-    expected = read_picture(path).pixels
-    return (
-        expected.astype(np.float64) * PixelFormat.of(pixels).full_scale / PixelFormat.of(expected).full_scale
-    )
+    picture = read_picture(path).pixels
+    expected = picture.astype(np.float64)
+    expected *= PixelFormat.of(pixels).full_scale
+    expected /= PixelFormat.of(picture).full_scale
+    return expected
 
 
 def compare(result: Pixels, expected: npt.NDArray[Any], path: Path, tolerance: float | None) -> Comparison:

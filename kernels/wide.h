@@ -87,6 +87,35 @@ INLINE whole gather(global const uchar *array, whole index, int bytes)
     return got.all;
 }
 
+// The pixels at `index`, of 2 or 4 words each. One load to a pixel, then shuffles, beats a gather to each word.
+INLINE void gather_words(global const uchar *picture, whole index, int count, whole *words)
+{
+    const lanes at = {index};
+#define PAIR(i) ((global const int2 *)picture)[at.lane[i]]
+#define QUAD(i) ((global const int4 *)picture)[at.lane[i]]
+#if RUN_WIDTH == 1
+    const int4 all = count == 2 ? (int4)(PAIR(0), 0, 0) : QUAD(0);
+    words[0] = all.x, words[1] = all.y, words[2] = all.z, words[3] = all.w;
+#else
+#if RUN_WIDTH == 16
+#define QUARTER(load, n) load(4 * n), load(4 * n + 1), load(4 * n + 2), load(4 * n + 3)
+#else
+#define QUARTER(load, n) load(2 * n), load(2 * n + 1)
+#endif
+#define UNZIP(a, b, evens, odds) evens = (whole)(a.even, b.even), odds = (whole)(a.odd, b.odd)
+    if (count == 2) {
+        const whole a = (whole)(QUARTER(PAIR, 0), QUARTER(PAIR, 1)), b = (whole)(QUARTER(PAIR, 2), QUARTER(PAIR, 3));
+        UNZIP(a, b, words[0], words[1]);
+    } else {
+        const whole a = (whole)(QUARTER(QUAD, 0)), b = (whole)(QUARTER(QUAD, 1));
+        const whole c = (whole)(QUARTER(QUAD, 2)), d = (whole)(QUARTER(QUAD, 3));
+        const whole UNZIP(a, b, first_02, first_13), UNZIP(c, d, second_02, second_13);
+        UNZIP(first_02, second_02, words[0], words[2]);
+        UNZIP(first_13, second_13, words[1], words[3]);
+    }
+#endif
+}
+
 // Sample number `n` of a pixel that has been read as 32-bit `words`.
 INLINE real sample_of(const whole *words, int n, int bits)
 {
@@ -97,10 +126,10 @@ INLINE real sample_of(const whole *words, int n, int bits)
 // The pixels at `index`, with white at full_scale(bits). `channels` and `bits` must be constants.
 INLINE colour load_colour(global const uchar *picture, whole index, int channels, int bits)
 {
-    const int bytes = pixel_bytes(channels, bits), count = (bytes + 3) / 4;
-    whole words[4];
-#pragma unroll
-    for (int i = 0; i < 4; i++) words[i] = i < count ? gather(picture, index * count + i, bytes / count) : 0;
+    const int bytes = pixel_bytes(channels, bits);
+    whole words[4] = {(whole)0, (whole)0, (whole)0, (whole)0};
+    if (bytes <= 4) words[0] = gather(picture, index, bytes);
+    else gather_words(picture, index, bytes / 4, words);
     colour c;
     c.r = sample_of(words, 0, bits);
     c.g = channels <= 2 ? c.r : sample_of(words, 1, bits);

@@ -8,6 +8,7 @@ from scipy import ndimage
 from tests.support import reference
 from tests.support.pictures import FORMATS, GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
+from viewer.compute.device import Device
 from viewer.model.edit import EDGES, INTERPS
 from viewer.model.pixels import PixelFormat
 
@@ -27,6 +28,16 @@ def test_rotation_matches_its_definition(each_device, pixel, interp, width, heig
     result = render_on(each_device, pixels, rotate=angle, interp=interp, edge=edge)
     assert result.dtype == pixels.dtype
     reference.assert_matches(result, reference.rotate(pixels, angle, interp, edge))
+
+
+@pytest.mark.parametrize("pixel", [RGBA8, PixelFormat(3, "uint16"), PixelFormat(4, "float32")], ids=str)
+def test_the_vector_width_that_this_machine_does_not_use(device, pixel):
+    other = Device(device.info, like_gpu=False)
+    other.run_width = 24 - other.run_width
+    pixels = noise(53, 31, pixel)
+    reference.assert_matches(
+        render_on(other, pixels, rotate=17, interp="linear"), reference.rotate(pixels, 17, "linear")
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +106,7 @@ def test_hidden_colour_leaves_no_fringe(each_device):
     pixels[10:20, 10:20] = 250, 0, 0, 255
     result = render_on(each_device, pixels, rotate=20)
     assert (result[result[..., 3] > 0][:, :3] == (250, 0, 0)).all()
-    assert 0 < np.count_nonzero(result[..., 3] % 255)
+    assert np.count_nonzero(result[..., 3] % 255) > 0
 
 
 def test_backgrounds(device):

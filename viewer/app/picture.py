@@ -198,7 +198,7 @@ class Picture:
                 "resample": resampling if resampling.is_used else self.watches["resample"],
                 "display": displaying,
             }
-        self.presented, self._taken_for = presentation, key
+        self.presented, self._taken_for, device.is_watched = presentation, key, True
         self.is_current = all(each.is_current for each in taken)
         self.is_exact = all(each.is_exact for each in taken)
         return changed

@@ -125,6 +125,8 @@ class Device:
         self.host_bytes = 0
         """Picture data moved between host and device, in all."""
         self.turns = Turns()
+        self.is_watched = False
+        """A window is showing its pictures, so a build must not hold up other launches."""
         with driver_errors():
             self.context = context or cl.Context([info])
             properties: Any = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
@@ -279,7 +281,7 @@ class Device:
             if self.turns.in_foreground:
                 raise NotBuilt(lambda: self._program(code))
             with self._build_lock:
-                apart = self.turns.in_background
+                apart = self.turns.in_background and self.is_watched
                 program = self._programs.get(code) or programs.build_program(
                     self.context, self.info, code, apart=apart
                 )

@@ -54,7 +54,7 @@ class Presentation:
         )
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
-        """Write the visible pixels as RGBA8, bottom row first: in the corner of an image, or packed in a buffer."""
+        """Write the visible pixels as RGBA8, bottom row first: in an image's corner, or packed."""
         look, encoding, surface, visible = self.look, self.encoding, self.surface, self.placement.visible
         grid = self.placement.grid_from_viewport
         first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))

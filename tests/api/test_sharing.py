@@ -1,11 +1,12 @@
 import contextlib
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import viewer
 from viewer import sharing
-from viewer.compute.driver import all_devices, cl, is_gpu
+from viewer.compute.driver import cl
 from viewer.display.screen import open_screen
 from viewer.display.texture import Texture
 from viewer.model.geometry import Size
@@ -16,10 +17,10 @@ PAINT = """kernel void paint(write_only image2d_t image) {
 
 
 def test_a_driver_that_cannot_share_says_why():
-    cpu = next(device for device in all_devices() if not is_gpu(device))
+    plain = SimpleNamespace(extensions="", platform=SimpleNamespace(extensions="", name="Plain"))
     screen = open_screen(Size(8, 8), headless=True)
-    with contextlib.closing(screen), pytest.raises(sharing.SharingError, match="is not offered"):
-        sharing.create_shared_queue(cpu)
+    with contextlib.closing(screen), pytest.raises(sharing.SharingError, match="not offered by Plain"):
+        sharing.create_shared_queue(plain)
     with pytest.raises(viewer.DisplayError, match="no OpenGL context"):
         sharing.create_shared_queue()
 

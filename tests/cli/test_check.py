@@ -113,6 +113,13 @@ def test_a_kernel_that_cannot_finish(check, code, kind, words):
     assert words in fault["message"]
 
 
+def test_render_survives_a_kernel_that_crashes(check, tmp_path):
+    done = clview("render", "in.png", "-o", "out.png", "--filter", saved(tmp_path, kernels.CRASH))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "mine.cl: not loaded, since it crashed" in done.stderr
+    assert not (tmp_path / "out.png").exists()
+
+
 def test_nan_in_the_input_is_not_the_kernels_fault(check):
     np.save("in.npy", np.float32([[0, np.nan, np.inf]]))
     assert check(BUFFERS, "bug=0", picture="in.npy")["ok"]

@@ -30,9 +30,10 @@ _PATIENCE_S = 300.0
 class DiedError(KernelError):
     """The kernel took its process down, or was still running when its time was up."""
 
-    def __init__(self, kind: Literal["crash", "hang"], text: str) -> None:
-        super().__init__(text)
+    def __init__(self, kind: Literal["crash", "hang"], what: str, *, in_kernel: bool) -> None:
+        super().__init__(f"{'it' if in_kernel else 'the compiler'} {what}")
         self.kind = kind
+        self.in_kernel = in_kernel
 
 
 @dataclass(frozen=True)
@@ -103,10 +104,9 @@ class Sandbox:
             self._send((job, arguments))
             while (answer := answers.get(timeout=limit_s or _PATIENCE_S)) is not None:
                 if answer is EOFError:
-                    culprit = "it" if has_launched else "the compiler"
-                    raise DiedError("crash", f"{culprit} crashed ({self._cause_of_death()})")
+                    raise DiedError("crash", f"crashed ({self._cause_of_death()})", in_kernel=has_launched)
                 if isinstance(answer, DeviceError) and limit_s:  # How a GPU's driver tells of a crash.
-                    raise DiedError("crash", f"it crashed ({str(answer).partition(';')[0]})")
+                    raise DiedError("crash", f"crashed ({str(answer).partition(';')[0]})", in_kernel=True)
                 if isinstance(answer, ViewerError):
                     raise answer
                 if isinstance(answer, _Phase):
@@ -114,8 +114,8 @@ class Sandbox:
                 else:
                     yield answer
         except queue.Empty:
-            culprit = "it" if limit_s else "the compiler"
-            raise DiedError("hang", f"{culprit} did not finish in {limit_s or _PATIENCE_S:g} s") from None
+            what = f"did not finish in {limit_s or _PATIENCE_S:g} s"
+            raise DiedError("hang", what, in_kernel=limit_s is not None) from None
         finally:
             self.kill()
             reader.join()

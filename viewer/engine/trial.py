@@ -84,6 +84,7 @@ def vet(
             "crash": "look for an index out of range",
             "hang": f"look for an endless loop, or set {KERNEL_SECONDS.variable} to raise the limit",
         }[death.kind]
+        remedy = remedy if death.in_kernel else "look for recursion, which OpenCL C lacks, or a huge array"
         raise KernelError(
             f"{printable(declaration.path)}: not loaded, since {death} in a trial; {remedy}"
         ) from death

@@ -29,9 +29,10 @@ INLINE colour over(colour c, real grey)
 }
 
 // Tetrahedral interpolation: four entries, on the path from a cell's dark corner to its light one.
-INLINE colour looked_up(colour c, global const uchar *table, int side)
+// `shape` holds the strides and the side. Oclgrind 21.10 would take a constant stride of 1 for 255.
+INLINE colour looked_up(colour c, global const uchar *table, int4 shape)
 {
-    const real last = (float)(side - 1);
+    const real last = (float)(shape.w - 1);
     const real r = unit(c.r) * last, g = unit(c.g) * last, b = unit(c.b) * last;
     const whole ri = CAST(int, smaller(r, last - 1.0f)), gi = CAST(int, smaller(g, last - 1.0f));
     const whole bi = CAST(int, smaller(b, last - 1.0f));
@@ -39,8 +40,8 @@ INLINE colour looked_up(colour c, global const uchar *table, int side)
     const real most = larger(fr, larger(fg, fb)), least = smaller(fr, smaller(fg, fb));
     const real middle = fr + fg + fb - most - least;
 
-    const whole along_r = 1, along_g = side, along_b = side * side;
-    const whole dark = ri + gi * along_g + bi * along_b, light = dark + along_r + along_g + along_b;
+    const whole along_r = shape.x, along_g = shape.y, along_b = shape.z;
+    const whole dark = ri * along_r + gi * along_g + bi * along_b, light = dark + along_r + along_g + along_b;
     const whole corners[4] = {dark, dark + (fr == most ? along_r : fg == most ? along_g : along_b),
                               light - (fb == least ? along_b : fg == least ? along_g : along_r), light};
     const real weights[4] = {1.0f - most, most - middle, middle - least, least};
@@ -72,7 +73,7 @@ INLINE whole cell(whole i, float scale, float offset) { return CAST(int, CAST(fl
 // `marks` holds the checkerboard's offset (xy) and side (z, or 0 for black), and whether pixels are outlined (w).
 kernel void present(global const uchar *src, global const uchar *other, int2 src_size, DESTINATION dst, int2 size,
                     float4 grid, int mode, int split, float4 levels, int channel, int4 marks,
-                    global const uchar *table, int table_side)
+                    global const uchar *table, int4 table_shape)
 {
     FOR_EACH_RUN(x, y, size.x, size.y) {
         const whole columns = x + LANE_INDICES;
@@ -93,7 +94,7 @@ kernel void present(global const uchar *src, global const uchar *other, int2 src
             c = (colour){c.r * gain + levels.y, c.g * gain + levels.y, c.b * gain + levels.y, c.a * scale};
             if (TO_SRGB) c = (colour){LINEAR_TO_SRGB(c.r), LINEAR_TO_SRGB(c.g), LINEAR_TO_SRGB(c.b), c.a};
             // A single channel is shown as it is stored.
-            if (PROFILE && channel < 0) c = looked_up(c, table, table_side);
+            if (PROFILE && channel < 0) c = looked_up(c, table, table_shape);
         }
         if (channel >= 0) {
             const real v = channel == 0 ? c.r : channel == 1 ? c.g : channel == 2 ? c.b : c.a;

@@ -16,7 +16,7 @@ def filters_page() -> str:
     lines = [
         f"{NOTICE}\n# Filters\n",
         "Give one as `--filter NAME[:KEY=VALUE,...]`. Filters run in the order given, before any geometry.",
-        "Each keeps the picture's channels and sample type, and repeats the edge pixel. `Up` and `Down` change",
+        "Each keeps the channels and sample type, and repeats the edge pixel. `Up` and `Down` change",
         "the first number. To write your own, see [Kernels](kernels.md).",
     ]
     for name in filter(catalog.is_built_in, catalog.filter_files()):

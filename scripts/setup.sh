@@ -73,5 +73,6 @@ install_python() {
     fi
     say "installing into $venv with pip: $*"
     (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@") >&2
+    "$venv/bin/python" -m compileall -q "$root/viewer"  # pip leaves this undone in an editable install.
     echo "$wanted" >"$stamp"
 }

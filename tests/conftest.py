@@ -17,9 +17,14 @@ settings.load_profile("seeded")
 
 def _device(like_gpu):
     from viewer.compute.device import Device
-    from viewer.compute.driver import choose_device
+    from viewer.compute.driver import choose_device, cl
 
-    return Device(choose_device(), like_gpu=like_gpu, profile=True)
+    device = Device(choose_device(), like_gpu=like_gpu, profile=True)
+    if "Oclgrind" in device.name:
+        # The pool's spare bytes would hide an overrun.
+        flags = cl.mem_flags.READ_WRITE
+        device.pool.buffer = lambda nbytes: device.pool.adopt(cl.Buffer(device.context, flags, nbytes))
+    return device
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,7 @@ class Presentation:
             "RGBA".index(look.channel) if look.channel else -1,
             self._marks(),
             encoding.table or surface,
-            encoding.table_side,
+            ints(1, encoding.table_side, encoding.table_side**2, encoding.table_side),
         )
 
     def _marks(self) -> bytes:

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from tests.support import picture_files as make
-from viewer.media.animation import open_animation
 from viewer.media.reading import read_picture
+from viewer.media.source import Source
 from viewer.model.errors import FileError
 
 FRAMES = [np.full((16, 20, 3), (60 * n, 200, 30), np.uint8) for n in range(4)]
@@ -22,24 +22,24 @@ def animated(format):
 @pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG", "AVIF", "TIFF"])
 def test_frames_in_any_order_are_those_of_read_picture(format):
     data = animated(format)
-    animation = open_animation(data)
-    assert animation.frame_count == 4
+    animation = Source(data)
+    assert (animation.is_animation, animation.frame_count) == (True, 4)
     frames = [(index, *animation.read(index)) for index in (0, 1, 2, 3, 3, 0, 2, 1)]
     animation.close()
     animation.close()
-    for index, pixels, duration_s in frames:
-        assert_array_equal(pixels, read_picture(data, frame=index).pixels)
-        assert_allclose(pixels[..., :3], FRAMES[index].astype(int), atol=5)
+    for index, picture, duration_s in frames:
+        assert_array_equal(picture.pixels, read_picture(data, frame=index).pixels)
+        assert_allclose(picture.pixels[..., :3], FRAMES[index].astype(int), atol=5)
         assert duration_s == pytest.approx(0.1 if format == "TIFF" else 0.02 * (index + 1))
 
 
 def test_stills_and_alternatives_are_not_animations():
-    assert open_animation(make.by_pillow(FRAMES[0], "GIF")) is None
-    assert open_animation(make.heic(*FRAMES[:2])) is None
+    assert not Source(make.by_pillow(FRAMES[0], "GIF")).is_animation
+    assert not Source(make.heic(*FRAMES[:2])).is_animation
 
 
 def test_playing_decodes_each_frame_once(monkeypatch):
-    animation, decode, calls = open_animation(animated("PNG")), imagecodecs.png_decode, []
+    animation, decode, calls = Source(animated("PNG")), imagecodecs.png_decode, []
     monkeypatch.setattr(imagecodecs, "png_decode", lambda data: calls.append(data) or decode(data))
     for index in range(4):
         animation.read(index)
@@ -53,8 +53,8 @@ def test_a_gif_cut_off_in_a_later_frame_is_an_error():
 
 def test_a_deep_avif_sequence_keeps_its_depth():
     frames = make.noise(3, 16, 16, 3, dtype=np.uint16, top=1023)
-    animation = open_animation(bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10)))
-    assert_array_equal(animation.read(1)[0], np.rint(frames[1] * (65535 / 1023)))
+    animation = Source(bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10)))
+    assert_array_equal(animation.read(1)[0].pixels, np.rint(frames[1] * (65535 / 1023)))
 
 
 def test_apng_blends_and_disposes_in_sixteen_bits():
@@ -71,6 +71,6 @@ def test_apng_blends_and_disposes_in_sixteen_bits():
         frame(0, [half], 0, 1),
     ]
     data = make.png(2, 1, 16, 4, (b"acTL", struct.pack(">II", 4, 0)), poster, *sum(frames, ()))
-    animation = open_animation(data)
+    animation = Source(data)
     expected = [[solid, solid], [solid, (2001, 65535)], [half, solid], [half, solid]]
-    assert_array_equal([animation.read(index)[0][0] for index in range(4)], expected)
+    assert_array_equal([animation.read(index)[0].pixels[0] for index in range(4)], expected)

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from viewer.media.animation import open_animation
 from viewer.media.reading import STILL_SUFFIXES, identify, read_picture
+from viewer.media.source import Source
 from viewer.model.pixels import PixelFormat
 
 CORPUS = Path(os.environ.get("CLVIEW_CORPUS") or os.devnull)
@@ -73,9 +73,10 @@ if FILES:
         )
 
         if expected["frames"] > 1:
-            animation = open_animation(path)
-            for index in range(expected["frames"]):
-                assert np.array_equal(animation.read(index)[0], read_picture(path, frame=index).pixels)
-            animation.close()
+            with Source(path) as source:
+                assert source.is_animation
+                for index in range(expected["frames"]):
+                    in_turn, alone = source.read(index)[0], read_picture(path, frame=index)
+                    assert np.array_equal(in_turn.pixels, alone.pixels)
         assert capfd.readouterr() == ("", "")
         assert not caplog.records

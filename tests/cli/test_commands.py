@@ -10,6 +10,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from PIL import Image
 from tests.support.display import clview, environment, eventually
 from tests.support.pictures import RGB8, noise
 from viewer.cli.main import main
+from viewer.cli.parsers import COMMANDS
 from viewer.model import catalog
 
 PICTURE = noise(40, 30, RGB8)
@@ -64,6 +66,8 @@ def test_the_steps_come_in_their_order_and_a_recipe_repeats_them(run):
         (["in.png", "--background", "nocolour"], 2, "background must be a colour"),
         (["in.png", "--device", "nothing"], 2, "no device matches 'nothing'; there are 0: "),
         (["in.png", "--rotat", "3"], 2, "did you mean '--rotate'"),
+        (["in.png", "--recipe", ""], 2, "--recipe: a file's name cannot be empty"),
+        ([""], 2, "INPUT: a file's name cannot be empty"),
         (["in.png", "in.png"], 2, "several inputs need a folder"),
     ],
 )
@@ -74,6 +78,69 @@ def test_bad_input_gets_one_line_and_writes_nothing(run, tmp_path, words, status
     assert (got, error.count("\n")) == (status, 1)
     assert message in error
     assert names(tmp_path) == ["cut.png", "empty.png", "in.png"]
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
+def test_every_command_has_help(capsys, command):
+    with pytest.raises(SystemExit) as stop:
+        main([*command, "--help"])
+    assert stop.value.code == 0
+    text = capsys.readouterr().out
+    assert text.startswith(" ".join(["usage: clview", *command]))
+    assert "%%" not in text
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "words"),
+    [
+        ("-old", "a.png", ["-o", "a.png", "--", "-old"]),
+        ("--debug", "a.png", ["-o", "a.png", "--", "--debug"]),
+        ("-scan.png", "-copy.png", ["-scan.png", "-o", "-copy.png"]),
+        ("%03d.png", "é #:%03d.png", ["%03d.png", "-o", "é #:%03d.png"]),
+    ],
+)
+def test_odd_names_are_only_names(run, source, output, words):
+    Image.fromarray(PICTURE).save(source, "png")
+    assert run("render", *words) == (0, "")
+    np.testing.assert_array_equal(read(output), PICTURE)
+
+
+def test_a_batch_never_takes_a_name_for_a_numbering(run, tmp_path):
+    Image.fromarray(PICTURE).save("%d.gif", save_all=True, append_images=[Image.fromarray(~PICTURE)])
+    Image.fromarray(PICTURE).save("0.png")
+    assert run("render", "0.png", "%d.gif", "-o", "out/", "--save-recipe", "out/r.json") == (0, "")
+    assert names(tmp_path / "out") == ["%d.png", "0.png", "r.json"]
+    assert run("render", "%d.gif", "-o", "out/f%d.png") == (0, "")
+    assert names(tmp_path / "out") == ["%d.png", "0.png", "f0.png", "f1.png", "r.json"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["render", "in.png", "-o", ""],
+        ["render", "in.png", "-o", "a.png", "--save-recipe", "./a.png"],
+        ["in.png", "--headless", "--report", "a.json", "--save-recipe", "a.json"],
+    ],
+)
+def test_force_does_not_excuse_a_slip_that_would_lose_a_file(run, tmp_path, words):
+    assert run(*words, "--flip", "h", "--force")[0] == 2
+    assert names(tmp_path) == ["in.png"]
+    np.testing.assert_array_equal(read("in.png"), PICTURE)
+
+
+def test_none_overrides_a_recipe(run, tmp_path):
+    (tmp_path / "r.json").write_text('{"version": 1, "flip": "h", "crop": "5x5+0+0", "resize": "50%"}')
+    cleared = ["--flip", "none", "--crop", "none", "--resize", "none"]
+    assert run("render", "in.png", "-o", "a.png", "--recipe", "r.json", *cleared) == (0, "")
+    np.testing.assert_array_equal(read("a.png"), PICTURE)
+
+
+def test_the_limit_on_filters_can_be_raised(run, monkeypatch):
+    words = ["render", "in.png", "-o", "a.png", *["--filter", "invert"] * 401]
+    assert "set CLVIEW_MAX_FILTERS" in run(*words)[1]
+    monkeypatch.setenv("CLVIEW_MAX_FILTERS", "401")
+    assert run(*words) == (0, "")
+    np.testing.assert_array_equal(read("a.png"), ~PICTURE)
 
 
 def test_nothing_is_replaced_without_force(run):
@@ -219,6 +286,19 @@ def test_a_closed_pipe_is_no_traceback():
     os.close(reader)
     done = subprocess.run([*COMMAND, "filters"], env=environment(), stdout=writer, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_closed_streams_do_not_stop_a_render(run):
+    command = [*COMMAND, "render", "in.png", "-o", "out/"]
+    subprocess.run(command, env=environment(), preexec_fn=lambda: os.closerange(1, 3), check=True)
+    np.testing.assert_array_equal(read("out/in.png"), PICTURE)
+
+
+def test_standard_output_on_a_full_disk_gets_one_line():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "filters"], env=environment(), stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert done.stderr.startswith(b"clview: cannot write the output: no space left")
 
 
 @pytest.mark.parametrize(

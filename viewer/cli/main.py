@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import importlib
 import io
 import logging
@@ -12,9 +13,10 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from types import FrameType
 
-from viewer.cli.parsers import COMMANDS, parser_for
+from viewer.cli.parsers import COMMANDS, parse
 from viewer.model.errors import UsageError, ViewerError, printable
 
 _log = logging.getLogger("viewer")
@@ -41,20 +43,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = _Console()
     _log.addHandler(console)
     _log.setLevel(logging.INFO)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, _terminate)
     try:
         try:
-            options = parser_for(command).parse_intermixed_args(words)
+            options = parse(command, words)
             options.started_s = started_s
             return int(importlib.import_module(f"viewer.cli.{command}").run(options))
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
-        # Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 1
     except KeyboardInterrupt as stop:
         _log.error("interrupted")
@@ -63,9 +63,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "--debug" in words:
             raise
         _log.error("%s", _explain(error))
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
         return 2 if isinstance(error, UsageError) else 1
     finally:
         _log.removeHandler(console)
+
+
+def _prepare_streams() -> None:
+    """A stream is None if it was closed before we started, and under pythonw."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115 (it lasts as long as the process)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _drop_output() -> None:
+    """Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _terminate(number: int, frame: FrameType | None) -> None:
@@ -77,6 +95,8 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "out of memory; close other programs, or crop or shrink the picture"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
+        return f"cannot write the output: {os.strerror(error.errno).lower()}; send it to another disk"
     return (
         f"internal error ({type(error).__name__}: {error}); run again with --debug, and report what it prints"
     )

@@ -6,17 +6,21 @@ import glob
 import os
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from viewer.engine import inputs
 from viewer.engine.opening import ReadOptions
 from viewer.model import resources
 from viewer.model.edit import EDIT_KEYS, Edit
+from viewer.model.errors import UsageError, printable
 from viewer.model.recipe import read_recipe
 from viewer.model.values import as_integer
 
 
 def edit_from(options: Namespace) -> Edit:
     given = {key: value for key in EDIT_KEYS if (value := getattr(options, key)) is not None}
+    # So that a recipe's can be overridden.
+    cleared: dict[str, Any] = {key: None for key in ("flip", "crop", "resize") if given.get(key) == "none"}
 
     def may_run(kernel: Path) -> bool:
         # Filters on the command line replace the recipe's, which then never run.
@@ -27,7 +31,7 @@ def edit_from(options: Namespace) -> Edit:
         )
 
     edit = read_recipe(Path(options.recipe), may_run) if options.recipe else Edit()
-    return edit.replace(**given)
+    return edit.replace(**given | cleared)
 
 
 def reading_from(options: Namespace) -> ReadOptions:
@@ -39,6 +43,14 @@ def inputs_from(options: Namespace) -> list[Path | None]:
     """Files, with None for standard input."""
     names = [found for name in options.paths for found in _matches(name)]
     return inputs.expand(None if name == "-" else Path(name) for name in names)
+
+
+def check_distinct(*outputs: str | None) -> None:
+    """With `--force`, one of two results with the same name would be lost."""
+    paths = [os.path.realpath(name) for name in outputs if name]
+    for path in paths:
+        if paths.count(path) > 1:
+            raise UsageError(f"{printable(path)}: two results cannot share one file; give each its own name")
 
 
 def _matches(name: str) -> list[str]:

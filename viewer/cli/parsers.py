@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+from collections.abc import Sequence
 from typing import NoReturn
 
 import viewer
@@ -28,8 +29,8 @@ class _Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
-        # Left alone, argparse takes the values in `--rotate -1e-3` and `--keys '-*3'` for options.
-        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan|\*)")
+        # Left alone, argparse sees options in `--rotate -1e-3`, `--keys '-*3'` and `-scan.png`.
+        self._negative_number_matcher = re.compile(r"(?i)-(\.?\d|inf|nan|\*|[^-=][^=]*\.[a-z]\w*\Z)")
         self.add_argument("--debug", action="store_true", help="show a traceback when something fails")
 
     def error(self, message: str) -> NoReturn:
@@ -38,6 +39,23 @@ class _Parser(argparse.ArgumentParser):
             hint = hint if hint.startswith("did") else "a file whose name starts with - is given as ./-name"
             raise UsageError(f"there is no option {unknown[1]}; {hint}")
         raise UsageError(f"{message}; see '{self.prog} --help'")
+
+
+def parse(command: str, words: Sequence[str]) -> argparse.Namespace:
+    """Options and files may come in any order, and after `--` every word is a file."""
+    parser = parser_for(command)
+    # Mixed parsing forgets `--`, and makes the usage into a format string, which `N%` breaks.
+    parser.usage = parser.format_usage().removeprefix("usage: ").replace("%", "%%")
+    end = words.index("--") if "--" in words else len(words)
+    files = [f"./{word}" if word.startswith("-") and word != "-" else word for word in words[end + 1 :]]
+    return parser.parse_intermixed_args([*words[:end], *files])
+
+
+def _name(text: str) -> str:
+    """An unset shell variable must not come to mean this folder, or no recipe."""
+    if not text:
+        raise argparse.ArgumentTypeError("a file's name cannot be empty")
+    return text
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:
@@ -58,6 +76,7 @@ def _view() -> argparse.ArgumentParser:
     parser.add_argument(
         "paths",
         nargs="*",
+        type=_name,
         metavar="PATH",
         help="files or folders, or - for standard input; with none, a sample",
     )
@@ -73,23 +92,28 @@ def _view() -> argparse.ArgumentParser:
     )
     add("--size", metavar="WxH", help="the window's size")
     add("--bare", action="store_true", help="the picture alone, with no panel or overlay")
-    add("--compare", metavar="FILE", help="a second picture to compare with")
+    add("--compare", type=_name, metavar="FILE", help="a second picture to compare with")
     add("--headless", action="store_true", help="draw with nothing shown, then exit")
     add(
         "--keys",
         metavar="KEYS",
         help="press these, such as 'a*30 Tab ctrl+z', let the last settle, then exit",
     )
-    add("--screenshot", metavar="FILE", help="write the window's last frame at exit")
-    add("--report", metavar="FILE", help="write the back end, edit and frame times at exit, as JSON")
+    add("--screenshot", type=_name, metavar="FILE", help="write the window's last frame at exit")
+    add(
+        "--report",
+        type=_name,
+        metavar="FILE",
+        help="write the back end, edit and frame times at exit, as JSON",
+    )
     add("--force", action="store_true", help="let --screenshot, --report and --save-recipe replace files")
     return parser
 
 
 def _render(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="INPUT", help="files or folders, or - for standard input")
-    add("-o", "--output", required=True, help="a file, or a folder for several inputs")
+    add("paths", nargs="+", type=_name, metavar="INPUT", help="files or folders, or - for standard input")
+    add("-o", "--output", required=True, type=_name, help="a file, or a folder for several inputs")
     add(
         "--format",
         metavar="SUFFIX",
@@ -150,9 +174,11 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     )
     add("--background", metavar="COLOUR", help="for the border: a name, #rrggbb[aa] or transparent")
     add("--linear", action=argparse.BooleanOptionalAction, help="filter and resample in linear light")
-    add("--recipe", metavar="FILE.json", help="start from a saved edit; other options override it")
+    add(
+        "--recipe", type=_name, metavar="FILE.json", help="start from a saved edit; other options override it"
+    )
     add("--trust-kernels", action="store_true", help="let the recipe run the .cl files that it names")
-    add("--save-recipe", metavar="FILE.json", help="write the edit there")
+    add("--save-recipe", type=_name, metavar="FILE.json", help="write the edit there")
 
 
 def _reading(parser: argparse.ArgumentParser) -> None:

@@ -10,10 +10,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from viewer.cli.options import edit_from, inputs_from, reading_from
+from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
 from viewer.compute.device import shared_device
 from viewer.engine import batch
-from viewer.engine.clip_export import holds_clip
 from viewer.engine.conversion import Converter, Progress
 from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
@@ -26,19 +25,17 @@ _log = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
-    edit, reading, sources, output = (
-        edit_from(options),
-        reading_from(options),
-        inputs_from(options),
-        Path(options.output),
-    )
+    edit, reading, sources = edit_from(options), reading_from(options), inputs_from(options)
+    output, recipe = Path(options.output), options.save_recipe and Path(options.save_recipe)
     quality = None if options.quality is None else as_integer(options.quality, "--quality")
     if quality is not None and not 1 <= quality <= 100:
         raise UsageError(f"--quality must be from 1 to 100, not {quality}")
     suffix = _suffix(options.format) if options.format else None
-    is_batch = _is_batch(options, output, suffix)
-    if options.save_recipe:
-        check_writable(Path(options.save_recipe), force=options.force)
+    is_batch = _is_batch(options, len(sources), suffix)
+    check_distinct(options.output, options.save_recipe)
+    # A batch's folder may be yet to be made.
+    if recipe and not (is_batch and recipe.parent == output and not is_folder(output)):
+        check_writable(recipe, force=options.force)
 
     converter = Converter(shared_device(options.device), edit, reading, quality, options.force)
     if is_batch:
@@ -47,29 +44,26 @@ def run(options: Namespace) -> int:
         with _progress_bar("frame") as progress:
             converter.convert(sources[0], output, progress)
         failures = 0
-    if options.save_recipe:
-        write_recipe(Path(options.save_recipe), edit, force=options.force)
+    if recipe:
+        write_recipe(recipe, edit, force=options.force)
     return int(failures > 0)
 
 
 def _suffix(name: str) -> str:
     suffix = "." + name.lower().removeprefix(".")
-    if not (name.removeprefix(".").isalnum() and _is_writable(suffix)):
+    if not (name.removeprefix(".").isalnum() and batch.is_writable(suffix)):
         raise UsageError(
             f"--format cannot be {name!r}; {suggest(name, sorted(s[1:] for s in WRITABLE_SUFFIXES))}"
         )
     return suffix
 
 
-def _is_writable(suffix: str) -> bool:
-    return suffix.lower() in WRITABLE_SUFFIXES or holds_clip(Path(f"clip{suffix}"))
-
-
-def _is_batch(options: Namespace, output: Path, suffix: str | None) -> bool:
+def _is_batch(options: Namespace, source_count: int, suffix: str | None) -> bool:
+    output = Path(options.output)
     if options.output.endswith(("/", os.sep)) or is_folder(output):
         return True
-    is_several = len(options.paths) > 1 or is_folder(Path(options.paths[0])) or len(inputs_from(options)) > 1
-    if is_several and _is_writable(output.suffix):
+    is_several = source_count > 1 or is_folder(Path(options.paths[0]))
+    if is_several and batch.is_writable(output.suffix):
         raise UsageError(f"several inputs need a folder to go to, such as -o out/, not {printable(output)}")
     if not is_several and suffix and suffix != output.suffix.lower():
         raise UsageError("--format is for writing to a folder; a file's format comes from its name")

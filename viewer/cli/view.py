@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from viewer.cli.options import edit_from, inputs_from, reading_from
+from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
 from viewer.engine.loading import Load
 from viewer.engine.opening import ReadOptions
 from viewer.engine.recipes import write_recipe
@@ -36,6 +36,7 @@ def run(options: Namespace) -> int:
     )
     keys = None if options.keys is None else parse_keys(options.keys)
     size = as_size(options.size, "--size") if options.size else None
+    check_distinct(options.screenshot, options.report, options.save_recipe)
     if options.screenshot:
         check_destination(Path(options.screenshot), force=options.force)
     for name in filter(None, (options.report, options.save_recipe)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,9 @@ from viewer.model.errors import LimitError, UsageError
 from viewer.model.geometry import Rect, Size
 from viewer.model.step import FilterStep
 from viewer.model.values import as_size
+
+# Each stage calls the one before it. These are Python's stack frames: for a stage, and for all else.
+_FRAMES_PER_STAGE, _OTHER_FRAMES = 5, 500
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Filtered(Source):
         self._pictures = pictures
         self._watch = watch
         self._own_reach_px = stage.reach_px
+        reaches = upstream.reach_px, stage.reach_px
+        self._reach_px = None if None in reaches else sum(filter(None, reaches))
         self._whole: Surface | None = None
         for name, picture in pictures.items():
             # Only an image object knows its own size; a kernel would read past a smaller buffer.
@@ -82,8 +88,7 @@ class Filtered(Source):
 
     @property
     def reach_px(self) -> int | None:
-        upstream_px = self._upstream.reach_px
-        return None if upstream_px is None or self._own_reach_px is None else upstream_px + self._own_reach_px
+        return self._reach_px
 
     def _run_whole(self) -> Surface:
         capacity = self.device.capacity
@@ -127,7 +132,9 @@ def filtered(
     """`source` through the `stages`. With `linear`, the work is done, and left, in floats of linear light."""
     prepare = in_linear_light if linear else lambda picture: picture
     source = prepare(source)
-    for stage in stages:
+    for count, stage in enumerate(stages, 1):
+        if (frames := _OTHER_FRAMES + _FRAMES_PER_STAGE * count) > sys.getrecursionlimit():
+            sys.setrecursionlimit(frames)
         pictures = {name: prepare(picture) for name, picture in stage.pictures}
         source = Filtered(source, stage, pictures, watches.get(stage) if watches else None)
     return source

@@ -10,8 +10,8 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from viewer.engine.clip_export import holds_clip
 from viewer.engine.conversion import Converter
+from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import WRITABLE_SUFFIXES
 from viewer.model.errors import ViewerError, printable
 
@@ -54,7 +54,7 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
         try:
-            converter.convert(source, output, stop_if_asked)
+            converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"
         except ViewerError as error:
@@ -74,10 +74,14 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
             is_stopping.set()
 
 
+def is_writable(suffix: str) -> bool:
+    return suffix.lower() in WRITABLE_SUFFIXES or holds_yuv(Path(f"clip{suffix}"))
+
+
 def _own_suffix(source: Path | None) -> str:
     """The source's format where we write it, else one that loses nothing."""
     suffix = source.suffix if source else ""
-    if suffix.lower() in WRITABLE_SUFFIXES or (suffix and holds_clip(Path(f"clip{suffix}"))):
+    if is_writable(suffix):
         return suffix
     return ".tif" if suffix.lower() in _FLOAT_SUFFIXES else ".png"
 

@@ -14,6 +14,7 @@ from viewer.engine.clip_export import export_clip, holds_clip
 from viewer.engine.frames import frame_source
 from viewer.engine.opening import ReadOptions, open_input
 from viewer.engine.stages import StageLoader
+from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import check_destination, write_picture
 from viewer.model.edit import Edit
 
@@ -38,16 +39,20 @@ class Converter:
         self._device_turn = threading.Lock()
 
     def convert(
-        self, source: Path | None, output: Path, progress: Progress = lambda done, total: None
+        self, source: Path | None, output: Path, progress: Progress, *, may_number: bool = True
     ) -> None:
-        """A clip is rendered whole only to an output that holds a clip."""
-        if not holds_clip(output):
+        """A clip is rendered whole only to an output that holds a clip.
+
+        `%d` in the output's name numbers a clip's frames, if it `may_number`. For a still it is plain text.
+        """
+        may_hold_clip = holds_clip(output) if may_number else holds_yuv(output)
+        if not may_hold_clip:
             check_destination(output, force=self.force)
         with open_input(source, self.reading) as opened:
             for note in opened.notes:
                 _log.info("%s", note)
             with self._device_turn:
-                if holds_clip(output):
+                if holds_yuv(output) or (may_hold_clip and opened.clip):
                     export_clip(
                         self.device,
                         opened,

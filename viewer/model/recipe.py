@@ -35,7 +35,7 @@ def from_recipe(recipe: object, folder: Path, may_run: Callable[[Path], bool]) -
     if not isinstance(recipe, dict) or "version" not in recipe:
         raise UsageError(f'a recipe is a JSON object with "version": {VERSION}')
     version = recipe["version"]
-    if isinstance(version, bool) or not isinstance(version, int | float) or version < VERSION:
+    if isinstance(version, bool) or not isinstance(version, int | float) or not version >= VERSION:
         raise UsageError(f"version {shown(version)} is not a recipe version; use {VERSION}")
     if version != VERSION:
         raise UsageError(

@@ -8,10 +8,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.clips import y4m_bytes
 from tests.support.display import clview, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
+from viewer.app import actions
+from viewer.app.application import Application, Settings
+from viewer.app.saving import unsaved_commands
 from viewer.display.events import Drop
 from viewer.engine import loading
+from viewer.engine.opening import ReadOptions
+from viewer.model.geometry import Size
 from viewer.model.recipe import read_recipe
 
 PICTURES = {name: noise(40, 30, RGB8, seed) for seed, name in enumerate(["1.png", "2.png", "10.png"])}
@@ -111,3 +117,78 @@ def test_a_clip_steps_and_plays_with_the_edit_applied(tmp_path):
         app.press(["Space"])
         run_until(app, lambda: app.workspace.document.frame.index >= 3)
         np.testing.assert_array_equal(picture_on_screen(app), frames[app.workspace.document.frame.index])
+
+
+@contextlib.contextmanager
+def started(path, **reading):
+    """As from a command line with options for reading."""
+    options = ReadOptions(**reading)
+    settings = Settings(reading=options, size=Size(40, 30), bare=True, headless=True, is_scripted=True)
+    with Application(settings) as app:
+        app.controls.files.start([path], loading.Load(path, options))
+        app.settle()
+        yield app
+
+
+def rewrite(app, path, data):
+    document = app.workspace.document
+    path.with_suffix(".partial").write_bytes(data)
+    path.with_suffix(".partial").rename(path)
+    run_until(app, lambda: app.workspace.document is not document)
+    app.press([])
+    return app.workspace.document
+
+
+def test_a_reloaded_clip_keeps_its_frame_plane_colour_and_pause(tmp_path):
+    (path := tmp_path / "clip.y4m").write_bytes(y4m_bytes(9))
+    with started(path) as app:
+        app.press([".", ".", ".", "Y", "L"])
+        actions.override_colour(app.workspace, "matrix", "2020")
+        document = rewrite(app, path, y4m_bytes(9).replace(bytes([3]) * 12, bytes([77]) * 12))
+        player = app.controls.playback.player
+        assert (player.index, player.is_playing, player.loop) == (3, False, False)
+        assert document.frame.content.colour.matrix == "2020"
+        assert np.unique(picture_on_screen(app)).tolist() == [77]
+        assert rewrite(app, path, y4m_bytes(2)).frame.index == 1
+
+
+def test_a_clip_that_is_reloaded_as_it_plays_goes_on_from_there(tmp_path):
+    (path := tmp_path / "clip.y4m").write_bytes(data := y4m_bytes(5000))
+    with started(path) as app:
+        app.press(["PageDown", "Space"])
+        assert rewrite(app, path, data).frame.index >= 500
+        assert app.controls.playback.player.is_playing
+
+
+def test_the_first_files_frame_option_is_not_for_reloading_others(folder):
+    (folder / "0.y4m").write_bytes(y4m_bytes(9))
+    with started(folder / "0.y4m", frame=5) as app:
+        app.press(["Right"])
+        rewrite(app, folder / "1.png", (folder / "2.png").read_bytes())
+        np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"])
+
+
+def test_a_file_that_was_left_keeps_how_it_is_read(folder):
+    (raw := folder / "capture.bin").write_bytes(bytes(36))
+    with started(raw, raw="4x2:I420") as app:
+        app.press([".", "h"])
+        actions.override_colour(app.workspace, "range", "full")
+        app.screen.post(Drop((folder / "1.png",)))
+        app.settle()
+        assert unsaved_commands(app.workspace.document, app.controls.files.histories) == [
+            f"clview render {raw} -o {folder}/capture-edit.png --frame 1 --raw 4x2:I420 --range full --flip h"
+        ]
+        app.screen.post(Drop((raw,)))
+        app.settle()
+        assert app.workspace.document.frame.content.colour.range == "full"
+
+
+def test_next_finds_new_files_and_passes_over_deleted_ones_and_saved_copies(folder):
+    with viewing(folder / "1.png") as app:
+        app.press(["h", "ctrl+s", "Right"])
+        assert app.workspace.document.path.name == "2.png"
+        (folder / "2.png").rename(folder / "3.png")
+        app.press(["Right"])
+        assert app.workspace.document.path.name == "3.png"
+        app.press(["Left"])
+        assert (app.workspace.document.path.name, app.controls.files.position) == ("1.png", (1, 3))

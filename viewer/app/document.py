@@ -12,12 +12,27 @@ from viewer.compute.device import Device
 from viewer.compute.present import Encoding
 from viewer.compute.source import Source
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import Opened
+from viewer.engine.opening import Opened, ReadOptions
 from viewer.media.picture import Metadata
+from viewer.model.edit import Edit
 from viewer.model.frame import Frame
 from viewer.model.history import History
 from viewer.model.pixels import PixelFormat, Pixels
 from viewer.model.yuv import Plane, YuvFrame
+
+
+class FileHistory(History):
+    """With what else is remembered of a file while another is open."""
+
+    def __init__(self, edit: Edit, opened: Opened) -> None:
+        super().__init__(edit)
+        self.options = opened.options
+        """What it was first opened with, and is opened with again."""
+        self.colour_tags: dict[str, str] = {}
+        self.copies: frozenset[Path] = frozenset()
+        """Those saved from it, which are passed over in going through its folder."""
+        self.last_shown = opened.frame.format, opened.options
+        """Its pixels' format, and the options that read what was on screen when it was left."""
 
 
 @dataclass(eq=False)
@@ -36,12 +51,14 @@ class Document:
     """The `matrix` and `range` that the user has put in place of a YUV clip's own."""
 
     @classmethod
-    def of(cls, device: Device, opened: Opened, history: History) -> Document:
-        frame = opened.frame
+    def of(cls, device: Device, opened: Opened, history: FileHistory, plane: Plane | None = None) -> Document:
+        frame = opened.frame.with_colour(**history.colour_tags)
+        plane = plane if isinstance(frame.content, YuvFrame) else None
         encoding = encoding_of(
             device, opened.metadata, None if isinstance(frame.content, YuvFrame) else frame.content
         )
-        return cls(opened.name, frame_source(device, frame), history, encoding, opened, frame)
+        source = frame_source(device, frame, plane)
+        return cls(opened.name, source, history, encoding, opened, frame, plane, history.colour_tags)
 
     @property
     def path(self) -> Path | None:
@@ -53,21 +70,26 @@ class Document:
 
     def show_frame(self, frame: Frame) -> None:
         """Also call it with the present frame after changing `plane` or `colour_tags`."""
-        if self.colour_tags and isinstance(frame.content, YuvFrame):
-            frame = replace(frame, content=frame.content.with_colour(**self.colour_tags))
-        self.frame, self.source = frame, frame_source(self.source.device, frame, self.plane)
+        self.frame = frame.with_colour(**self.colour_tags)
+        self.source = frame_source(self.source.device, self.frame, self.plane)
 
-    def reading_arguments(self) -> list[str]:
+    @property
+    def format(self) -> PixelFormat:
+        """Of the picture itself, even while one plane is shown."""
+        return self.frame.format if self.frame else self.source.format
+
+    @property
+    def reading(self) -> ReadOptions:
         """The options with which `clview render` reads what is on screen."""
         if not self.opened or not self.frame:
-            return []
-        options = (
-            replace(self.opened.options, frame=self.frame.index) if self.opened.clip else self.opened.options
+            return ReadOptions()
+        options, tags = self.opened.options, self.colour_tags
+        return ReadOptions(
+            self.frame.index if self.opened.clip else options.frame,
+            options.raw,
+            tags.get("matrix", options.matrix),
+            tags.get("range", options.range),
         )
-        tags = self.colour_tags
-        return replace(
-            options, matrix=tags.get("matrix", options.matrix), range=tags.get("range", options.range)
-        ).arguments()
 
 
 def encoding_of(device: Device, metadata: Metadata, pixels: Pixels | None) -> Encoding:

@@ -8,18 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.app.document import Document
+from viewer.app.document import Document, FileHistory
 from viewer.app.watching import Watcher
 from viewer.app.workspace import Part, Workspace
 from viewer.compute.driver import driver_errors
 from viewer.display.events import Drop, Event
 from viewer.engine import inputs
-from viewer.engine.loading import Load, stamp_of
+from viewer.engine.loading import Load, Stamp, stamp_of
 from viewer.engine.opening import ReadOptions
 from viewer.model import limits
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError
-from viewer.model.history import History
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ class Files(Part):
     def __init__(self, workspace: Workspace, edit: Edit, options: ReadOptions) -> None:
         self.paths: list[Path | None] = []
         """Empty until a single file's folder has been listed."""
-        self.histories: dict[Path | None, History] = {}
+        self.histories: dict[Path | None, FileHistory] = {}
         """Each file keeps its own edit, and starts with the command line's."""
         self._workspace = workspace
         self._first_edit = edit
@@ -43,6 +42,8 @@ class Files(Part):
         self._ahead_at_s: float | None = None
         self._direction = 0
         self._tries_left = 0
+        self._listed: tuple[Path, Stamp] | None = None
+        """The folder that `paths` came from, unless the user named them."""
 
     @property
     def is_pending(self) -> bool:
@@ -63,12 +64,15 @@ class Files(Part):
         """Files or folders, as from a dialog. The first that opens is shown."""
         files = inputs.expand(paths)
         self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
-        self.paths = files if len(files) > 1 else []
+        self.paths, self._listed = files if len(files) > 1 else [], None
         self._want(files[0], direction=1, tries=len(files) - 1)
 
     def step(self, direction: int) -> None:
         """To the next (1) or previous (-1) file that opens."""
-        if (start := self._wanted or self._current) and (path := self._neighbour(start.path, direction)):
+        start = self._wanted or self._current
+        if start and start.path and self._listed and self._listed[1] != stamp_of(self._listed[0]):
+            self._list_folder(start.path)
+        if start and (path := self._neighbour(start.path, direction)):
             self._want(path, direction, tries=len(self.paths) - 2)
         else:
             self._workspace.messages.say("There is no other file here")
@@ -106,12 +110,13 @@ class Files(Part):
         if load and path and load.stamp != stamp_of(path):
             load.discard()
             load = None
-        self._wanted = load or self._load(path, is_reload=direction == 0)
+        self._wanted = load or self._load(path)
         self._direction, self._tries_left = direction, tries
         self._workspace.redraw()
 
-    def _load(self, path: Path | None, *, is_reload: bool = False) -> Load:
-        options = self._options if is_reload else replace(self._options, frame=None)
+    def _load(self, path: Path | None) -> Load:
+        history = self.histories.get(path and path.absolute())
+        options = history.options if history else replace(self._options, frame=None)
         return Load(path, options, self._workspace.screen.wake)
 
     def _arrive(self, load: Load) -> None:
@@ -127,13 +132,16 @@ class Files(Part):
                 self._want(following, self._direction, self._tries_left - 1)
 
     def _show(self, load: Load) -> None:
-        opened, previous = load.result(), self._current
+        opened, previous, leaving = load.result(), self._current, self._workspace.document
         key = load.path and load.path.absolute()
-        history = self.histories.get(key) or History(self._first_edit)
+        history = self.histories.get(key) or FileHistory(self._first_edit, opened)
+        is_reload = leaving is not None and leaving.history is history
+        plane = leaving.plane if leaving and is_reload else None
         with driver_errors():
-            document = Document.of(self._workspace.device, opened, history)
+            document = Document.of(self._workspace.device, opened, history, plane)
         self.histories[key] = history
-        is_reload = previous is not None and previous.path == load.path
+        if leaving and isinstance(leaving.history, FileHistory):
+            leaving.history.last_shown = leaving.format, leaving.reading
         self._workspace.show(document, keep_view=is_reload)
         self._current, self._ahead_at_s = load, 0.0
         self._watcher.watch({load.path: load.stamp} if load.path and load.path.is_file() else {})
@@ -141,29 +149,33 @@ class Files(Part):
             self._ahead[previous.path] = previous
         elif previous:
             previous.discard()
-        for note in opened.notes:
-            _log.info("%s", note)
-        if document.encoding.range != (0, 1):
-            low, high = (end * document.source.format.full_scale for end in document.encoding.range)
-            _log.info(
-                "%s: showing %g to %g as black to white; saved values stay as they are",
-                opened.name,
-                low,
-                high,
-            )
+        said = _notes(leaving) if leaving and is_reload else []
+        for note in _notes(document):
+            if note not in said:
+                _log.info("%s", note)
         self._drop_all_but_neighbours()
 
     def _neighbour(self, path: Path | None, direction: int) -> Path | None:
         if not self.paths and path:
-            with contextlib.suppress(ViewerError):
-                self.paths = [*inputs.pictures_in(path.parent)]
-            if path not in self.paths:
-                self.paths.insert(0, path)
+            self._list_folder(path)
         files = [each for each in self.paths if each or each == path]
         if path not in files:
             return None
         neighbour = files[(files.index(path) + direction) % len(files)]
         return None if neighbour == path else neighbour
+
+    def _list_folder(self, beside: Path) -> None:
+        """A file that has been deleted since it was opened keeps its place, until it is left."""
+        self._listed, old, found = (beside.parent, stamp_of(beside.parent)), self.paths, []
+        with contextlib.suppress(ViewerError):
+            found = inputs.pictures_in(beside.parent)
+        copies = {copy for history in self.histories.values() for copy in history.copies}
+        self.paths = [path for path in found if path == beside or path.absolute() not in copies]
+        if beside not in self.paths:
+            earlier = set(old[: old.index(beside)] if beside in old else ())
+            place = max((index + 1 for index, path in enumerate(self.paths) if path in earlier), default=0)
+            self.paths.insert(place, beside)
+            self._listed = beside.parent, None
 
     def _neighbours(self) -> list[Path]:
         path = self._current.path if self._current else None
@@ -188,3 +200,14 @@ class Files(Part):
     def _keep_to_budget(self) -> None:
         while sum(load.decoded_bytes for load in self._ahead.values()) > limits.DECODED_AHEAD_BYTES.value:
             self._ahead.pop(max(self._ahead, key=lambda path: self._ahead[path].decoded_bytes)).discard()
+
+
+def _notes(document: Document) -> list[str]:
+    """What was guessed on opening it."""
+    notes = list(document.opened.notes) if document.opened else []
+    if document.encoding.range != (0, 1):
+        low, high = (end * document.format.full_scale for end in document.encoding.range)
+        notes.append(
+            f"{document.name}: showing {low:g} to {high:g} as black to white; saved values stay as they are"
+        )
+    return notes

@@ -25,6 +25,8 @@ class Playback(Part):
         self._autoplay = autoplay
         self._document: Document | None = None
         self._stopped_because: str | None = None
+        self._is_standing_in = False
+        """A frame from before a reload shows until its place has been found again."""
 
     @property
     def is_pending(self) -> bool:
@@ -50,6 +52,9 @@ class Playback(Part):
             return None
         if frame := self.player.poll():
             document.show_frame(frame)
+        elif self._is_standing_in and not self.player.is_seeking and document.opened:
+            document.show_frame(document.opened.frame)
+        self._is_standing_in &= self.player.is_seeking
         if self.player.stopped_because != self._stopped_because:
             self._stopped_because = self.player.stopped_because
             if self._stopped_because:
@@ -62,16 +67,26 @@ class Playback(Part):
         self.player, self._document, self._stopped_because = None, None, None
 
     def _open(self, document: Document | None) -> None:
+        old_document, old_player = self._document, self.player
+        # A clip that is rewritten as it plays stops with an error just before it is reloaded.
+        was_playing = bool(old_player and (old_player.is_playing or old_player.stopped_because))
         self.close()
-        self._document = document
-        if document and document.opened and document.opened.clip:
-            from viewer.engine.player import Player
+        self._document, self._is_standing_in = document, False
+        if not (document and (opened := document.opened) and opened.clip):
+            return
+        from viewer.engine.player import Player
 
-            opened = document.opened
-            read_for(self._workspace.device, document.opened.clip)
-            self.player = Player(document.opened.clip, opened.frame, self._workspace.screen.wake)
+        read_for(self._workspace.device, opened.clip)
+        self.player = player = Player(opened.clip, opened.frame, self._workspace.screen.wake)
+        if old_player and old_document and old_document.frame and old_document.history is document.history:
+            should_play, player.loop = was_playing, old_player.loop
+            player.seek(old_document.frame.index)
+            if player.is_seeking:
+                document.show_frame(old_document.frame)
+                self._is_standing_in = True
+        else:
             # The pages of a TIFF are for turning by hand.
             is_pages = opened.path is not None and opened.path.suffix.lower() in (".tif", ".tiff")
             should_play = self._autoplay and opened.options.frame is None and not is_pages
-            if should_play != self.player.is_playing:
-                self.player.toggle()
+        if should_play != player.is_playing:
+            player.toggle()

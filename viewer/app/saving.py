@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from viewer.app.document import Document
+from viewer.app.document import Document, FileHistory
 from viewer.app.workspace import Part, Workspace
 from viewer.compute.export import edited, to_array
 from viewer.compute.turns import Cancelled
 from viewer.engine.frames import frame_source
+from viewer.engine.opening import ReadOptions
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import free_name
 from viewer.media.writing import copy_suffix, write_picture
@@ -21,7 +22,7 @@ from viewer.model import resources
 from viewer.model.command import render_command
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, printable
-from viewer.model.history import History
+from viewer.model.pixels import PixelFormat
 
 _log = logging.getLogger(__name__)
 
@@ -51,14 +52,15 @@ class Saver(Part):
             else document.source
         )
         result, metadata = edited(source, stages, edit), document.metadata
-        original = document.path or Path("picture.png")
-        suffix = ".png" if document.opened and document.opened.clip and not result.format.is_float else None
-        path = _beside(document.path, suffix or copy_suffix(original, result.format))
+        path = _copy_path(document.path, result.format)
 
         def save() -> None:
             with workspace.device.turns.background(self._is_abandoned.is_set):
                 pixels = to_array(result)
-            write_picture(target := free_name(path), pixels, metadata)
+            target = free_name(path)
+            if isinstance(document.history, FileHistory):
+                document.history.copies |= {target.absolute()}
+            write_picture(target, pixels, metadata)
             document.history.saved = edit
             _log.info("saved %s", printable(target))
 
@@ -75,7 +77,8 @@ class Saver(Part):
 
     def copy_command(self) -> None:
         if document := self._workspace.document:
-            self._workspace.screen.set_clipboard(command_for(document, self._workspace.edit))
+            command = _command(document.path, self._workspace.edit, document.format, document.reading)
+            self._workspace.screen.set_clipboard(command)
             self._workspace.messages.say("Copied the edit as a clview render command")
 
     def abandon(self) -> None:
@@ -98,35 +101,27 @@ class Saver(Part):
         self.update(0)
 
 
-def command_for(document: Document, edit: Edit) -> str:
-    result_format = (
-        document.source.format.with_alpha() if edit.background == "transparent" else document.source.format
-    )
-    suffix = copy_suffix(document.path or Path("picture.png"), result_format)
-    return _command(document.path, suffix, edit, document.reading_arguments())
-
-
-def unsaved_commands(document: Document | None, histories: Mapping[Path | None, History]) -> list[str]:
+def unsaved_commands(document: Document | None, histories: Mapping[Path | None, FileHistory]) -> list[str]:
     """A command for the open file's edit, and for each other that was changed, unless it has been saved."""
     commands = [
-        _command(
-            path,
-            ".tif" if path and path.suffix.lower() in (".exr", ".hdr", ".npy") else ".png",
-            history.edit,
-            [],
-        )
+        _command(path, history.edit, *history.last_shown)
         for path, history in histories.items()
         if history.is_unsaved
         and history.edit != history.first
         and not (document and history is document.history)
     ]
     if document and document.opened and document.history.is_unsaved:
-        commands.append(command_for(document, document.history.edit))
+        commands.append(_command(document.path, document.history.edit, document.format, document.reading))
     return commands
 
 
-def _command(path: Path | None, suffix: str, edit: Edit, reading: list[str]) -> str:
-    return render_command(path, free_name(_beside(path, suffix)), edit, reading)
+def _command(original: Path | None, edit: Edit, format: PixelFormat, reading: ReadOptions) -> str:
+    output = _copy_path(original, format.with_alpha() if edit.background == "transparent" else format)
+    return render_command(original, free_name(output), edit, reading.arguments())
+
+
+def _copy_path(original: Path | None, format: PixelFormat) -> Path:
+    return _beside(original, copy_suffix(original or Path("picture.png"), format))
 
 
 def _beside(original: Path | None, suffix: str) -> Path:

@@ -202,3 +202,19 @@ def test_without_system_fonts_the_panel_still_has_words(monkeypatch):
         x, y = user.find("Straighten")
         assert user.app.screenshot()[y - 8 : y + 8, x - 30 : x + 30].max() > 200
         assert user.workspace.inset_px == (468, 63)
+
+
+def test_a_field_pastes_from_the_systems_clipboard(user):
+    user.app.screen.set_clipboard("50%\n")
+    user.click("Output")
+    user.click("##resize")
+    user.keys("ctrl+v Enter")
+    assert user.workspace.edit.resize == "50%"
+
+
+def test_a_sliders_grab_passes_behind_its_number(user):
+    x, y = user.find("##exposure")
+    red, _, blue = np.moveaxis(user.app.screenshot()[y - 9 : y + 9, x - 3 : x + 3].astype(int), 2, 0)
+    is_grab = (blue - red > 60).any(axis=1)
+    assert is_grab[:4].any()
+    assert not is_grab[5:-5].any()

@@ -83,6 +83,9 @@ class GlfwScreen(Screen):
             super().set_title(title)
             glfw.set_window_title(self._window, title)
 
+    def get_clipboard(self) -> str:
+        return str((glfw.get_clipboard_string(self._window) or b"").decode(errors="replace"))
+
     def set_clipboard(self, text: str) -> None:
         super().set_clipboard(text)
         glfw.set_clipboard_string(self._window, text)

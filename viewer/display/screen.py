@@ -75,6 +75,10 @@ class Screen:
     def set_title(self, title: str) -> None:
         self.title = title
 
+    def get_clipboard(self) -> str:
+        """Empty unless it holds text."""
+        return self.clipboard
+
     def set_clipboard(self, text: str) -> None:
         self.clipboard = text
 

@@ -113,10 +113,10 @@ def _transport(ui: Ui) -> None:
     if player.can_seek and count and count > 1:
         imgui.set_next_item_width(max(ui.share(1) - ui.px(230), ui.share(2)))
         last = min(count - 1, 2**30 - 1)
-        is_changed, index = imgui.slider_int("##seek", player.index, 0, last, f"frame %d of 0-{last}")
-        if is_changed and index != ui.memory.held.get("seek"):
-            ui.later(player.seek, index)
-        ui.memory.held["seek"] = index if imgui.is_item_active() and is_changed else None
+        index = ui.slider("##seek", player.index, (0, last), f"frame %d of 0-{last}")
+        if index is not None and index != ui.memory.held.get("seek"):
+            ui.later(player.seek, int(index))
+        ui.memory.held["seek"] = index if imgui.is_item_active() else None
     else:
         ui.text(f"frame {player.index}")
     imgui.same_line(0, ui.margin)

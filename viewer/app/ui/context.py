@@ -85,6 +85,9 @@ class Context:
         if (len(key) == 1 and not "\ud800" <= key <= "\udfff") or name == "Space":
             self._modifiers()
             self._io.add_input_character(ord(key) if len(key) == 1 else ord(" "))
+        if key == "ctrl+v":
+            # Our fields hold one line, and a path copied from a terminal ends with a newline.
+            imgui.set_clipboard_text(self._controls.workspace.screen.get_clipboard().strip("\r\n"))
         if len(key) > 1 and name in _KEYS:
             self._modifiers(ctrl=key.startswith("ctrl+"), shift="shift+" in key)
             self._io.add_key_event(_KEYS[name], True)

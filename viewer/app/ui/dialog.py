@@ -195,9 +195,10 @@ class Dialog:
             choose(path)
 
 
-def _order(name: str) -> tuple[bool, str]:
-    """Folders first, and 2 before 10."""
-    return not name.endswith("/"), re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+def _order(name: str) -> tuple[bool, str, str]:
+    """Folders first, 2 before 10, and a picture before its copies."""
+    stem = name.rpartition(".")[0] or name
+    return not name.endswith("/"), re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem.casefold()), name
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -74,14 +74,12 @@ def _angle(ui: Ui) -> None:
     ui.key_button("-##angle", "D", ui.row)
     imgui.same_line()
     imgui.set_next_item_width(-ui.row - ui.gap)
-    is_changed, angle_deg = imgui.slider_float(
-        "##angle", ui.edit.rotate, middle_deg - 45, middle_deg + 45, "%.2f°"
-    )
+    angle_deg = ui.slider("##angle", ui.edit.rotate, (middle_deg - 45, middle_deg + 45), "%.2f°")
     if imgui.is_item_active():
         ui.memory.held["angle"] = middle_deg
     else:
         ui.memory.held.pop("angle", None)
-    if is_changed:
+    if angle_deg is not None:
         ui.apply(lambda: moves.turned_to(ui.edit, round(angle_deg, 2), ui.workspace.source_size))
     imgui.same_line()
     ui.key_button("+##angle", "A", ui.row)

@@ -42,7 +42,9 @@ def information(ui: Ui, inspector: Inspector) -> None:
         elif inspector.position and (probe := inspector.probe.answer):
             _values(ui, probe, width)
         else:
-            ui.text("Point at the picture for its values", theme.FAINT)
+            ui.text(
+                "Reading..." if inspector.position else "Point at the picture for its values", theme.FAINT
+            )
     # The mouse goes through, so that the pixels under the card can be read too.
     ui.covered.pop()
 

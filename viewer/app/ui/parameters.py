@@ -40,12 +40,15 @@ def _whole(ui: Ui, parameter: Parameter, value: float) -> float | None:
     name = f"##{parameter.name}"
     if ends := _ends(parameter):
         flags = imgui.SliderFlags.NONE if ui.workspace.shown.has_keys else _scale(parameter)
-        is_changed, new = imgui.slider_int(name, int(value), math.ceil(ends[0]), int(ends[1]), flags=flags)
+        new = ui.slider(name, value, (math.ceil(ends[0]), ends[1]), "%d", flags)
     else:
-        is_changed, new = imgui.drag_int(name, int(value), max(abs(value) / 200, 0.1) / ui.scale)
-    if is_changed and ui.workspace.shown.has_keys and abs(new - value) == 1:
+        is_changed, dragged = imgui.drag_int(name, int(value), max(abs(value) / 200, 0.1) / ui.scale)
+        new = dragged if is_changed else None
+    if new is None:
+        return None
+    if ui.workspace.shown.has_keys and abs(new - value) == 1:
         return parameter.stepped(value, int(new - value))
-    return parameter.nearest(new) if is_changed else None
+    return parameter.nearest(new)
 
 
 def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float | None:
@@ -53,12 +56,13 @@ def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float |
     if parameter.is_number and (ends := _ends(parameter)):
         finest = ends[0] / 10 if "log" in parameter.flags else (ends[1] - ends[0]) / 200
         decimals = min(max(math.ceil(-math.log10(finest)), 0), 12)
-        is_changed, new = imgui.slider_float(name, value, *ends, f"%.{decimals}f", _scale(parameter))
+        new = ui.slider(name, value, ends, f"%.{decimals}f", _scale(parameter))
     else:
         speed = max(abs(value), 1) / ui.px(200)
-        is_changed, new = imgui.drag_float(name, min(max(value, -3e38), 3e38), speed, format="%.6g")
+        is_changed, dragged = imgui.drag_float(name, min(max(value, -3e38), 3e38), speed, format="%.6g")
+        new = dragged if is_changed else None
     # ImGui works in float32, whose dust would end up in recipes.
-    return parameter.nearest(float(f"{new:.6g}")) if is_changed and math.isfinite(new) else None
+    return parameter.nearest(float(f"{new:.6g}")) if new is not None and math.isfinite(new) else None
 
 
 def _numbers(ui: Ui, parameter: Parameter, numbers: tuple[float, ...]) -> object:

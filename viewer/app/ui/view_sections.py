@@ -32,8 +32,7 @@ def view(ui: Ui) -> None:
     if look.comparison == "difference":
         ui.label("Gain", "Multiplies the difference")
         flags = imgui.SliderFlags.LOGARITHMIC | imgui.SliderFlags.ALWAYS_CLAMP
-        is_changed, gain = imgui.slider_float("##gain", look.difference_gain, 1, 1000, "%.0f×", flags)
-        if is_changed:
+        if gain := ui.slider("##gain", look.difference_gain, (1, 1000), "%.0f×", flags):
             ui.look(difference_gain=gain)
     ui.label("Channel", "One channel alone, as grey   (R, G, B, T)")
     ui.segments("channel", _CHANNELS, look.channel, lambda each: ui.look(channel=each))
@@ -62,8 +61,7 @@ def _levels(ui: Ui) -> None:
     look, document, reset_width = ui.workspace.look, ui.workspace.document, ui.px(40)
     ui.label("Exposure", "On screen only: saved values stay as they are   ( and )")
     imgui.set_next_item_width(-reset_width - ui.gap)
-    is_changed, stops = imgui.slider_float("##exposure", look.exposure_stops, -8, 8, "%+.1f stops")
-    if is_changed:
+    if (stops := ui.slider("##exposure", look.exposure_stops, (-8, 8), "%+.1f stops")) is not None:
         ui.look(exposure_stops=min(max(round(stops, 2), -actions.MOST_STOPS), actions.MOST_STOPS))
     imgui.same_line()
     if ui.button("0##exposure", reset_width, is_enabled=look.exposure_stops != 0):

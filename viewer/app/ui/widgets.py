@@ -212,6 +212,39 @@ class Ui:
             imgui.end_combo()
         return chosen
 
+    def slider(
+        self,
+        name: str,
+        value: float,
+        ends: tuple[float, float],
+        format: str,
+        flags: imgui.SliderFlags = imgui.SliderFlags.NONE,
+    ) -> float | None:
+        """The value that has just been chosen. It is a whole number if `format` has `%d`."""
+        new: float
+        if "%d" in format:
+            is_changed, new = imgui.slider_int(name, int(value), int(ends[0]), int(ends[1]), format, flags)
+        else:
+            is_changed, new = imgui.slider_float(name, value, *ends, format, flags)
+        if not (imgui.is_item_active() and imgui.get_io().want_text_input):
+            self._uncover(format % new)
+        return new if is_changed else None
+
+    def _uncover(self, number: str) -> None:
+        """Draw the last slider's number again, on a ground of its own: the grab then passes behind it."""
+        (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
+        width, height = imgui.calc_text_size(number)
+        x, y = int(max((left + right - width) / 2, left)), int((top + bottom - height) / 2)
+        is_lit = imgui.is_item_active() or imgui.is_item_hovered(imgui.HoveredFlags.NO_NAV_OVERRIDE)
+        ground = imgui.get_color_u32(imgui.Col.FRAME_BG_HOVERED if is_lit else imgui.Col.FRAME_BG)
+        canvas, spare = imgui.get_window_draw_list(), self.px(5)
+        canvas.push_clip_rect((left, top), (right, bottom), True)
+        canvas.add_rect_filled(
+            (x - self.px(1), top + spare), (x + width + self.px(1), bottom - spare), ground
+        )
+        canvas.add_text((x, y), theme.packed(theme.TEXT), number)
+        canvas.pop_clip_rect()
+
     def field(self, name: str, text: str, hint: str = "") -> str | None:
         """The text, once the user has finished changing it."""
         key = f"{name} field"

@@ -26,5 +26,5 @@ def play(window: viewer.Window, start: np.ndarray, generations: float = float("i
 
 if __name__ == "__main__":
     with viewer.Window(title="Life") as window:
-        play(window, np.random.default_rng().choice(np.uint8([0, 0, 255]), (360, 640)))
+        play(window, np.random.default_rng().choice(np.array([0, 0, 255], np.uint8), (360, 640)))
     print(window.report()["host_bytes_per_frame"], "bytes a frame passed through the host")

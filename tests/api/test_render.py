@@ -117,6 +117,11 @@ def test_errors_are_clear(picture, options, error, message):
         viewer.render(picture, **options)
 
 
+def test_a_kernel_that_crashes_is_an_error_like_any_other(tmp_path):
+    with pytest.raises(viewer.KernelError, match="crashed"):
+        viewer.render(noise(8, 8), filters=[kernels.saved(tmp_path, kernels.CRASH)])
+
+
 def test_threads_get_their_own_results(tmp_path):
     kernel = kernels.saved(tmp_path, kernels.INVERT)
 

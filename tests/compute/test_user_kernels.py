@@ -147,6 +147,11 @@ def test_a_trial_does_not_convict_a_kernel_for_its_output_size(tmp_path, device)
     assert np.array_equal(render_on(device, pixels, filters=[option]), pixels.repeat(4, 0).repeat(4, 1))
 
 
+def test_a_trial_does_not_convict_a_kernel_for_a_width_written_into_it(tmp_path, device):
+    path, pixels = saved(tmp_path, buffer_kernel("dst[y * 1920 + x] = src[y * 1920 + x];")), noise(1920, 3)
+    assert np.array_equal(render_on(device, pixels, filters=[path]), pixels)
+
+
 def test_scalars_vectors_and_lists_arrive(book):
     result = book("constants", np.zeros((1, 1, 4), np.float32), f"v=1 2 3,c=-5,big={7 << 32},t=4 5 -6")
     assert result.tolist() == [[[3, -5, 7, -6]]]

@@ -33,7 +33,8 @@ from viewer.model.values import as_size
 
 KERNEL_SECONDS = limits.Limit("CLVIEW_MAX_KERNEL_SECONDS", 10, "seconds")
 
-_SIZE = Size(250, 190)
+# Wide, since a kernel may have its picture's width written into it, and low, since it may be slow.
+_SIZE = Size(2040, 24)
 _RGBA8 = PixelFormat(4, "uint8")
 _EXTRA_MARGIN_BYTES = 4 << 20
 _GUESS_MARGIN_BYTES = 512 << 20
@@ -118,7 +119,10 @@ def _try(
     """Pictures come in the kernel's own formats, so that nothing else has to be compiled."""
     device = cell.device
     output = as_size(values["output"], "output") if "output" in values else None
-    size = _SIZE
+    width, height = meeting.size or _SIZE
+    size = Size(width, min(height, -(-_SIZE.area // width)))
+    if max(size) > device.capacity.image_side:  # It will be given tiles.
+        size = _SIZE
     if output:
         limits.OUTPUT_PIXELS.check(output.area, f"the filtered picture, {output}")
         size = meeting.size or output

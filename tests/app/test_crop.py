@@ -115,3 +115,22 @@ def test_the_mouse_draws_adjusts_and_applies_a_box():
         assert user.workspace.edit.crop == (50, 25, 100, 60)
         user.click("Clear")
         assert user.workspace.edit.crop is None
+
+
+@pytest.mark.parametrize(
+    ("edit", "canvas_after"),
+    [
+        ({"canvas": "inscribed", "rotate": 4}, "expand"),
+        ({"canvas": "inscribed", "rotate": 4, "crop": (4, 4, 150, 60)}, "expand"),
+        ({"canvas": "same", "crop": (0, 0, 40, 30)}, "expand"),
+        ({"canvas": "same", "crop": (80, 30, 40, 30)}, "same"),
+    ],
+)
+def test_a_quarter_turn_keeps_what_was_shown_on_any_canvas(edit, canvas_after):
+    with using(noise(), bare=True, **edit) as user:
+        before = user.workspace.layout
+        user.keys("]")
+        after = user.workspace.layout
+        assert (after.output, user.workspace.edit.canvas) == (before.output[::-1], canvas_after)
+        corner = after.source_from_output((after.output.width, 0))
+        assert corner == pytest.approx(before.source_from_output((0, 0)), abs=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeVar
@@ -12,11 +13,15 @@ from viewer.model import catalog, moves
 from viewer.model.edit import CANVASES, EDGES, INTERPS, Canvas, Edit
 from viewer.model.errors import ViewerError
 from viewer.model.geometry import Point
+from viewer.model.layout import Layout
 from viewer.model.step import FilterStep
 from viewer.model.view import Channel, Comparison, Look, View, panned, zoomed
 from viewer.model.yuv import PLANES, Plane, YuvFrame
 
 MOST_STOPS = 16.0
+
+# A canvas whose sides differ in parity moves a crop by half a pixel each way.
+_ROUNDING_PX = 1.5
 
 _T = TypeVar("_T")
 
@@ -26,7 +31,20 @@ def turn(workspace: Workspace, by_deg: float) -> None:
 
 
 def quarter_turn(workspace: Workspace, turns: Literal[-1, 1]) -> None:
-    workspace.apply(moves.quarter_turned(workspace.edit, turns, workspace.source_size))
+    """Only the expanded canvas turns with the picture. Another gives way to it rather than cut the crop."""
+    edit, size = workspace.edit, workspace.source_size
+    turned = moves.quarter_turned(edit, turns, size)
+    before, after = Layout.of(edit, size), Layout.of(turned, size)
+    if edit.crop:
+        centres = (each.source_from_canvas(each.crop.centre) for each in (before, after))
+        is_cut = after.crop.area < before.crop.area or math.dist(*centres) > _ROUNDING_PX
+    else:
+        is_cut = edit.canvas == "inscribed" and before.crop.area > after.crop.area
+    if is_cut and edit.canvas != "expand":
+        expanded = moves.recanvassed(edit.replace(crop=before.crop), edit.replace(canvas="expand"), size)
+        turned = moves.quarter_turned(expanded, turns, size)
+        workspace.messages.say("Canvas: expand, with a crop that keeps what was shown")
+    workspace.apply(turned)
 
 
 def flip(workspace: Workspace, axis: Literal["h", "v"]) -> None:

@@ -67,6 +67,7 @@ def test_the_steps_come_in_their_order_and_a_recipe_repeats_them(run):
         (["in.png", "--device", "nothing"], 2, "no device matches 'nothing'; there are 0: "),
         (["in.png", "--rotat", "3"], 2, "did you mean '--rotate'"),
         (["in.png", "--recipe", ""], 2, "--recipe: a file's name cannot be empty"),
+        (["in.png", "--quality", "0"], 2, "--quality is from 1 to 100, not 0"),
         ([""], 2, "INPUT: a file's name cannot be empty"),
         (["in.png", "in.png"], 2, "several inputs need a folder"),
     ],

@@ -159,3 +159,10 @@ def test_refusals_write_nothing(tmp_path):
 )
 def test_a_copy_loses_neither_depth_nor_alpha(name, channels, sample, suffix):
     assert copy_suffix(Path(name), PixelFormat(channels, sample)) == suffix
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".npy"])
+def test_a_single_row_is_written_whatever_its_stride(tmp_path, suffix):
+    row = np.full((1, 5, 3), 77, np.uint8)[::-1]
+    write_picture(tmp_path / f"row{suffix}", row)
+    np.testing.assert_array_equal(read_picture(tmp_path / f"row{suffix}").pixels, row)

@@ -175,7 +175,10 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     add("--background", metavar="COLOUR", help="for the border: a name, #rrggbb[aa] or transparent")
     add("--linear", action=argparse.BooleanOptionalAction, help="filter and resample in linear light")
     add(
-        "--recipe", type=_name, metavar="FILE.json", help="start from a saved edit; other options override it"
+        "--recipe",
+        type=_name,
+        metavar="FILE.json",
+        help="start from a saved edit; other options override it, and none undoes its flip, crop or resize",
     )
     add("--trust-kernels", action="store_true", help="let the recipe run the .cl files that it names")
     add("--save-recipe", type=_name, metavar="FILE.json", help="write the edit there")

@@ -17,7 +17,7 @@ from viewer.engine.conversion import Converter, Progress
 from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import check_writable, reason
-from viewer.media.writing import WRITABLE_SUFFIXES
+from viewer.media.writing import WRITABLE_SUFFIXES, check_quality
 from viewer.model.errors import FileError, UsageError, printable, suggest
 from viewer.model.values import as_integer
 
@@ -28,8 +28,7 @@ def run(options: Namespace) -> int:
     edit, reading, sources = edit_from(options), reading_from(options), inputs_from(options)
     output, recipe = Path(options.output), options.save_recipe and Path(options.save_recipe)
     quality = None if options.quality is None else as_integer(options.quality, "--quality")
-    if quality is not None and not 1 <= quality <= 100:
-        raise UsageError(f"--quality must be from 1 to 100, not {quality}")
+    check_quality(quality)
     suffix = _suffix(options.format) if options.format else None
     is_batch = _is_batch(options, len(sources), suffix)
     check_distinct(options.output, options.save_recipe)

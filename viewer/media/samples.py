@@ -41,6 +41,11 @@ def by_bands(convert: Callable[[Pixels], Pixels], pixels: Pixels) -> Pixels:
     return result
 
 
+def packed(pixels: Pixels) -> Pixels:
+    """With the strides that codecs check. NumPy leaves any stride on an axis of length 1."""
+    return pixels.ravel().reshape(pixels.shape)
+
+
 def looked_up(table: Pixels, indices: Pixels) -> Pixels:
     """`table[indices]`, where an index past the end gives the last entry."""
     return by_bands(lambda band: table.take(band, axis=0, mode="clip"), indices)

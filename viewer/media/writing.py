@@ -62,6 +62,11 @@ def check_destination(path: Path, *, force: bool) -> None:
     check_writable(path, force=force)
 
 
+def check_quality(quality: int | None) -> None:
+    if quality is not None and not 1 <= quality <= 100:
+        raise UsageError(f"--quality is from 1 to 100, not {quality}")
+
+
 def copy_suffix(original: Path, format: PixelFormat) -> str:
     """The suffix for a copy that keeps its depth and channels: the original's own, if that will do."""
     container = _CONTAINERS.get(original.suffix.lower())
@@ -84,8 +89,7 @@ def write_picture(
     """
     check_destination(path, force=force)
     name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(pixels)
-    if quality is not None and not 1 <= quality <= 100:
-        raise UsageError(f"--quality is from 1 to 100, not {quality}")
+    check_quality(quality)
     if (side := max(pixels.shape[:2])) > container.most_pixels_a_side:
         raise LimitError(
             f"{name}: a side of {side:,} pixels is over {container.name}'s limit of "

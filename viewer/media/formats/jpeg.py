@@ -17,7 +17,7 @@ from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoder, Frame, UnsupportedError
 from viewer.media.libraries import optional, required
 from viewer.media.picture import Metadata
-from viewer.media.samples import rgb_from_cmyk, to_full_scale
+from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
 from viewer.model.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
@@ -125,9 +125,7 @@ def write(file: BinaryIO, pixels: Pixels, metadata: Metadata, quality: int) -> N
     """Write 8-bit grey or RGB. From a quality of 90, colour keeps its full resolution."""
     subsampling = "4:4:4" if quality >= 90 or pixels.ndim == 2 else "4:2:0"
     if codecs := optional("imagecodecs"):
-        data = codecs.jpeg8_encode(
-            np.ascontiguousarray(pixels), quality, subsampling=subsampling.replace(":", "")
-        )
+        data = codecs.jpeg8_encode(packed(pixels), quality, subsampling=subsampling.replace(":", ""))
     else:
         data = pillow.encode(pixels, ".jpg", quality=quality, subsampling=subsampling)
     segments = [(_APP1, exif.JPEG_PREFIX + metadata.exif)] if metadata.exif else []

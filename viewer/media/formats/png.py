@@ -18,7 +18,7 @@ from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoder, Frame, duration_s
 from viewer.media.libraries import optional, required
 from viewer.media.picture import Metadata
-from viewer.media.samples import stored_like, white_of
+from viewer.media.samples import packed, stored_like, white_of
 from viewer.model.geometry import Rect
 from viewer.model.pixels import Pixels
 
@@ -134,7 +134,7 @@ def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
     if codecs := _libpng(max(pixels.shape[:2]), is_deep=pixels.dtype == np.uint16):
         # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
         room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
-        data = codecs.png_encode(np.ascontiguousarray(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
+        data = codecs.png_encode(packed(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
     else:
         data = pillow.encode(pixels, ".png", compress_level=2)
     file.write(data[:_AFTER_HEADER])

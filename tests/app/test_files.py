@@ -83,6 +83,7 @@ def test_a_file_that_is_half_written_deleted_and_replaced_keeps_its_edit(folder)
         (folder / "2.png").rename(path)
         run_until(app, lambda: app.workspace.document is not document)
         np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"][::-1])
+        assert not any(message.is_error for message in app.workspace.messages.recent)
 
 
 def test_copies_and_recipes_take_free_names(folder):
@@ -192,3 +193,12 @@ def test_next_finds_new_files_and_passes_over_deleted_ones_and_saved_copies(fold
         assert app.workspace.document.path.name == "3.png"
         app.press(["Left"])
         assert (app.workspace.document.path.name, app.controls.files.position) == ("1.png", (1, 3))
+
+
+def test_the_printed_crop_fits_a_picture_that_has_shrunk(folder):
+    with viewing(path := folder / "1.png") as app:
+        app.press(["c", "shift+Left", "Enter"])
+        Image.fromarray(noise(13, 30, RGB8)).save(small := folder / "small.png")
+        document = rewrite(app, path, small.read_bytes())
+        [command] = unsaved_commands(document, app.controls.files.histories)
+        assert command.endswith("--crop 13x10+0+10")

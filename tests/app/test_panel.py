@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support.clips import y4m_bytes
 from tests.support.display import environment
 from tests.support.interface import noise, using
 from viewer.app.bindings import BINDINGS
 from viewer.app.messages import Offer
-from viewer.display.events import KeyDown, KeyUp, Redraw
+from viewer.display.events import Drop, KeyDown, KeyUp, Redraw
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
 
@@ -218,3 +219,14 @@ def test_a_sliders_grab_passes_behind_its_number(user):
     is_grab = (blue - red > 60).any(axis=1)
     assert is_grab[:4].any()
     assert not is_grab[5:-5].any()
+
+
+def test_a_narrow_strip_says_less_rather_than_cut_it_off(tmp_path):
+    (path := tmp_path / "clip.y4m").write_bytes(y4m_bytes(60))
+    with using() as user:
+        user.app.screen.resize(Size(1100, 400))
+        user.post(Drop((path,)))
+        assert {"frame 0 of 0-59", "0:00.00 / 0:02.40"} <= set(user.words().splitlines())
+        user.app.screen.resize(Size(700, 400))
+        user.post(Redraw())
+        assert {"0", "0:00.00", "0 dropped"} <= set(user.words().splitlines())

@@ -16,9 +16,19 @@ from viewer.engine.opening import Opened, ReadOptions
 from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
 from viewer.model.frame import Frame
+from viewer.model.geometry import Size
 from viewer.model.history import History
 from viewer.model.pixels import PixelFormat, Pixels
 from viewer.model.yuv import Plane, YuvFrame
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options with which `clview render` reads a picture, and what it then gets."""
+
+    options: ReadOptions
+    size: Size
+    format: PixelFormat
 
 
 class FileHistory(History):
@@ -31,8 +41,8 @@ class FileHistory(History):
         self.colour_tags: dict[str, str] = {}
         self.copies: frozenset[Path] = frozenset()
         """Those saved from it, which are passed over in going through its folder."""
-        self.last_shown = opened.frame.format, opened.options
-        """Its pixels' format, and the options that read what was on screen when it was left."""
+        self.reading = Reading(opened.options, opened.frame.size, opened.frame.format)
+        """Of what was on screen when it was left."""
 
 
 @dataclass(eq=False)
@@ -74,22 +84,18 @@ class Document:
         self.source = frame_source(self.source.device, self.frame, self.plane)
 
     @property
-    def format(self) -> PixelFormat:
-        """Of the picture itself, even while one plane is shown."""
-        return self.frame.format if self.frame else self.source.format
-
-    @property
-    def reading(self) -> ReadOptions:
-        """The options with which `clview render` reads what is on screen."""
+    def reading(self) -> Reading:
+        """Of what is on screen, but with all its planes."""
         if not self.opened or not self.frame:
-            return ReadOptions()
+            return Reading(ReadOptions(), self.source.size, self.source.format)
         options, tags = self.opened.options, self.colour_tags
-        return ReadOptions(
+        options = ReadOptions(
             self.frame.index if self.opened.clip else options.frame,
             options.raw,
             tags.get("matrix", options.matrix),
             tags.get("range", options.range),
         )
+        return Reading(options, self.frame.size, self.frame.format)
 
 
 def encoding_of(device: Device, metadata: Metadata, pixels: Pixels | None) -> Encoding:

@@ -141,7 +141,7 @@ class Files(Part):
             document = Document.of(self._workspace.device, opened, history, plane)
         self.histories[key] = history
         if leaving and isinstance(leaving.history, FileHistory):
-            leaving.history.last_shown = leaving.format, leaving.reading
+            leaving.history.reading = leaving.reading
         self._workspace.show(document, keep_view=is_reload)
         self._current, self._ahead_at_s = load, 0.0
         self._watcher.watch({load.path: load.stamp} if load.path and load.path.is_file() else {})
@@ -149,6 +149,7 @@ class Files(Part):
             self._ahead[previous.path] = previous
         elif previous:
             previous.discard()
+        self._workspace.messages.withdraw_errors(document.name)
         said = _notes(leaving) if leaving and is_reload else []
         for note in _notes(document):
             if note not in said:
@@ -206,7 +207,7 @@ def _notes(document: Document) -> list[str]:
     """What was guessed on opening it."""
     notes = list(document.opened.notes) if document.opened else []
     if document.encoding.range != (0, 1):
-        low, high = (end * document.format.full_scale for end in document.encoding.range)
+        low, high = (end * document.source.format.full_scale for end in document.encoding.range)
         notes.append(
             f"{document.name}: showing {low:g} to {high:g} as black to white; saved values stay as they are"
         )

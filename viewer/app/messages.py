@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import time
 from collections import deque
@@ -45,6 +46,13 @@ class Messages(logging.Handler):
         """In the window alone. Log what the terminal should also have."""
         self.recent.append(Message(text, is_error))
         self._on_new()
+
+    def withdraw_errors(self, name: str) -> None:
+        """Those about a file that has since been read well."""
+        for message in tuple(self.recent):
+            if message.is_error and message.text.startswith(f"{name}:"):
+                with contextlib.suppress(ValueError):  # Another thread's message has pushed it out.
+                    self.recent.remove(message)
 
     def close(self) -> None:
         self._logger.removeHandler(self)

@@ -9,19 +9,19 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from viewer.app.document import Document, FileHistory
+from viewer.app.document import Document, FileHistory, Reading
 from viewer.app.workspace import Part, Workspace
 from viewer.compute.export import edited, to_array
 from viewer.compute.turns import Cancelled
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import ReadOptions
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import free_name
 from viewer.media.writing import copy_suffix, write_picture
-from viewer.model import resources
+from viewer.model import moves, resources
 from viewer.model.command import render_command
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, printable
+from viewer.model.layout import filtered_size
 from viewer.model.pixels import PixelFormat
 
 _log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ class Saver(Part):
 
     def copy_command(self) -> None:
         if document := self._workspace.document:
-            command = _command(document.path, self._workspace.edit, document.format, document.reading)
+            command = _command(document.path, self._workspace.edit, document.reading)
             self._workspace.screen.set_clipboard(command)
             self._workspace.messages.say("Copied the edit as a clview render command")
 
@@ -104,20 +104,23 @@ class Saver(Part):
 def unsaved_commands(document: Document | None, histories: Mapping[Path | None, FileHistory]) -> list[str]:
     """A command for the open file's edit, and for each other that was changed, unless it has been saved."""
     commands = [
-        _command(path, history.edit, *history.last_shown)
+        _command(path, history.edit, history.reading)
         for path, history in histories.items()
         if history.is_unsaved
         and history.edit != history.first
         and not (document and history is document.history)
     ]
     if document and document.opened and document.history.is_unsaved:
-        commands.append(_command(document.path, document.history.edit, document.format, document.reading))
+        commands.append(_command(document.path, document.history.edit, document.reading))
     return commands
 
 
-def _command(original: Path | None, edit: Edit, format: PixelFormat, reading: ReadOptions) -> str:
-    output = _copy_path(original, format.with_alpha() if edit.background == "transparent" else format)
-    return render_command(original, free_name(output), edit, reading.arguments())
+def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
+    # The crop may have been made for a larger picture.
+    edit = moves.made_valid(edit, filtered_size(edit, reading.size))
+    format = reading.format.with_alpha() if edit.background == "transparent" else reading.format
+    output = free_name(_copy_path(original, format))
+    return render_command(original, output, edit, reading.options.arguments())
 
 
 def _copy_path(original: Path | None, format: PixelFormat) -> Path:

@@ -109,11 +109,12 @@ def _transport(ui: Ui) -> None:
     ui.key_button("Loop", "L", is_on=player.loop, is_enabled=player.can_seek)
     imgui.same_line(0, ui.margin)
     count, duration_s = player.frame_count, player.duration_s
-    words = _clock(player.time_s) + (f" / {_clock(duration_s)}" if duration_s else "")
+    is_narrow = ui.share(1) < ui.px(400)
+    words = _clock(player.time_s) + (f" / {_clock(duration_s)}" if duration_s and not is_narrow else "")
     if player.can_seek and count and count > 1:
-        imgui.set_next_item_width(max(ui.share(1) - ui.px(230), ui.share(2)))
+        imgui.set_next_item_width(max(ui.share(1) - ui.px(145 if is_narrow else 230), ui.share(3)))
         last = min(count - 1, 2**30 - 1)
-        index = ui.slider("##seek", player.index, (0, last), f"frame %d of 0-{last}")
+        index = ui.slider("##seek", player.index, (0, last), "%d" if is_narrow else f"frame %d of 0-{last}")
         if index is not None and index != ui.memory.held.get("seek"):
             ui.later(player.seek, int(index))
         ui.memory.held["seek"] = index if imgui.is_item_active() else None

@@ -125,13 +125,19 @@ INLINE colour filtered(SOURCE src, axis across, axis down, whole column, whole r
     const float4 m = filter_from_source;
     const real u0 = m.x * fx + m.y * fy, v0 = m.z * fx + m.w * fy;
     const float2 reach = (TAPS + fabs(m.xz) + fabs(m.yw)) / 2.0f, middle = (m.xz + m.yw) / 2.0f;
+    // A turned filter may fill very little of its bounding box, so each row takes only the span that it crosses.
+    const float2 per_unit = 1.0f / (fabs(m.xz) > 1e-20f ? m.xz : (float2)(1e-20f));
+    const float2 half_span = reach * fabs(per_unit);
     for (int j = 0; j < taps.y; j++) {
         const place y = locate(row + j, down, edge, all_inside);
-        for (int i = 0; i < taps.x; i++) {
-            const float dx = first_offset.x + i, dy = first_offset.y + j;
+        const float dy = first_offset.y + j;
+        const float2 centre = (middle - m.yw * dy) * per_unit - first_offset.x;
+        const float2 low = centre - half_span, high = centre + half_span;
+        const float from = low.x > low.y ? low.x : low.y, to = high.x < high.y ? high.x : high.y;
+        const int end = CLAMPED(to + 1.0f, 0.0f, (float)taps.x);
+        for (int i = CLAMPED(from + 1.0f, 0.0f, (float)taps.x); i < end; i++) {
+            const float dx = first_offset.x + i;
             const float u = m.x * dx + m.y * dy, v = m.z * dx + m.w * dy;
-            // The corners of a turned filter's bounding box count for nothing.
-            if (fabs(u - middle.x) > reach.x || fabs(v - middle.y) > reach.y) continue;
             const real w = weight_at(u - u0) * weight_at(v - v0);
             const place x = locate(column + i, across, edge, all_inside);
             sum = added(sum, fetch(src, pitch, x, y, background, all_inside), w);

@@ -1,6 +1,7 @@
 """What the window shows, and what its keys do."""
 
 import io
+import subprocess
 import threading
 import time
 
@@ -10,7 +11,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from tests.support import reference
-from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show
+from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show, xvfb
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from tests.support.rendering import render_on
 from viewer.compute import chain, programs
@@ -279,3 +280,11 @@ def test_transparency_shows_a_checkerboard_and_high_zoom_a_grid():
         app.workspace.view = View(16.0)
         is_line = (np.indices((64, 64)) % 16 == 0).any(0)
         np.testing.assert_array_equal(picture_on_screen(app)[..., 0], np.where(is_line, 164, 200))
+
+
+def test_letter_keys_work_on_a_layout_in_another_script(tmp_path):
+    with xvfb() as display:
+        subprocess.run(["setxkbmap", "-display", display, "ru"], check=True)
+        with RealWindow(display, tmp_path, "--bare", "--size", "200x150") as window:
+            window.keys("38", "38", "shift+40")  # Where a and d are on a US keyboard.
+            eventually(lambda: "| 1.9° |" in window.title)

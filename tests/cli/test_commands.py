@@ -320,3 +320,26 @@ def test_nothing_is_loaded_before_it_is_needed(run, statement, unwanted):
     )
     output = subprocess.check_output([sys.executable, "-c", script], env=environment(), text=True)
     assert unwanted.isdisjoint(output.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize(
+    ("limit", "amount", "message"),
+    [(resource.RLIMIT_FSIZE, 2000, "ulimit -f"), (resource.RLIMIT_AS, 330 << 20, "ulimit -v")],
+)
+def test_a_cap_that_the_driver_cannot_live_with_is_named(run, tmp_path, limit, amount, message):
+    done = subprocess.run(
+        [*COMMAND, "render", "in.png", "-o", "o.png", "--rotate", "3"],
+        env=environment(OPENBLAS_NUM_THREADS=1),
+        preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, names(tmp_path)) == (1, ["in.png"])
+    assert message in done.stderr
+
+
+def test_a_window_too_large_is_refused(run):
+    assert run("--headless", "--size", "99999x9") == (
+        1,
+        "clview: a window of 99999x9 is over OpenGL's usual limit of 16384 a side\n",
+    )

@@ -8,6 +8,7 @@ from scipy import ndimage
 from tests.support import reference
 from tests.support.pictures import FORMATS, GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
+from viewer.compute import chain
 from viewer.compute.device import Device
 from viewer.model.edit import EDGES, INTERPS
 from viewer.model.pixels import PixelFormat
@@ -70,7 +71,9 @@ def test_a_right_angle_between_pixels_changes_no_value(device):
 
 
 @pytest.mark.parametrize("interp", ["linear", "cubic", "lanczos"])
-@pytest.mark.parametrize(("angle", "output"), [(0.0, (20, 13)), (31.0, (29, 40)), (90.0, (80, 11))])
+@pytest.mark.parametrize(
+    ("angle", "output"), [(0.0, (20, 13)), (31.0, (29, 40)), (90.0, (80, 11)), (45.1, (9, 70))]
+)
 def test_shrinking_widens_the_filter(each_device, interp, angle, output):
     pixels = noise(53, 37)
     result = render_on(each_device, pixels, rotate=angle, resize=output, interp=interp, edge="mirror")
@@ -171,3 +174,12 @@ def test_the_result_never_shares_memory(device):
     render_on(device, pixels, flip="h")
     assert not np.shares_memory(first, pixels)
     np.testing.assert_array_equal(second, kept)
+
+
+def test_a_long_chain_in_small_tiles_does_not_multiply_the_work(device, monkeypatch):
+    pixels, options, runs, real = noise(200, 150), {"filters": ["median"] * 40}, [], chain.run_filter
+    whole = render_on(device, pixels, **options)
+    monkeypatch.setattr(chain, "run_filter", lambda *arguments: runs.append(1) or real(*arguments))
+    with capacity(device, tile_pixels=128 * 128):
+        np.testing.assert_array_equal(render_on(device, pixels, **options), whole)
+    assert len(runs) <= 40 * 12

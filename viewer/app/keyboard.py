@@ -31,7 +31,10 @@ class Keyboard(Part):
         workspace = self._controls.workspace
         if isinstance(event, KeyUp) and self._press and self._press.key == event.key:
             self._press = workspace.gesture = None
-        if not isinstance(event, KeyDown) or (binding := binding_for(event.key, workspace.tool)) is None:
+        if (
+            not isinstance(event, KeyDown)
+            or (binding := binding_for(event.latin or event.key, workspace.tool)) is None
+        ):
             return False
         if not event.is_repeat:
             self._press = workspace.gesture = _Press(event.key, binding, time.monotonic() + _HOLD_AFTER_S)

@@ -17,6 +17,7 @@ from viewer.display.screen import Screen
 from viewer.engine.stages import StageLoader
 from viewer.model import moves
 from viewer.model.edit import Edit
+from viewer.model.errors import printable
 from viewer.model.geometry import Point, Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.view import Look, Placement, View
@@ -113,7 +114,7 @@ class Workspace:
                 del self.problems[topic]
             else:
                 self.problems[topic] = text
-                _log.error("%s", text, extra={"is_routine": True})
+                _log.error("%s", "\n".join(map(printable, text.split("\n"))), extra={"is_routine": True})
             self.redraw()
 
     def show(self, document: Document, *, keep_view: bool = False) -> None:

@@ -78,9 +78,14 @@ class Filtered(Source):
         if self._own_reach_px is None:
             self._whole = self._whole or self._run_whole()
             return self._whole
-        grown = rect.grown(self._own_reach_px).clipped(self.size.rect)
-        if self.device.capacity.fits_tile(grown.size) or max(rect.size) <= max(self._own_reach_px, 1):
-            return transfer.cropped(self.device, self._run(grown), rect)
+        # The whole chain's reach decides, or each stage would split again, and the work double each time.
+        reach_px, whole = max(self._reach_px or 0, self._own_reach_px), self.size.rect
+        if self.device.capacity.fits_tile(rect.grown(reach_px).clipped(whole).size) or max(rect.size) <= max(
+            2 * reach_px, 1
+        ):
+            return transfer.cropped(
+                self.device, self._run(rect.grown(self._own_reach_px).clipped(whole)), rect
+            )
         result = self.device.surface(rect, self.format)
         for half in rect.halves():
             self.read_into(half, result)

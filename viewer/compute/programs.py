@@ -28,6 +28,7 @@ _OPTIONS = ["-cl-std=CL1.2", "-w"]
 _BUILDS_KEPT = 2000
 _BUILD_TIMEOUT_S = 300
 _DIGEST_BYTES = 32
+_COMPILER_SCRATCH_BYTES = 1 << 20
 
 
 class BuildError(KernelError):
@@ -81,6 +82,7 @@ def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: b
 
 
 def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
+    _check_scratch_room(device, _COMPILER_SCRATCH_BYTES)
     program: Any = cl.Program(context, code)
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
@@ -101,11 +103,29 @@ def _binary(program: cl.Program, device: cl.Device) -> bytes:
 
 
 def _load(context: cl.Context, device: cl.Device, binary: bytes) -> cl.Program | None:
+    _check_scratch_room(device, len(binary))
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             return cast(cl.Program, cl.Program(context, [device], [binary]).build(_OPTIONS, devices=[device]))
     except cl.Error:
         return None
+
+
+def _check_scratch_room(device: cl.Device, nbytes: int) -> None:
+    """PoCL keeps each program in files, and aborts the process if it cannot write them."""
+    if sys.platform != "win32" and is_pocl(device):
+        import resource
+
+        folder, most_bytes = (
+            os.environ.get("POCL_CACHE_DIR", ""),
+            resource.getrlimit(resource.RLIMIT_FSIZE)[0],
+        )
+        if most_bytes != resource.RLIM_INFINITY and most_bytes < nbytes:
+            raise DeviceError(f"the CPU's OpenCL driver needs files of {nbytes:,} bytes; raise 'ulimit -f'")
+        if folder and Path(folder).is_dir() and shutil.disk_usage(folder).free < nbytes:
+            raise DeviceError(
+                f"the CPU's OpenCL driver has no room in {folder}; free some space, or set TMPDIR"
+            )
 
 
 def _cache_path(device: cl.Device, code: str) -> Path:

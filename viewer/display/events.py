@@ -16,6 +16,8 @@ class KeyDown:
     key: str
     """A character (`a`, `A`, `?`), a name (`Tab`), or either with modifiers: `ctrl+shift+s`, `shift+Up`."""
     is_repeat: bool = False
+    latin: str | None = None
+    """For a letter of another script: what the same key types on a US layout."""
 
 
 @dataclass(frozen=True)

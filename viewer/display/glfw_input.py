@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -39,8 +40,8 @@ class GlfwInput:
         self._emit = emit
         self._held: dict[int, str] = {}
         """What each key that is down was called, by scancode."""
-        self._typing: tuple[int, bool] | None = None
-        """The key whose character comes next, and whether it is repeating."""
+        self._typing: tuple[int, bool, str | None] | None = None
+        """The key whose character comes next, whether it is repeating, and its Latin label."""
         self._position: Point = (0.0, 0.0)
         glfw.set_key_callback(window, self._on_key)
         glfw.set_char_callback(window, self._on_character)
@@ -71,28 +72,38 @@ class GlfwInput:
                 action == glfw.REPEAT,
             )
         else:
-            self._typing = scancode, action == glfw.REPEAT
+            self._typing = scancode, action == glfw.REPEAT, _letter(key, scancode)
 
     def _on_character(self, _: Any, codepoint: int) -> None:
         typing, self._typing = self._typing, None
         if (character := chr(codepoint)) == " ":
             return
         if typing:
-            self._press(typing[0], character, typing[1])
+            scancode, is_repeat, label = typing
+            latin = (
+                label
+                if character.isalpha() and not unicodedata.name(character, "").startswith("LATIN")
+                else None
+            )
+            self._press(
+                scancode, character, is_repeat, latin.upper() if latin and character.isupper() else latin
+            )
         else:  # From an input method, with no key behind it.
             self._emit(KeyDown(character))
             self._emit(KeyUp(character))
 
-    def _press(self, scancode: int, name: str, is_repeat: bool) -> None:
+    def _press(self, scancode: int, name: str, is_repeat: bool, latin: str | None = None) -> None:
         # Shift may come or go while a key is held.
         if (before := self._held.get(scancode, name)) != name:
             self._emit(KeyUp(before))
         self._held[scancode] = name
-        self._emit(KeyDown(name, is_repeat and before == name))
+        self._emit(KeyDown(name, is_repeat and before == name, latin))
 
     def _on_move(self, window: Any, x: float, y: float) -> None:
-        # On macOS and Wayland the pointer moves in points.
-        scale = glfw.get_framebuffer_size(window)[0] / max(glfw.get_window_size(window)[0], 1)
+        scale = 1.0
+        # There the pointer moves in points. On X11, asking would be two round trips to the server.
+        if glfw.get_platform() in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
+            scale = glfw.get_framebuffer_size(window)[0] / max(glfw.get_window_size(window)[0], 1)
         self._position = x * scale, y * scale
         self._emit(MouseMove(self._position))
 

@@ -9,10 +9,11 @@ from collections import deque
 
 from viewer.display.events import Event
 from viewer.display.framebuffer import Framebuffer
-from viewer.model.errors import DisplayError
+from viewer.model.errors import DisplayError, LimitError
 from viewer.model.geometry import Size
 
 DEFAULT_SIZE_PT = Size(1280, 720)
+_LARGEST_SIDE_PX = 16384
 
 
 class Screen:
@@ -107,6 +108,8 @@ def has_display() -> bool:
 
 def open_screen(size: Size | None, *, headless: bool = False) -> Screen:
     """A window of `size`, or of one to suit. Headless, it is hidden; or with no display, it is EGL's."""
+    if size and max(size) > _LARGEST_SIDE_PX:
+        raise LimitError(f"a window of {size} is over OpenGL's usual limit of {_LARGEST_SIDE_PX} a side")
     if has_display():
         from viewer.display.glfw_screen import GlfwScreen
 

@@ -21,7 +21,7 @@ from viewer.engine.stages import StageLoader
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import Destination, holds_yuv, writer_for
-from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, write_picture
+from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, check_quality, write_picture
 from viewer.model.edit import Edit
 from viewer.model.errors import FileError, UsageError, printable
 from viewer.model.frame import Frame
@@ -58,8 +58,7 @@ def export_clip(
         raise UsageError(
             f"{printable(output)}: cannot hold a clip; name it .mp4, .y4m, .yuv or like f-%04d.png"
         )
-    if quality is not None and not 1 <= quality <= 100:
-        raise UsageError(f"--quality is from 1 to 100, not {quality}")
+    check_quality(quality)
     export = _Export(device, opened, edit, progress)
     with driver_errors():
         if opened.clip:

@@ -114,7 +114,7 @@ def list_folder(
     except OSError as error:
         raise FileError(f"{printable(folder)}: cannot list the folder: {reason(error)}") from error
     wanted = (f for f in files if f.suffix.lower() in suffixes or (identify and identify(_head(f))))
-    return sorted(wanted, key=_natural_order)
+    return sorted(wanted, key=natural_order)
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
@@ -132,7 +132,8 @@ def _head(path: Path) -> bytes:
         return b""
 
 
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
+def natural_order(path: Path) -> tuple[list[str | int], str]:
+    """A key that puts 2 before 10, and a picture before its copies."""
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 

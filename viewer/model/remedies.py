@@ -20,6 +20,10 @@ def opencl_driver() -> str:
         return f"{_WINDOWS_DRIVER}, or the Intel CPU Runtime for OpenCL"
     if sys.platform == "darwin":
         return "OpenCL is part of macOS, but a virtual machine may lack a device"
+    import resource
+
+    if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < 4 << 30:
+        return "a driver may have had too little memory to load: raise 'ulimit -v'"
     return _install(1, "your graphics card's OpenCL driver, or PoCL")
 
 

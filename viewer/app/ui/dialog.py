@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -15,6 +14,7 @@ from viewer.app.ui.widgets import Ui, shortened
 from viewer.app.workspace import Workspace
 from viewer.engine.inputs import is_folder
 from viewer.engine.opening import READABLE_SUFFIXES
+from viewer.media.files import natural_order
 from viewer.model import resources
 from viewer.model.geometry import Rect
 
@@ -176,7 +176,7 @@ class Dialog:
             self._problem, names = f"Cannot read this folder: {error.strerror}", []
         if not self._shows_all:
             names = [name for name in names if name[0] != "." and name.lower().endswith((*suffixes, "/"))]
-        self._entries = sorted(names, key=_order)
+        self._entries = sorted(names, key=lambda name: (not name.endswith("/"), natural_order(Path(name))))
         self._narrow()
 
     def _narrow(self) -> None:
@@ -193,12 +193,6 @@ class Dialog:
         elif choose := self._choose:
             self.close()
             choose(path)
-
-
-def _order(name: str) -> tuple[bool, str, str]:
-    """Folders first, 2 before 10, and a picture before its copies."""
-    stem = name.rpartition(".")[0] or name
-    return not name.endswith("/"), re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem.casefold()), name
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

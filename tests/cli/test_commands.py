@@ -322,20 +322,23 @@ def test_nothing_is_loaded_before_it_is_needed(run, statement, unwanted):
     assert unwanted.isdisjoint(output.splitlines()[-1].split())
 
 
-@pytest.mark.parametrize(
-    ("limit", "amount", "message"),
-    [(resource.RLIMIT_FSIZE, 2000, "ulimit -f"), (resource.RLIMIT_AS, 330 << 20, "ulimit -v")],
-)
-def test_a_cap_that_the_driver_cannot_live_with_is_named(run, tmp_path, limit, amount, message):
+def test_a_cap_on_file_size_is_named_before_the_cpu_driver_aborts(run, tmp_path):
     done = subprocess.run(
-        [*COMMAND, "render", "in.png", "-o", "o.png", "--rotate", "3"],
-        env=environment(OPENBLAS_NUM_THREADS=1),
-        preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)),
+        [*COMMAND, "render", "in.png", "-o", "o.png", "--rotate", "3", "--device", "portable"],
+        env=environment(),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
         capture_output=True,
         text=True,
+        timeout=60,
     )
     assert (done.returncode, names(tmp_path)) == (1, ["in.png"])
-    assert message in done.stderr
+    assert "ulimit -f" in done.stderr
+
+
+def test_a_cap_on_memory_is_named_when_no_driver_loads(run, monkeypatch):
+    monkeypatch.setattr("pyopencl.get_platforms", list)
+    monkeypatch.setattr(resource, "getrlimit", lambda limit: (300 << 20, 300 << 20))
+    assert "ulimit -v" in run("--headless")[1]
 
 
 def test_a_window_too_large_is_refused(run):

@@ -40,6 +40,8 @@ _prepare_environment()
 
 import pyopencl as cl  # noqa: E402
 
+from viewer.compute import pocl_wheel  # noqa: E402
+
 __all__ = ["cl"]
 
 # pyopencl's annotations for these lack forms that it documents and runs.
@@ -79,6 +81,8 @@ def all_devices() -> list[cl.Device]:
     for found in platforms:
         with contextlib.suppress(cl.Error):
             devices += found.get_devices()
+    for device in filter(is_embedded, devices):
+        pocl_wheel.name_unknown_cpu(device)
     return devices
 
 

@@ -95,6 +95,10 @@ def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
                 log = str(program.get_build_info(device, cl.program_build_info.LOG))
         except cl.Error:
             log = ""
+        if is_pocl(device) and log.startswith("error: unknown target CPU"):
+            raise DeviceError(
+                f"{describe(device)} is too old for this processor; update it, or use another --device"
+            ) from error
         raise BuildError(log.strip() or str(error)) from error
 
 

@@ -1,0 +1,37 @@
+"""Makes the embedded driver, PoCL's wheel, work on processors newer than its compiler.
+
+Its LLVM 14 calls such a processor (AMD's Zen 5 is one) "generic", and then refuses every kernel for that
+name. PoCL 3.0 has no setting for it, so the name is replaced in the driver's own record of the device.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from pathlib import Path
+
+import pyopencl as cl
+
+# The offset of `llvm_cpu` in `struct _cl_device_id` holds for this one build, whose hash is in its name.
+_LIBRARY = Path(cl.__file__).parent / ".libs" / "libpocl-21062cec.so"
+_PLATFORM = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
+_CPU_NAME_OFFSET = 0x280
+# PoCL picks its library of built-in functions by these features, and the name must agree with it.
+_CPU_WITH = {"avx512f": b"skylake-avx512", "avx2": b"haswell"}
+
+
+def name_unknown_cpu(device: cl.Device) -> None:
+    """Does nothing to any other driver, or on a processor that this one knows."""
+    if not (device.version.endswith("-generic") and device.platform.version == _PLATFORM):
+        return
+    if not _LIBRARY.exists():
+        return
+    field = ctypes.c_char_p.from_address(device.int_ptr + _CPU_NAME_OFFSET)
+    if field.value == b"generic" and (name := nearest_cpu(Path("/proc/cpuinfo").read_text())):
+        strdup = ctypes.CDLL(None).strdup  # PoCL frees it.
+        strdup.restype = ctypes.c_void_p
+        field.value = strdup(name)
+
+
+def nearest_cpu(cpuinfo: str) -> bytes | None:
+    words = set(cpuinfo.split())
+    return next((name for feature, name in _CPU_WITH.items() if feature in words), None)

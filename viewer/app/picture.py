@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from dataclasses import replace
 
 from viewer.app.document import Document
 from viewer.app.workspace import Workspace
@@ -70,7 +69,7 @@ class Picture:
     @property
     def is_busy(self) -> bool:
         """What is on screen is behind the edit."""
-        return bool(self.shots) and not self._is_stuck and not self.is_current
+        return bool(self.shots) and not self.is_current and not self._is_stuck
 
     def refresh(self, now_s: float) -> tuple[bool, float | None]:
         """Whether the texture changed, and the seconds within which to call again."""
@@ -94,15 +93,19 @@ class Picture:
                 self._build(missing)
             except Busy:
                 wait_s = _RETRY_S
-        errors = [d.error for shot in self.shots if (d := self.preview.development(shot.chain)) and d.error]
-        workspace.set_problem("filter", str(errors[0]) if errors else None)
+        error = self.preview.error
+        workspace.set_problem("filter", str(error) if error else None)
         return changed, _RETRY_S if self._builder and self._builder.is_alive() else wait_s
 
     def draw(self) -> None:
-        screen, texture = self._workspace.screen, self._workspace.bridge.texture
-        self._painter.clear()
+        workspace, texture = self._workspace, self._workspace.bridge.texture
+        size, viewport = workspace.screen.size, workspace.viewport.rect
         if self.presented and texture:
-            self._painter.draw(texture, self.presented.placement.visible, screen.size)
+            visible = self.presented.placement.visible
+            self._painter.draw(texture, visible, size)
+            self._painter.clear(viewport.around(visible), size)
+        else:
+            self._painter.clear([viewport], size)
 
     def close(self) -> None:
         self.preview.close()
@@ -118,8 +121,7 @@ class Picture:
 
     @property
     def _is_stuck(self) -> bool:
-        failed = any((d := self.preview.development(shot.chain)) and d.error for shot in self.shots)
-        return self._has_failed or (failed and self._taken_for is not None)
+        return self._has_failed or (self._taken_for is not None and self.preview.error is not None)
 
     def _aim(self, document: Document, now_s: float) -> None:
         """Tell the preview what is wanted, if that has changed."""
@@ -133,11 +135,10 @@ class Picture:
         layout = Layout.of(moves.made_valid(edit, chain.size), chain.size)
         placement = Placement.of(workspace.view, layout.output, viewport)
         result = Chain(workspace.marked, (), edit.linear) if workspace.marked else chain
-        other = Chain(workspace.compared or document.source, (), edit.linear)
-        chains = {"off": [result], "before": [other]}.get(comparison, [result, other])
-        shots = (
-            tuple(_shot(each, edit, layout, placement) for each in chains) if placement.visible.area else ()
-        )
+        chains = [] if comparison == "before" else [result]
+        if comparison != "off":
+            chains.append(Chain(workspace.compared or document.source, (), edit.linear))
+        shots = tuple([_shot(each, edit, layout, placement) for each in chains if placement.visible.area])
 
         is_new_picture = [shot.chain for shot in shots] != [shot.chain for shot in self.shots]
         self._inputs, self._placement, self._taken_for, self._has_failed = inputs, placement, None, False
@@ -180,7 +181,7 @@ class Picture:
         resampling, displaying = Stopwatch(), Stopwatch()
         taken = [each for shot in self.shots if (each := self.preview.take(shot, resampling))]
         if not taken or len(taken) < len(self.shots):
-            if any((d := self.preview.development(shot.chain)) and d.error for shot in self.shots):
+            if self.preview.error:
                 self._taken_for = key
             return False
         assert self._placement
@@ -231,6 +232,6 @@ def _shot(chain: Chain, edit: Edit, layout: Layout, placement: Placement) -> Sho
 def _stretched(sampling: Sampling, layout: Layout, size: Size) -> Sampling:
     """For a second picture of another size. One the size of the result is taken for a finished edit."""
     if size == layout.output:
-        return replace(sampling, source_from_grid=Affine())
+        return sampling._replace(source_from_grid=Affine())
     scale = Affine.scale(size.width / layout.source.width, size.height / layout.source.height)
-    return replace(sampling, source_from_grid=scale @ sampling.source_from_grid)
+    return sampling._replace(source_from_grid=scale @ sampling.source_from_grid)

@@ -42,8 +42,10 @@ class Watcher:
 
     def changed(self) -> list[Path]:
         """The files that have changed since this was last asked."""
-        is_suspect, self._is_suspect = self._is_suspect, False
-        now = {path: stamp_of(path) for path in self._stamps} if is_suspect else self._stamps
+        if not self._is_suspect:
+            return []
+        self._is_suspect = False
+        now = {path: stamp_of(path) for path in self._stamps}
         paths = [path for path, stamp in now.items() if stamp != self._stamps[path]]
         self._stamps = now
         return paths

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from viewer.compute import transfer
 from viewer.compute.chain import Stage, filtered
@@ -17,10 +17,10 @@ from viewer.model.geometry import Rect, Size
 
 # Below this, a further halving is quick enough to be made when a frame asks for it.
 _SMALL_PIXELS = 1 << 20
+_SMALL_PIXELS_ON_GPU = 1 << 24
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(NamedTuple):
     """All that decides a filtered picture."""
 
     source: Source
@@ -30,9 +30,12 @@ class Chain:
     def __hash__(self) -> int:
         return id(self.source) + len(self.stages)  # Asked for many times a frame; there are few chains.
 
-    @functools.cached_property
+    @property
     def size(self) -> Size:
-        return next((stage.output for stage in reversed(self.stages) if stage.output), self.source.size)
+        size = self.source.size
+        for stage in self.stages:
+            size = stage.output or size
+        return size
 
     def prefix(self, length: int) -> Chain:
         return Chain(self.source, self.stages[:length], self.linear)
@@ -150,7 +153,8 @@ class Development:
     def complete(self, pace: Pace) -> None:
         """Make the levels that take time. It may be cancelled, and called again."""
         level = max(self._levels, default=-1)
-        while not self._levels or self._levels[level].size.area > _SMALL_PIXELS:
+        small_pixels = _SMALL_PIXELS if self.chain.source.device.on_host else _SMALL_PIXELS_ON_GPU
+        while not self._levels or self._levels[level].size.area > small_pixels:
             level += 1
             source = self.level(level)
             if source.size.area * source.format.device_bytes <= source.device.capacity.resident_bytes:

@@ -184,10 +184,14 @@ class Device:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
         self.launch(kernel, size, self.fit_group(32, 8) if self.like_gpu else (64, 4), *arguments)
 
-    def launch_runs(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
-        """For a kernel that loops with wide.h's FOR_EACH_RUN."""
+    def launch_runs(
+        self, kernel: cl.Kernel, size: Size, *arguments: Argument, group: tuple[int, int] | None = None
+    ) -> None:
+        """For a kernel that loops with wide.h's FOR_EACH_RUN. `group` is for a GPU."""
         if self.run_width == 1:
-            self.launch(kernel, (size.width, -(-size.height // _ROWS_EACH)), self._run_group, *arguments)
+            self.launch(
+                kernel, (size.width, -(-size.height // _ROWS_EACH)), group or self._run_group, *arguments
+            )
         else:
             self.launch(kernel, (-(-size.width // 128), -(-size.height // 64)), (1, 1), *arguments)
 

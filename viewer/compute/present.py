@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from viewer.compute.device import Device, floats, ints
 from viewer.compute.driver import cl
@@ -28,8 +29,7 @@ class Encoding:
     table_side: int = 0
 
 
-@dataclass(frozen=True)
-class Presentation:
+class Presentation(NamedTuple):
     """All that decides the visible part of the picture."""
 
     surface: Surface
@@ -80,13 +80,13 @@ class Presentation:
         )
 
     def _marks(self) -> bytes:
-        visible, picture, square_px = (
-            self.placement.visible,
-            self.placement.picture,
-            round(_SQUARE_PT * self.point_px),
+        visible, picture = self.placement.visible, self.placement.picture
+        square_px = round(_SQUARE_PT * self.point_px)
+        period_px = 2 * square_px or 1
+        has_grid = 0 < _GRID_FROM_ZOOM * self.point_px <= self.placement.zoom
+        return ints(
+            (visible.x - picture.x) % period_px, (visible.y - picture.y) % period_px, square_px, has_grid
         )
-        offset = ((visible[i] - picture[i]) % (2 * square_px or 1) for i in (0, 1))
-        return ints(*offset, square_px, 0 < _GRID_FROM_ZOOM * self.point_px <= self.placement.zoom)
 
 
 def _as_float32(value: float) -> float:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from viewer.compute.chain import filtered
 from viewer.compute.development import Chain, Development, Filling, Glimpse, Pace
@@ -42,8 +43,7 @@ class Shot:
     """The viewport's area. Reserving it keeps a turning picture from ever needing new memory."""
 
 
-@dataclass(frozen=True)
-class Taken:
+class Taken(NamedTuple):
     surface: Surface
     is_exact: bool
     is_current: bool
@@ -100,6 +100,14 @@ class Preview:
         """Until the worker has nothing left to do. False if the time ran out first."""
         with self._changed:
             return self._changed.wait_for(lambda: self._next_task() is None, timeout_s)
+
+    @property
+    def error(self) -> ViewerError | None:
+        """Why a wanted shot cannot be made."""
+        for shot in self._shots:
+            if (development := self._developments.get(shot.chain)) and development.error:
+                return development.error
+        return None
 
     def development(self, chain: Chain) -> Development | None:
         return self._developments.get(chain)

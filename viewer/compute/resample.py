@@ -31,14 +31,14 @@ class Taps:
         self._edge = sampling.edge
 
         # The filter lies along the grid's axes, and never gets narrower than the source's pixels.
-        axes = Affine()
+        axes = self.filter_from_source = Affine()
         if self.is_widened:
             axes = mapping._replace(tx=0, ty=0) @ Affine.scale(*(1 / min(s, 1) for s in mapping.stretch))
+            self.filter_from_source = axes.inverse()
         radius_x = self.width / 2 * (abs(axes.xx) + abs(axes.xy))
         radius_y = self.width / 2 * (abs(axes.yx) + abs(axes.yy))
         self.counts = math.ceil(2 * radius_x - 1e-9), math.ceil(2 * radius_y - 1e-9)
         self.first_offset = 1 - radius_x, 1 - radius_y
-        self.filter_from_source = axes.inverse()
 
         x, y = mapping((0.5, 0.5))
         # A centre exactly between two pixels belongs to the second, however the steps were rounded.

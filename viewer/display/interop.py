@@ -114,9 +114,14 @@ def _transfer(name: str, queue: cl.CommandQueue, images: Sequence[cl.Image]) -> 
 
 def _function(name: str) -> Any:
     try:
-        return ctypes.cast(getattr(loader(), name), PROTOTYPES[name])
+        return _typed(loader(), name)
     except (AttributeError, OSError) as error:
         raise SharingError(f"the OpenCL library has no {name}") from error
+
+
+@functools.lru_cache(maxsize=len(PROTOTYPES))
+def _typed(library: Any, name: str) -> Any:
+    return ctypes.cast(getattr(library, name), PROTOTYPES[name])
 
 
 def _property_array(properties: Sequence[int]) -> ctypes.Array[c_ssize_t]:

@@ -89,6 +89,20 @@ class Rect(NamedTuple):
     def contains(self, other: Rect) -> bool:
         return other == self or other.clipped(self) == other
 
+    def around(self, hole: Rect) -> list[Rect]:
+        """What is left without `hole`, in up to four pieces."""
+        (x, y, width, height), (left, top, hole_width, hole_height) = self, hole.clipped(self)
+        if not (hole_width and hole_height):
+            return [self]
+        right, bottom = left + hole_width, top + hole_height
+        pieces = (
+            (x, y, width, top - y),
+            (x, bottom, width, y + height - bottom),
+            (x, top, left - x, hole_height),
+            (right, top, x + width - right, hole_height),
+        )
+        return [Rect(*piece) for piece in pieces if piece[2] and piece[3]]
+
     def halves(self) -> tuple[Rect, Rect]:
         """This rectangle cut across its longer side."""
         x, y, width, height = self
@@ -121,11 +135,11 @@ class Affine(NamedTuple):
 
     @classmethod
     def shift(cls, dx: float, dy: float) -> Affine:
-        return cls(tx=dx, ty=dy)
+        return cls(1.0, 0.0, dx, 0.0, 1.0, dy)
 
     @classmethod
     def scale(cls, sx: float, sy: float) -> Affine:
-        return cls(xx=sx, yy=sy)
+        return cls(sx, 0.0, 0.0, 0.0, sy, 0.0)
 
     @classmethod
     def turn(cls, angle_deg: float) -> Affine:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from viewer.model.edit import Edit, resized
 from viewer.model.errors import UsageError
@@ -14,8 +14,7 @@ from viewer.model.values import as_size
 _SLACK_PX = 1e-6
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     source: Size
     """After the filters."""
     canvas: Size
@@ -30,12 +29,12 @@ class Layout:
         """For a picture whose size after the filters is `source`."""
         canvas = canvas_size(edit, source)
         crop = edit.crop or canvas.rect
-        if not canvas.rect.contains(crop):
+        if edit.crop and not canvas.rect.contains(crop):
             raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
-        flip = edit.flip or ""
-        mirror = Affine.scale(-1 if "h" in flip else 1, -1 if "v" in flip else 1)
-        centred = Affine.shift(-canvas.width / 2, -canvas.height / 2)
-        mapping = Affine.shift(*source.centre) @ mirror @ Affine.turn(-edit.rotate) @ centred
+        turn = Affine.turn(-edit.rotate)
+        if edit.flip:
+            turn = Affine.scale(-1 if "h" in edit.flip else 1, -1 if "v" in edit.flip else 1) @ turn
+        mapping = Affine.shift(*source.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)
         is_covered = edit.canvas == "inscribed"
         if edit.rotate % 90 == 0:
             # Sides of unlike parity would put centres between pixels, yet a right angle changes no value.
@@ -45,8 +44,8 @@ class Layout:
 
     @property
     def canvas_from_output(self) -> Affine:
-        scale = Affine.scale(self.crop.width / self.output.width, self.crop.height / self.output.height)
-        return Affine.shift(self.crop.x, self.crop.y) @ scale
+        (x, y, width, height), output = self.crop, self.output
+        return Affine(xx=width / output.width, tx=x, yy=height / output.height, ty=y)
 
     @property
     def source_from_output(self) -> Affine:

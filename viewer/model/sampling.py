@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from viewer.model.edit import Edge, Edit, Interp
 from viewer.model.geometry import Affine, Size
@@ -14,8 +14,7 @@ from viewer.model.values import Colour, as_colour
 _SHRINKS_ABOVE = 1 + 1e-9
 
 
-@dataclass(frozen=True)
-class Sampling:
+class Sampling(NamedTuple):
     source_from_grid: Affine
     grid: Size
     format: PixelFormat
@@ -75,20 +74,20 @@ class Sampling:
         """The same, from a source that has been halved `level` times."""
         if level == 0:
             return self
-        return replace(self, source_from_grid=Affine.scale(0.5**level, 0.5**level) @ self.source_from_grid)
+        return self._replace(source_from_grid=Affine.scale(0.5**level, 0.5**level) @ self.source_from_grid)
 
     def shrunk_to(self, grid: Size) -> Sampling:
         """The same picture on a coarser grid, for a window that is zoomed out."""
         scale = Affine.scale(self.grid.width / grid.width, self.grid.height / grid.height)
         mapping = self.source_from_grid @ scale
         interp = "cubic" if min(mapping.stretch) > 1 else self.interp
-        return replace(self, source_from_grid=mapping, grid=grid, interp=interp, least_shrink=1.0)
+        return self._replace(source_from_grid=mapping, grid=grid, interp=interp, least_shrink=1.0)
 
     def cheaper(self) -> Sampling:
         """For a frame in motion: four taps, from the reduced copy that is nearest in size."""
         if self.is_copy or self.interp == "nearest":
             return self
-        return replace(self, interp="linear", antialias=False, least_shrink=math.sqrt(0.5))
+        return self._replace(interp="linear", antialias=False, least_shrink=math.sqrt(0.5))
 
 
 def works_in_linear(edit: Edit, pixel: PixelFormat) -> bool:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from viewer.model.geometry import Affine, Point, Rect, Size
 
@@ -38,8 +37,7 @@ class View:
     """From the output's centre to the point at the viewport's centre, in output pixels."""
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """Where the output lies in the viewport, in the screen's real pixels."""
 
     output: Size
@@ -47,36 +45,34 @@ class Placement:
     zoom: float
     picture: Rect
     """All of the output, visible or not."""
+    visible: Rect
+    grid: Size
+    """What is resampled: the export's own pixels from 100% up, the screen's below."""
 
     @classmethod
     def of(cls, view: View, output: Size, viewport: Size) -> Placement:
         zoom = view.zoom or fit_zoom(output, viewport)
-        size = Size(*(max(round(side * zoom), 1) for side in output))
-        pan = _limited(view.pan, output) if view.zoom else (0.0, 0.0)
+        size = Size(max(round(output.width * zoom), 1), max(round(output.height * zoom), 1))
+        pan_x, pan_y = _limited(view.pan, output) if view.zoom else (0.0, 0.0)
         # On whole pixels, so that actual size is crisp.
-        x, y = (math.floor((viewport[i] - size[i]) / 2 - pan[i] * zoom + 1e-6) for i in (0, 1))
-        return cls(output, viewport, zoom, Rect(x, y, *size))
+        x = math.floor((viewport.width - size.width) / 2 - pan_x * zoom + 1e-6)
+        y = math.floor((viewport.height - size.height) / 2 - pan_y * zoom + 1e-6)
+        picture = Rect(x, y, *size)
+        return cls(
+            output, viewport, zoom, picture, picture.clipped(viewport.rect), output if zoom >= 1 else size
+        )
 
-    @functools.cached_property
-    def visible(self) -> Rect:
-        return self.picture.clipped(self.viewport.rect)
-
-    @functools.cached_property
+    @property
     def viewport_from_output(self) -> Affine:
-        scale = Affine.scale(self.picture.width / self.output.width, self.picture.height / self.output.height)
-        return Affine.shift(self.picture.x, self.picture.y) @ scale
+        (x, y, width, height), output = self.picture, self.output
+        return Affine(xx=width / output.width, tx=x, yy=height / output.height, ty=y)
 
-    @functools.cached_property
-    def grid(self) -> Size:
-        """What is resampled: the export's own pixels from 100% up, the screen's below."""
-        return self.output if self.zoom >= 1 else self.picture.size
-
-    @functools.cached_property
+    @property
     def grid_from_viewport(self) -> Affine:
         sx, sy = self.grid.width / self.picture.width, self.grid.height / self.picture.height
         return Affine(xx=sx, tx=-self.picture.x * sx, yy=sy, ty=-self.picture.y * sy)
 
-    @functools.cached_property
+    @property
     def visible_grid(self) -> Rect:
         if self.grid == self.picture.size:
             return self.visible.moved(-self.picture.x, -self.picture.y)

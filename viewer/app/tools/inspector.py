@@ -120,9 +120,10 @@ class Inspector(Part):
 
     def _subject(self) -> _Subject | None:
         workspace, picture = self._controls.workspace, self._controls.picture
+        if not (workspace.shown.information or self.is_comparing):
+            return None
         development, document = picture.development, workspace.document
-        is_wanted = workspace.shown.information or self.is_comparing
-        if not (is_wanted and document and development and development.is_complete):
+        if not (document and development and development.is_complete):
             return None
         if development.chain.size != workspace.source_size:
             return None
@@ -160,7 +161,7 @@ def _histogram(question: tuple[_Subject, tuple[float, float]]) -> Histogram:
     if shrink <= 1 and level == 0:
         return histogram(subject.result, ends)
     grid = Size(*(max(int(side / max(shrink, 1)), 1) for side in sampling.grid))
-    spread = replace(sampling.shrunk_to(grid), interp="nearest").at_level(level)
+    spread = sampling.shrunk_to(grid)._replace(interp="nearest").at_level(level)
     return replace(histogram(Resampled(picture, spread), ends), is_sampled=True)
 
 

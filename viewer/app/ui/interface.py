@@ -15,7 +15,7 @@ from viewer.model.geometry import Point, Size
 from viewer.model.keys import NAMED_KEYS
 
 # While the picture is in motion, frames in between show the interface as it last was.
-_REPAINT_INTERVAL_S = 0.05
+_REPAINT_INTERVAL_S = 0.1
 _HELP_SCROLL_ROWS = {"Up": -3, "Down": 3, "PageUp": -15, "PageDown": 15}
 
 

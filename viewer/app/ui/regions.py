@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 from viewer.app.workspace import Workspace
@@ -26,12 +27,17 @@ class Regions(NamedTuple):
 
     @classmethod
     def of(cls, workspace: Workspace, size: Size, scale: float) -> Regions:
+        document = workspace.document
+        has_strip = bool(workspace.tool or (document and document.opened and document.opened.clip))
+        return cls._shared_out(size, scale, workspace.shown.panel, has_strip)
+
+    @classmethod
+    @functools.lru_cache(maxsize=8)
+    def _shared_out(cls, size: Size, scale: float, has_panel: bool, has_strip: bool) -> Regions:
         def fits(least_pt: Size) -> bool:
             return size.width >= least_pt.width * scale and size.height >= least_pt.height * scale
 
-        document = workspace.document
-        has_strip = bool(workspace.tool or (document and document.opened and document.opened.clip))
-        right = size.width - round(_PANEL_PT * scale) * (workspace.shown.panel and fits(_LEAST_FOR_PANEL_PT))
+        right = size.width - round(_PANEL_PT * scale) * (has_panel and fits(_LEAST_FOR_PANEL_PT))
         status_top = size.height - round(_STATUS_PT * scale) * fits(_LEAST_FOR_BARS_PT)
         bottom = status_top - round(_STRIP_PT * scale) * (has_strip and fits(_LEAST_FOR_BARS_PT))
         return cls(

@@ -8,9 +8,7 @@
 #define CLVIEW_PIXEL_H
 
 #include "colour.h"
-
-#define JOIN_EXPANDED(a, b) a##b
-#define JOIN(a, b) JOIN_EXPANDED(a, b)
+#include "macros.h"
 
 #define HAS_ALPHA (CHANNELS == 2 || CHANNELS == 4)
 

@@ -6,10 +6,7 @@
 #define CLVIEW_WIDE_H
 
 #include "colour.h"
-
-#define INLINE static inline __attribute__((always_inline))
-#define PASTE_EXPANDED(a, b) a##b
-#define PASTE(a, b) PASTE_EXPANDED(a, b)
+#include "macros.h"
 
 #if RUN_WIDTH == 1
 
@@ -26,11 +23,11 @@
 
 #else
 
-#define WIDE(type) PASTE(type, RUN_WIDTH)
+#define WIDE(type) JOIN(type, RUN_WIDTH)
 #ifdef __clang__
 #define CAST(type, v) __builtin_convertvector(v, WIDE(type))
 #else
-#define CAST(type, v) PASTE(convert_, WIDE(type))(v)
+#define CAST(type, v) JOIN(convert_, WIDE(type))(v)
 #endif
 #if RUN_WIDTH == 16
 #define LANE_INDICES (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
@@ -50,10 +47,10 @@ typedef WIDE(float) real;
 typedef WIDE(int) whole;
 typedef struct { real r, g, b, a; } colour;
 
-#define AS_REAL(v) PASTE(as_, WIDE(float))(v)
-#define AS_WHOLE(v) PASTE(as_, WIDE(int))(v)
+#define AS_REAL(v) JOIN(as_, WIDE(float))(v)
+#define AS_WHOLE(v) JOIN(as_, WIDE(int))(v)
 #define CLAMPED(v, low, high) ((v) < (low) ? (low) : (v) > (high) ? (high) : (v))
-#define FOR_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < RUN_WIDTH; lane++)
+#define FOR_EACH_LANE(lane) UNROLLED for (int lane = 0; lane < RUN_WIDTH; lane++)
 
 // A hint, which is harmless beyond the array. OpenCL's own prefetch does nothing on PoCL.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -50,19 +50,19 @@ kernel void yuv_move(global const uchar *plane, int4 form, global uchar *frame, 
 #define SAMPLE ushort
 #endif
 
-typedef PASTE(SAMPLE, 16) line;
+typedef JOIN(SAMPLE, 16) line;
 typedef union { line all; SAMPLE lane[16]; } line_lanes;
 // Vectors at any address. With PoCL's vload16 and vstore16 the turn takes twice as long.
 typedef struct __attribute__((packed)) { line all; } loose_line;
-typedef struct __attribute__((packed)) { PASTE(ELEMENT, 16) all; } loose_elements;
+typedef struct __attribute__((packed)) { JOIN(ELEMENT, 16) all; } loose_elements;
 
 INLINE line line_from(component c, int x, int y)
 {
     global const ELEMENT *from = (global const ELEMENT *)c.plane + y * c.pitch + x;
-    return PASTE(convert_, PASTE(SAMPLE, 16))(((global const loose_elements *)from)->all >> (ELEMENT)c.shift);
+    return JOIN(convert_, JOIN(SAMPLE, 16))(((global const loose_elements *)from)->all >> (ELEMENT)c.shift);
 }
 
-INLINE line zipped(PASTE(SAMPLE, 8) a, PASTE(SAMPLE, 8) b)
+INLINE line zipped(JOIN(SAMPLE, 8) a, JOIN(SAMPLE, 8) b)
 {
     return (line)(a.s0, b.s0, a.s1, b.s1, a.s2, b.s2, a.s3, b.s3,
                   a.s4, b.s4, a.s5, b.s5, a.s6, b.s6, a.s7, b.s7);

@@ -7,7 +7,6 @@
 #include "pixel.h"
 
 #define COLOURS (CHANNELS < 3 ? 1 : 3)
-#define UNROLLED _Pragma("unroll")
 
 // A work-item takes one cell and eight levels. `ladder` is the lowest level and the step, with white at 1.
 kernel void gather(global const pixel *src, int width, int height, global float16 *grid, int2 cells,

@@ -7,8 +7,6 @@
 
 #include "pixel.h"
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
 #define PIXELS (VECTOR / LANES)
 
 #if VECTOR == 1

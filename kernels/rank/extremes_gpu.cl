@@ -4,7 +4,7 @@
 #if LANES == 1
 typedef word texel;
 #else
-typedef GLUE(WORD, LANES) texel;
+typedef JOIN(WORD, LANES) texel;
 #endif
 
 INLINE texel extreme(texel a, texel b) { return EXTREME(a, b); }
@@ -39,16 +39,16 @@ kernel void along_rows(global const texel *restrict src, global texel *restrict 
     const int item = get_local_id(0), count = LINE - (size - 1), left = get_group_id(0) * count;
     const int row = get_global_id(1) * width;
     texel own[EACH];
-    UNROLL for (int i = 0; i < EACH; i++)
+    UNROLLED for (int i = 0; i < EACH; i++)
         own[i] = src[row + WITHIN(left + i * GROUP + item - size / 2, width)];
     FOR_EACH_DOUBLING(step, size) {
-        UNROLL for (int i = 0; i < EACH; i++) line[i * GROUP + item] = own[i];
+        UNROLLED for (int i = 0; i < EACH; i++) line[i * GROUP + item] = own[i];
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL for (int i = 0; i < EACH; i++)
+        UNROLLED for (int i = 0; i < EACH; i++)
             own[i] = extreme(own[i], line[LESSER(i * GROUP + item + step, LINE - 1)]);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    UNROLL for (int i = 0; i < EACH; i++) {
+    UNROLLED for (int i = 0; i < EACH; i++) {
         const int x = i * GROUP + item;
         if (x < count && left + x < width) dst[row + left + x] = own[i];
     }

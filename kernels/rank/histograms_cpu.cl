@@ -6,7 +6,7 @@
 #include "vectors.h"
 
 #define PARTS (BINS / VECTOR_BYTES)
-#define FOR_EACH_PART(i) UNROLL for (int i = 0; i < PARTS; i++)
+#define FOR_EACH_PART(i) UNROLLED for (int i = 0; i < PARTS; i++)
 
 typedef union { uchars bytes; ushorts pairs; shorts signed_pairs; ulong quads[VECTOR_BYTES / 8]; } view;
 typedef struct __attribute__((packed, may_alias)) { uchars all; } loose_bytes;
@@ -30,7 +30,7 @@ INLINE int count_negative(const surplus *window)
     view counts = {.signed_pairs = 0};
     FOR_EACH_PART(i) counts.signed_pairs -= (window->even[i] >> 15) + (window->odd[i] >> 15);
     ulong sums = 0;
-    UNROLL for (int i = 0; i < VECTOR_BYTES / 8; i++) sums += counts.quads[i];
+    UNROLLED for (int i = 0; i < VECTOR_BYTES / 8; i++) sums += counts.quads[i];
     return sums * 0x0001000100010001 >> 48;
 }
 

@@ -77,7 +77,7 @@ kernel void median(global const unit *restrict src, global unit *restrict dst, i
     const int x = across / UNITS * TILE_WIDTH, y = get_global_id(1) * TILE_HEIGHT * STACKED_TILES;
     if (x >= width || y >= height) return;
     uint columns[TILE_WIDTH + SIZE - 1];
-    UNROLL for (int i = 0; i < TILE_WIDTH + SIZE - 1; i++)
+    UNROLLED for (int i = 0; i < TILE_WIDTH + SIZE - 1; i++)
         columns[i] = WITHIN(x + i - RADIUS, width) * UNITS + part;
     NETWORK
 }

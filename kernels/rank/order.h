@@ -3,6 +3,8 @@
 #ifndef CLVIEW_ORDER_H
 #define CLVIEW_ORDER_H
 
+#include "macros.h"
+
 #if BITS == 8
 #define WORD uchar
 #elif BITS == 16
@@ -42,10 +44,5 @@ typedef WORD word;
 #define MINIMUM min
 #define MAXIMUM max
 #endif
-
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("unroll")
-#define GLUE_EXPANDED(a, b) a##b
-#define GLUE(a, b) GLUE_EXPANDED(a, b)
 
 #endif

@@ -29,7 +29,7 @@ kernel void fill_planes(global const word *restrict src, plan p, global uchar *r
 typedef ENTRY entry;
 
 // Entries are read eight at a time, since each worker of a GPU reads from a different place.
-typedef union { GLUE(ENTRY, 8) all; entry each[8]; } batch;
+typedef union { JOIN(ENTRY, 8) all; entry each[8]; } batch;
 
 #define DIGITS (1 << DIGIT_BITS)
 // The gaps keep workers in different banks while they sum.
@@ -48,7 +48,7 @@ INLINE void sort_by_digit(global const batch *from, global entry *to, int batch_
     for (uint digit = 0; digit < DIGITS; digit++) COUNTER(digit * WORKERS + worker) = 0;
     for (int b = first; b < end; b++) {
         const batch read = {from[b].all};
-        UNROLL for (int i = 0; i < 8; i++) OWN_COUNTER(read.each[i])++;
+        UNROLLED for (int i = 0; i < 8; i++) OWN_COUNTER(read.each[i])++;
     }
     MEET();
     ushort total = 0;
@@ -65,7 +65,7 @@ INLINE void sort_by_digit(global const batch *from, global entry *to, int batch_
     MEET();
     for (int b = first; b < end; b++) {
         const batch read = {from[b].all};
-        UNROLL for (int i = 0; i < 8; i++) to[OWN_COUNTER(read.each[i])++] = read.each[i];
+        UNROLLED for (int i = 0; i < 8; i++) to[OWN_COUNTER(read.each[i])++] = read.each[i];
     }
     MEET();
 }

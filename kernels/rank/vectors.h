@@ -13,14 +13,14 @@
 #define VECTOR(type, count_in_16_bytes) type __attribute__((ext_vector_type(VECTOR_BYTES / sizeof(type))))
 #else
 #define VECTOR_BYTES 16
-#define VECTOR(type, count_in_16_bytes) GLUE(type, count_in_16_bytes)
+#define VECTOR(type, count_in_16_bytes) JOIN(type, count_in_16_bytes)
 #endif
 
 typedef VECTOR(uchar, 16) uchars;
 typedef VECTOR(ushort, 8) ushorts;
 typedef VECTOR(short, 8) shorts;
 typedef VECTOR(uint, 4) uints;
-typedef GLUE(WORD, s) words;
+typedef JOIN(WORD, s) words;
 
 #define VECTOR_WORDS (VECTOR_BYTES * 8 / BITS)
 

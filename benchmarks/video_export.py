@@ -1,4 +1,4 @@
-"""Raw-to-raw export against FFmpeg's filters: python -m benchmarks.video_export [--size WxH] [--frames N]
+"""Raw-to-raw export against FFmpeg's filters.
 
 Both read and write I420 files in one folder. Each time is the best of several, less the time that the same
 tool takes over a one-frame clip, so neither is charged for starting up. clview's includes flushing to disk.
@@ -7,7 +7,6 @@ The work is not quite the same: FFmpeg rotates and filters each plane, and clvie
 
 from __future__ import annotations
 
-import argparse
 import functools
 import shutil
 import subprocess
@@ -19,12 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.compute.device import Device, shared_device
+from viewer.compute.device import Device
 from viewer.engine.clip_export import export_clip
 from viewer.engine.opening import open_input
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
-from viewer.model.values import as_size
 from viewer.model.yuv import I420
 
 CASES = {
@@ -45,10 +43,8 @@ class Row(NamedTuple):
     """None where FFmpeg is not installed."""
 
 
-def measure(
-    device: Device, size: Size, frames: int, *, repeats: int = 3, folder: Path | None = None
-) -> list[Row]:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+def measure(device: Device, size: Size, frames: int) -> list[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
         short, long = Path(scratch, f"short_{size}.yuv"), Path(scratch, f"long_{size}.yuv")
         frame = np.random.default_rng(0).integers(16, 236, I420.frame_bytes(size), np.uint8).tobytes()
         short.write_bytes(frame)
@@ -58,7 +54,7 @@ def measure(
         def fps(export: Callable[[Path, Path], None], output_size: Size) -> float:
             output = Path(scratch, f"out_{output_size}.yuv")
             export(short, output)
-            best_s = [min(_seconds(export, clip, output) for _ in range(repeats)) for clip in (short, long)]
+            best_s = [min(_seconds(export, clip, output) for _ in range(3)) for clip in (short, long)]
             return frames / (best_s[1] - best_s[0])
 
         rows = []
@@ -103,24 +99,3 @@ def _with_ffmpeg(size: Size, graph: str, clip: Path, output: Path) -> None:
         graph,
     ]
     subprocess.run([*command, *raw, str(output)], check=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--size", default="1920x1080")
-    parser.add_argument("--frames", type=int, default=60)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--folder", type=Path, help="for the clips; one in memory takes the disk out of it")
-    parser.add_argument("--device")
-    options = parser.parse_args()
-    device, size = shared_device(options.device), as_size(options.size, "--size")
-    print(f"{size} I420 on {device.name}, frames a second\n\n| Edit | clview | FFmpeg |\n|---|---|---|")
-    for row in measure(device, size, options.frames, repeats=options.repeats, folder=options.folder):
-        theirs = f"{row.ffmpeg_fps:.0f}" if row.ffmpeg_fps else "not installed"
-        print(f"| {row.case} | {row.clview_fps:.0f} | {theirs} |")
-
-
-if __name__ == "__main__":
-    main()

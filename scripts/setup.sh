@@ -10,7 +10,7 @@ has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep -F "$1
 # The packages that provide a need, for apt, dnf and pacman.
 packages_for() {
     case $1 in
-    linker) echo "binutils libc6-dev|binutils glibc-devel|binutils" ;;
+    linker) echo "gcc libc6-dev|gcc glibc-devel|gcc" ;;
     opencl) echo "pocl-opencl-icd|pocl|pocl" ;;
     opengl) echo "libgl1 libegl1 libopengl0 libglx-mesa0 libegl-mesa0 libgl1-mesa-dri|mesa-libGL mesa-libEGL libglvnd-opengl mesa-dri-drivers|mesa libglvnd" ;;
     venv) echo "$(basename "$(readlink -f "$(command -v "$python")")")-venv|python3|python" ;;
@@ -44,7 +44,8 @@ install_needs() {
 install_system() {
     [ "$(uname)" = Linux ] || return 0
     local need missing=()
-    has ld || missing+=(linker)
+    # PoCL links each kernel with GCC's and the C library's files.
+    has ld && has gcc && [ "$(gcc -print-file-name=libc.so)" != libc.so ] || missing+=(linker)
     # PoCL's wheel is for x86-64 alone.
     [ "$(uname -m)" = x86_64 ] || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || missing+=(opencl)
     for need in "$@"; do

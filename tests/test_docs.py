@@ -10,7 +10,9 @@ import sys
 import pytest
 from PIL import Image
 
+from tests.support.clips import write_video
 from tests.support.display import ROOT, clview, environment
+from tests.support.kernels import image_kernel
 from viewer.cli.parsers import COMMANDS, parser_for
 from viewer.model import limits, resources
 
@@ -26,10 +28,15 @@ def blocks(page, language):
 def folder(tmp_path):
     Image.open(resources.SAMPLE).reduce(2).save(tmp_path / "photo.jpg")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "mine.cl").write_text(image_kernel("write_imagef(dst, at, c * gain);", ", float gain"))
+    (tmp_path / "capture.bin").write_bytes(bytes(1920 * 1080 * 3 // 2))
+    write_video(tmp_path / "clip.mp4", 121)
     return tmp_path
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/usage.md", "docs/window.md", "docs/kernels.md", "docs/video.md"]
+)
 def test_the_commands_run(folder, page):
     commands = [shlex.split(line)[2:] for block in blocks(page, "console") for line in block.splitlines()]
     assert commands
@@ -55,7 +62,7 @@ def test_the_generated_pages_are_current():
 
 def test_every_option_and_limit_is_documented():
     options = {name for command in ("view", *COMMANDS) for name in parser_for(command)._option_string_actions}
-    assert {name for name in options if name not in MANUAL} <= {"--no-linear", "--output", "--version"}
+    assert {name for name in options if name not in MANUAL} == set()
     for limit in vars(limits).values():
         if isinstance(limit, limits.Limit):
             assert f"| {limit.default:,} | `{limit.variable}` |" in MANUAL

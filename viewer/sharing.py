@@ -5,8 +5,8 @@
         with shared.acquired() as image:              # once a frame
             kernel(queue, size, None, image)
 
-Importing this gives `PYOPENCL_NO_CACHE`, `POCL_CACHE_DIR` and `POCL_WORK_GROUP_SPECIALIZATION` values for
-the whole process, unless they are set, and turns off PyOpenGL's error checking if it has yet to be imported.
+Importing this gives `PYOPENCL_NO_CACHE` and three of PoCL's variables values for the whole process, unless
+they are set, and turns off PyOpenGL's error checking if it has yet to be imported.
 """
 
 from viewer.display.interop import SharingError

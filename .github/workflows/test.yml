@@ -24,4 +24,4 @@ jobs:
         with: { python-version: "3.12" }
       - run: python -m pip install --requirement requirements-dev.lock .
       - run: clview filters
-      - run: python -m pytest tests/model tests/media
+      - run: python -m pytest tests/model tests/media -m "${{ matrix.os == 'windows-latest' && 'not posix' || 'not gpu' }}"

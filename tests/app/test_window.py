@@ -14,6 +14,7 @@ from tests.support import reference
 from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show, xvfb
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from tests.support.rendering import render_on
+from viewer.app.actions import ready_filters
 from viewer.compute import chain, programs
 from viewer.compute.device import Device
 from viewer.display.events import KeyDown, KeyUp
@@ -71,9 +72,9 @@ def test_a_held_key_turns_smoothly_and_is_one_step_to_undo(display, tmp_path):
         ("[ [ [", {"rotate": -90}),
         ("a h", {"rotate": -1, "flip": "h"}),
         ("n e e", {"interp": "lanczos", "edge": "repeat"}),
-        ("Tab Tab Up", {"filters": ["box:size=7"]}),
+        (f"Tab*{[*ready_filters()].index('box') + 1} Up", {"filters": ["box:size=7"]}),
         ("Tab shift+Tab", {}),
-        ("shift+Tab Enter Tab Tab Backspace", {"filters": ["unsharp"]}),
+        ("shift+Tab Enter Tab Tab Backspace", {"filters": [[*ready_filters()][-1]]}),
         ("a a r", {}),
         ("a a r ctrl+z ctrl+z ctrl+y", {"rotate": 2}),
     ],
@@ -288,3 +289,31 @@ def test_letter_keys_work_on_a_layout_in_another_script(tmp_path):
         with RealWindow(display, tmp_path, "--bare", "--size", "200x150") as window:
             window.keys("38", "38", "shift+40")  # Where a and d are on a US keyboard.
             eventually(lambda: "| 1.9° |" in window.title)
+
+
+@pytest.mark.parametrize("broken", ["resample", "invert"])
+def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monkeypatch, broken):
+    real = Device._program
+
+    def program(device, code):
+        return real(device, code + "not OpenCL" * (f"void {broken}(" in code))
+
+    with opened(PICTURE) as app:
+        monkeypatch.setattr(Device, "_program", program)
+        app.workspace.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
+        app.settle()
+        assert "does not compile" in " ".join(app.workspace.problems.values())
+        assert app.workspace.edit == edit
+        app.press(["ctrl+z"])
+        app.settle()
+        assert app.workspace.problems == {}
+
+
+def test_nothing_of_an_earlier_frame_is_left_around_the_picture():
+    with opened(PICTURE, size=(600, 300), bare=False) as app:
+        app.press(["+"] * 3 + ["-"] * 6)
+        app.settle()
+        after, viewport, visible = app.screenshot(), app.workspace.viewport, app.workspace.placement.visible
+        margins = viewport.rect.around(visible)
+        assert len(margins) == 4
+        assert len(np.unique(np.concatenate([after[m.slices].reshape(-1, 3) for m in margins]), axis=0)) == 1

@@ -346,3 +346,34 @@ def test_a_window_too_large_is_refused(run):
         1,
         "clview: a window of 99999x9 is over OpenGL's usual limit of 16384 a side\n",
     )
+
+
+def test_with_standard_output_closed_the_unsaved_edit_goes_to_standard_error(run):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, "in.png", "--headless", "--keys", "a*3"]
+    done = subprocess.run(command, env=environment(), stdout=writer, stderr=subprocess.PIPE, timeout=120)
+    assert done.returncode == 1
+    assert b"--rotate 3" in done.stderr.replace(b"=", b" ")
+
+
+def test_the_printed_command_keeps_a_half_transparent_background(run):
+    Image.fromarray(PICTURE).save("in.jpg")
+    assert "in-edit.png" in clview("in.jpg", "--headless", "--rotate", 20, "--background", "#00000080").stdout
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "status"),
+    [("CLVIEW_SCALE", "1,5", 2), ("CLVIEW_SCALE", "0", 2), ("CLVIEW_DECODE_AHEAD_BYTES", "0", 0)],
+)
+def test_settings_are_checked(run, monkeypatch, variable, value, status):
+    monkeypatch.setenv(variable, value)
+    code, error = run("in.png", "--headless")
+    assert (code, variable in error) == (status, bool(status))
+
+
+@pytest.mark.parametrize("suffix", [".hdr", ".rgbe"])
+def test_a_batch_keeps_floats(run, tmp_path, suffix):
+    Path(f"bright{suffix}").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x84")
+    assert run("render", f"bright{suffix}", "-o", "out/")[0] == 0
+    assert names(tmp_path / "out") == ["bright.tif"]

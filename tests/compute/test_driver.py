@@ -59,3 +59,12 @@ def test_a_pocl_older_than_the_processor_is_blamed_and_not_the_kernel(monkeypatc
     old_pocl = types.SimpleNamespace(name="pthread", driver_version="1.8", platform=platform)
     with pytest.raises(DeviceError, match=r"PoCL 1\.8\) is too old for this processor"):
         programs.build_program(None, old_pocl, "kernel void nothing() {}")
+
+
+def test_the_libraries_that_the_embedded_driver_links_with_are_looked_for(tmp_path):
+    assert pocl_wheel.missing_library(tmp_path) == "libgcc.a"
+    (gcc := tmp_path / "usr/lib/gcc/x86_64-redhat-linux/14").mkdir(parents=True)
+    (gcc / "libgcc.a").touch()
+    assert pocl_wheel.missing_library(tmp_path) == "libc.so"
+    (tmp_path / "usr/lib/libc.so").touch()
+    assert pocl_wheel.missing_library(tmp_path) is None

@@ -5,9 +5,13 @@ import pytest
 from scipy import ndimage
 
 from tests.support.blurs import joined, split
+from tests.support.display import ROOT
 from tests.support.filters import apply_filter
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from tests.support.regions import filter_on_tile
+from tests.support.rendering import render_on
+from viewer.model import catalog
+from viewer.model.declaration import Declaration
 from viewer.model.pixels import PixelFormat
 
 RGBA_FLOAT = PixelFormat(4, "float32")
@@ -181,3 +185,12 @@ def test_the_second_picture_may_have_another_format(device):
     grey = noise(9, 5, GREY8)
     result = blended(device, noise(9, 5, RGB8), grey, "amount=1")
     np.testing.assert_array_equal(result, np.dstack([grey] * 3))
+
+
+@pytest.mark.parametrize("example", ["emboss", "swirl"])
+def test_a_new_built_in_filter_may_have_any_shape(device, monkeypatch, example):
+    path, pixels = ROOT / "examples" / f"{example}.cl", noise(37, 21)
+    as_a_users = render_on(device, pixels, filters=[path])
+    monkeypatch.setitem(catalog._built_in_files(), example, path)
+    monkeypatch.setattr(Declaration, "is_built_in", True)
+    np.testing.assert_array_equal(render_on(device, pixels, filters=[example]), as_a_users)

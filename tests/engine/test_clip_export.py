@@ -75,7 +75,7 @@ def test_any_other_edit_exports_what_is_shown(export, device, tmp_path):
     source, edit = write_video(tmp_path / "in.mp4", 3), {"rotate": 20, "filters": ["invert"]}
     with open_input(source) as before, open_input(export(source, "out.y4m", **edit)) as after:
         rgb = render_on(device, to_array(frame_source(device, before.clip.read(2))), **edit)
-        assert (after.frame_count, after.frame.size) == (3, (77, 67))
+        assert (after.clip.frame_count, after.frame.size) == (3, (77, 67))
         assert (
             max(map(largest_difference, planes_of(after.clip.read(2)), reference_yuv("I420", rgb / 255)))
             <= 0.53

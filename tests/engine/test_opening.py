@@ -54,7 +54,7 @@ def test_the_pages_of_a_tiff_are_a_clip(tmp_path):
     for index in range(3):
         tifffile.imwrite(tmp_path / "a.tif", picture(index), append=True)
     with open_input(tmp_path / "a.tif", ReadOptions(frame=2)) as opened:
-        assert (opened.frame_count, opened.frame.index) == (3, 2)
+        assert (opened.clip.frame_count, opened.frame.index) == (3, 2)
         assert np.array_equal(opened.frame.content, picture(2))
         assert np.array_equal(opened.clip.read(1).content, picture(1))
 
@@ -92,7 +92,7 @@ def test_a_still_on_standard_input(pipe):
 def test_y4m_on_standard_input_opens_before_the_pipe_ends(pipe):
     pipe.write(y4m_bytes(2))
     with open_input(None, ReadOptions(frame=1)) as opened:
-        assert (opened.frame.content.codes_at(0, 0), opened.frame_count) == ((1, 1, 1), None)
+        assert (opened.frame.content.codes_at(0, 0), opened.clip.frame_count) == ((1, 1, 1), None)
         assert not opened.clip.can_seek
         pipe.write(b"FRAME\nabc")
         pipe.close()
@@ -105,7 +105,7 @@ def test_raw_on_standard_input_is_live(pipe):
     with open_input(None, ReadOptions(raw="4x2:nv21")) as opened:
         assert (opened.frame.content.codes_at(3, 1), opened.clip.is_live) == ((7, 11, 10), True)
         pipe.close()
-        assert (opened.clip.read(1), opened.frame_count) == (None, 1)
+        assert (opened.clip.read(1), opened.clip.frame_count) == (None, 1)
 
 
 def test_a_video_on_standard_input_is_explained(pipe, tmp_path):
@@ -125,7 +125,7 @@ if os.environ.get("CLVIEW_CORPUS") and CORPUS.exists():
     def test_the_corpus(each_device, name):
         entry, tags = ENTRIES[name], ENTRIES[name]["yuv"]
         with open_input(CORPUS.parent / name) as opened:
-            assert (*opened.frame.size, opened.frame_count) == (
+            assert (*opened.frame.size, opened.clip.frame_count) == (
                 entry["width"],
                 entry["height"],
                 entry["frames"],

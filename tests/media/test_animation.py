@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from tests.support import picture_files as make
+from viewer.media.picture_file import PictureFile
 from viewer.media.reading import read_picture
-from viewer.media.source import Source
 from viewer.model.errors import FileError
 
 FRAMES = [np.full((16, 20, 3), (60 * n, 200, 30), np.uint8) for n in range(4)]
@@ -22,7 +22,7 @@ def animated(format):
 @pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG", "AVIF", "TIFF"])
 def test_frames_in_any_order_are_those_of_read_picture(format):
     data = animated(format)
-    animation = Source(data)
+    animation = PictureFile(data)
     assert (animation.is_animation, animation.frame_count) == (True, 4)
     frames = [(index, *animation.read(index)) for index in (0, 1, 2, 3, 3, 0, 2, 1)]
     animation.close()
@@ -34,12 +34,12 @@ def test_frames_in_any_order_are_those_of_read_picture(format):
 
 
 def test_stills_and_alternatives_are_not_animations():
-    assert not Source(make.by_pillow(FRAMES[0], "GIF")).is_animation
-    assert not Source(make.heic(*FRAMES[:2])).is_animation
+    assert not PictureFile(make.by_pillow(FRAMES[0], "GIF")).is_animation
+    assert not PictureFile(make.heic(*FRAMES[:2])).is_animation
 
 
 def test_playing_decodes_each_frame_once(monkeypatch):
-    animation, decode, calls = Source(animated("PNG")), imagecodecs.png_decode, []
+    animation, decode, calls = PictureFile(animated("PNG")), imagecodecs.png_decode, []
     monkeypatch.setattr(imagecodecs, "png_decode", lambda data: calls.append(data) or decode(data))
     for index in range(4):
         animation.read(index)
@@ -53,7 +53,7 @@ def test_a_gif_cut_off_in_a_later_frame_is_an_error():
 
 def test_a_deep_avif_sequence_keeps_its_depth():
     frames = make.noise(3, 16, 16, 3, dtype=np.uint16, top=1023)
-    animation = Source(bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10)))
+    animation = PictureFile(bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10)))
     assert_array_equal(animation.read(1)[0].pixels, np.rint(frames[1] * (65535 / 1023)))
 
 
@@ -71,6 +71,6 @@ def test_apng_blends_and_disposes_in_sixteen_bits():
         frame(0, [half], 0, 1),
     ]
     data = make.png(2, 1, 16, 4, (b"acTL", struct.pack(">II", 4, 0)), poster, *sum(frames, ()))
-    animation = Source(data)
+    animation = PictureFile(data)
     expected = [[solid, solid], [solid, (2001, 65535)], [half, solid], [half, solid]]
     assert_array_equal([animation.read(index)[0].pixels[0] for index in range(4)], expected)

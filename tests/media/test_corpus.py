@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from viewer.media.picture_file import PictureFile
 from viewer.media.reading import STILL_SUFFIXES, identify, read_picture
-from viewer.media.source import Source
 from viewer.model.pixels import PixelFormat
 
 CORPUS = Path(os.environ.get("CLVIEW_CORPUS") or os.devnull)
@@ -73,7 +73,7 @@ if FILES:
         )
 
         if expected["frames"] > 1:
-            with Source(path) as source:
+            with PictureFile(path) as source:
                 assert source.is_animation
                 for index in range(expected["frames"]):
                     in_turn, alone = source.read(index)[0], read_picture(path, frame=index)

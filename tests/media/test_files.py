@@ -1,6 +1,5 @@
 import errno
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -51,6 +50,7 @@ def test_ctrl_c_leaves_the_old_file_alone(tmp_path):
 
 
 @pytest.mark.parametrize(("ending", "status"), [("signal.raise_signal(15)", -signal.SIGTERM), ("pass", 0)])
+@pytest.mark.posix
 def test_a_process_that_ends_without_unwinding_leaves_nothing(ending, status, tmp_path):
     code = (
         "import ctypes, pathlib, signal, sys; from viewer.media.files import atomic_write\n"
@@ -63,7 +63,10 @@ def test_a_process_that_ends_without_unwinding_leaves_nothing(ending, status, tm
 
 
 @pytest.mark.parametrize("suffix", sorted(WRITABLE_SUFFIXES))
+@pytest.mark.posix
 def test_running_out_of_room_leaves_nothing(suffix, tmp_path):
+    import resource
+
     pixels, limits = noise(64, 64, 3), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
     try:
@@ -84,6 +87,7 @@ def test_a_late_full_disk_and_a_read_only_folder_are_explained(tmp_path, monkeyp
     assert contents(tmp_path) == {}
 
 
+@pytest.mark.posix
 def test_links_and_permissions_survive(tmp_path):
     (private := tmp_path / "private").touch(0o600)
     (link := tmp_path / "link").symlink_to(private)
@@ -95,6 +99,7 @@ def test_links_and_permissions_survive(tmp_path):
     assert (tmp_path / "fresh").stat().st_mode == usual.stat().st_mode
 
 
+@pytest.mark.posix
 def test_a_pipe_is_never_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(FileError, match="pipe or socket"):

@@ -53,7 +53,7 @@ def test_a_guess_is_told_and_an_option_is_not(tmp_path):
     path = written(tmp_path / "a_4x2.nv12", bytes(48))
     with open_input(path) as guessed, open_input(path, ReadOptions(raw="4x2:yuv444p")) as given:
         assert "4x2:NV12" in guessed.notes[0]
-        assert (guessed.frame_count, given.frame_count, given.notes) == (4, 2, ())
+        assert (guessed.clip.frame_count, given.clip.frame_count, given.notes) == (4, 2, ())
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_file_that_is_shortened_while_open(tmp_path, name, data):
         os.truncate(opened.path, len(data) // 2 + 1)
         with pytest.raises(FileError, match="cut off after frame"):
             opened.clip.read(8)
-        assert opened.frame_count in (4, 5)
+        assert opened.clip.frame_count in (4, 5)
         assert opened.clip.read(2).index == 2
 
 
@@ -99,7 +99,7 @@ def test_a_huge_file_is_read_only_where_asked(tmp_path):
         file.seek(frame_bytes * 2999)
         file.write(b"\x4d" * frame_bytes)
     with open_input(path, ReadOptions(frame=2999)) as opened:
-        assert (opened.frame_count, first_codes([opened.frame])) == (3000, [0x4D])
+        assert (opened.clip.frame_count, first_codes([opened.frame])) == (3000, [0x4D])
 
 
 def test_large_frames_are_read_in_parts(tmp_path, monkeypatch):
@@ -142,13 +142,13 @@ def test_y4m_headers(tmp_path, header, frame_bytes, description, siting):
     with open_input(written(tmp_path / "misnamed.png", data), ReadOptions(frame=2)) as opened:
         frame = opened.frame
         assert (frame.content.description, frame.content.colour.siting) == (description, siting)
-        assert (opened.frame_count, frame.size, frame.time_s) == (3, (8, 2), 2002 / 30000)
+        assert (opened.clip.frame_count, frame.size, frame.time_s) == (3, (8, 2), 2002 / 30000)
 
 
 def test_y4m_frames_may_have_parameters_of_their_own(tmp_path):
     data = y4m_bytes(2) + b"FRAME Ip Xlong=parameter\n" + b"\7" * 12 + b"FRAME\n" + b"\x08" * 12
     with open_input(written(tmp_path / "a.y4m", data)) as opened:
-        assert opened.frame_count == 4
+        assert opened.clip.frame_count == 4
         assert first_codes(map(opened.clip.read, [3, 0, 2, 1])) == [8, 0, 7, 1]
 
 

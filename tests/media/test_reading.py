@@ -272,6 +272,7 @@ def test_npy_keeps_its_values(array, expected):
     assert not picture.metadata.is_linear
 
 
+@pytest.mark.posix
 def test_a_named_pipe_is_read(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[FILES["TIFF"]]).start()

@@ -42,7 +42,7 @@ def test_seeking_is_exact_to_the_frame(tmp_path, monkeypatch, name, is_long):
             assert np.array_equal(planes_of(frame)[0], luma(expected[index]))
             assert frame.time_s == pytest.approx(expected[index].time - expected[0].time)
         assert opened.clip.read(len(expected)) is opened.clip.read(999) is None
-        assert opened.frame_count == len(expected)
+        assert opened.clip.frame_count == len(expected)
 
 
 def test_a_seek_decodes_only_from_the_key_frame_before(tmp_path, monkeypatch):
@@ -103,7 +103,7 @@ def test_a_cut_off_video_plays_as_far_as_it_goes(tmp_path, name, options, while_
     with opened or open_input(path) as opened:
         with pytest.raises(FileError, match="cut off after frame") as caught:
             frames.extend(opened.clip.frames())
-        assert 150 < len(frames) == opened.frame_count < 250
+        assert 150 < len(frames) == opened.clip.frame_count < 250
         assert f"frame {len(frames) - 1};" in str(caught.value)
         assert np.array_equal(planes_of(frames[-1])[0], luma(expected[len(frames) - 1]))
         assert np.array_equal(planes_of(opened.clip.read(30))[0], luma(expected[30]))
@@ -137,7 +137,7 @@ def test_names_are_only_ever_files_and_playlists_are_not_followed(tmp_path, monk
     write_video(tmp_path / "a.mp4", 2)
     odd = write_video(tmp_path / "concat:a.mp4", 3).relative_to(tmp_path)
     with open_input(odd) as opened:
-        assert opened.frame_count == 3
+        assert opened.clip.frame_count == 3
     for text in ("ffconcat version 1.0\nfile a.mp4\n", "#EXTM3U\n#EXTINF:1,\na.mp4\n#EXT-X-ENDLIST\n"):
         (tmp_path / "list.mp4").write_text(text)
         with pytest.raises(FileError, match="not a picture or video"):

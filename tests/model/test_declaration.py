@@ -11,7 +11,7 @@ from viewer.model.kernel_text import KernelText, SourceFile, read_kernel_text, w
 from viewer.model.parameter import Parameter
 
 # Users' files are written like this one. It must go on meaning the same for ever.
-PINNED = Path(__file__).with_name("annotations_v1.cl")
+PINNED = Path(__file__).parents[1] / "fixtures" / "declaration-version-1.cl"
 ROWS = "{ get_global_id(1); }"
 
 

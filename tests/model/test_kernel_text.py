@@ -1,7 +1,7 @@
 import pytest
 
 from viewer.model.errors import KernelError, LimitError
-from viewer.model.kernel_text import read_kernel_text
+from viewer.model.kernel_text import read_kernel_text, with_own_places
 
 CODE = "// 表\nint a; /* 画像\n*/ int b;\n"
 
@@ -61,3 +61,12 @@ def test_limits(tmp_path, monkeypatch):
 def test_what_is_not_a_file(tmp_path, name):
     with pytest.raises(KernelError):
         read_kernel_text(tmp_path / name)
+
+
+def test_a_log_that_ignores_line_directives_gets_the_users_own_places(tmp_path):
+    (tmp_path / "part.h").write_text("// One.\nint int;")
+    (tmp_path / "mine.cl").write_text('\n#include "part.h"\nlast')
+    code = "#define BITS 8\n" + read_kernel_text(tmp_path / "mine.cl").code
+    # As NVIDIA 580 words it.
+    log = "<kernel>:6:5: error: a\n<kernel>:8:1: error: b\n<kernel>:1:9: note: c"
+    assert with_own_places(log, code) == "part.h:2:5: error: a\nmine.cl:3:1: error: b\n<kernel>:1:9: note: c"

@@ -36,18 +36,23 @@ many = settings(max_examples=600)
 @many
 @given(st.sampled_from(EDIT_KEYS), values)
 def test_what_is_accepted_as_an_option_can_be_laid_out_and_stored(tmp_path, key, value):
-    with contextlib.suppress(ViewerError):
+    try:
         edit = Edit(**{key: value})
-        assert from_recipe(json.loads(json.dumps(to_recipe(edit))), tmp_path, lambda path: True) == edit
+    except ViewerError:
+        return
+    assert from_recipe(json.loads(json.dumps(to_recipe(edit))), tmp_path, lambda path: True) == edit
+    with contextlib.suppress(ViewerError):
         assert Layout.of(edit, Size(40, 30)).output.area > 0
 
 
 @many
 @given(st.sampled_from(["", "median:", "blend:with=", "matrix:m=", "convolve:", "gaussian:sigma="]), texts)
 def test_a_filter_option_that_is_accepted_reads_back(start, text):
-    with contextlib.suppress(ViewerError):
+    try:
         edit = Edit(filters=[start + text])
-        assert Edit(filters=[str(edit.filters[0])]) == edit
+    except ViewerError:
+        return
+    assert Edit(filters=[str(edit.filters[0])]) == edit
 
 
 @many

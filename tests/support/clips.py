@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import av
 import numpy as np
 
 X264 = {"x264-params": "keyint=12:min-keyint=12:scenecut=0:bframes=3:b-adapt=0", "crf": "12"}
@@ -27,6 +26,8 @@ def write_video(
     container_options=None,
 ):
     """At 25 frames a second unless there are `times_ms`. `prepare` may set tags on the stream."""
+    import av
+
     with av.open(f"file:{path}", "w", container_options=container_options or {}) as output:
         video = output.add_stream(codec, 25, dict(options))
         video.width, video.height, video.pix_fmt = 64, 48, pix_fmt
@@ -49,6 +50,8 @@ def write_video(
 
 
 def decoded(path):
+    import av
+
     with av.open(f"file:{path}") as container:
         return list(container.decode(video=0))
 
@@ -58,6 +61,8 @@ def luma(frame):
 
 
 def audio_packets(path):
+    import av
+
     with av.open(f"file:{path}") as container:
         tracks = container.streams.audio
         return (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from viewer.model import resources
+from viewer.model import catalog
 from viewer.model.edit import Edit
 from viewer.model.errors import UsageError
 from viewer.model.recipe import read_recipe
@@ -18,7 +18,7 @@ def load_recipe(path: PathLike, *, trust_kernels: bool = False) -> Edit:
     """The edit in a recipe. A kernel is code, so one outside your filter folder needs `trust_kernels`."""
 
     def may_run(kernel: Path) -> bool:
-        if not trust_kernels and kernel.parent != resources.user_filter_folder().absolute():
+        if not (trust_kernels or catalog.is_trusted(kernel)):
             raise UsageError(f"it would run the kernel {kernel}; read that, then pass trust_kernels=True")
         return True
 

@@ -12,7 +12,6 @@ from viewer.app.workspace import Workspace
 from viewer.model import catalog, moves
 from viewer.model.edit import CANVASES, EDGES, INTERPS, Canvas, Edit
 from viewer.model.errors import ViewerError
-from viewer.model.geometry import Point
 from viewer.model.layout import Layout
 from viewer.model.step import FilterStep
 from viewer.model.view import Channel, Comparison, Look, View, panned, zoomed
@@ -113,13 +112,13 @@ def remove_last_filter(workspace: Workspace) -> None:
     workspace.select_last_filter()
 
 
-def zoom_by(workspace: Workspace, factor: float, anchor: Point | None = None) -> None:
+def zoom_by(workspace: Workspace, factor: float) -> None:
     placement = workspace.placement
     zoom = placement.zoom * factor
     # Steps that add up to a whole zoom must land on it, for even pixels.
     zoom = round(zoom) if abs(zoom - round(zoom)) < 1e-9 * zoom else zoom
     # Actual size is worth stopping at on the way past.
-    workspace.view = zoomed(placement, 1.0 if (placement.zoom - 1) * (zoom - 1) < 0 else zoom, anchor)
+    workspace.view = zoomed(placement, 1.0 if (placement.zoom - 1) * (zoom - 1) < 0 else zoom)
 
 
 def zoom_to_fit(workspace: Workspace) -> None:

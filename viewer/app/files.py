@@ -39,6 +39,7 @@ class Files(Part):
         self._current: Load | None = None
         self._wanted: Load | None = None
         self._ahead: dict[Path | None, Load] = {}
+        self._ahead_bytes = limits.DECODED_AHEAD_BYTES.value
         self._ahead_at_s: float | None = None
         self._direction = 0
         self._tries_left = 0
@@ -189,17 +190,13 @@ class Files(Part):
     def _decode_ahead(self) -> None:
         # A neighbour's size is not known until it is decoded, so the open picture's stands in for it.
         likely_bytes = max(self._current.decoded_bytes if self._current else 0, 1)
-        for path in self._neighbours()[: limits.DECODED_AHEAD_BYTES.value // likely_bytes]:
-            if (
-                path not in self._ahead
-                and (stamp := stamp_of(path))
-                and stamp[1] < limits.DECODED_AHEAD_BYTES.value
-            ):
+        for path in self._neighbours()[: self._ahead_bytes // likely_bytes]:
+            if path not in self._ahead and (stamp := stamp_of(path)) and stamp[1] < self._ahead_bytes:
                 self._ahead[path] = self._load(path)
         self._workspace.needs_redraw |= len(self.paths) > 1
 
     def _keep_to_budget(self) -> None:
-        while sum(load.decoded_bytes for load in self._ahead.values()) > limits.DECODED_AHEAD_BYTES.value:
+        while sum(load.decoded_bytes for load in self._ahead.values()) > self._ahead_bytes:
             self._ahead.pop(max(self._ahead, key=lambda path: self._ahead[path].decoded_bytes)).discard()
 
 

@@ -21,8 +21,9 @@ from viewer.model import moves, resources
 from viewer.model.command import render_command
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, printable
-from viewer.model.layout import filtered_size
+from viewer.model.layout import Layout, filtered_size
 from viewer.model.pixels import PixelFormat
+from viewer.model.sampling import Sampling
 
 _log = logging.getLogger(__name__)
 
@@ -117,8 +118,8 @@ def unsaved_commands(document: Document | None, histories: Mapping[Path | None, 
 
 def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
     # The crop may have been made for a larger picture.
-    edit = moves.made_valid(edit, filtered_size(edit, reading.size))
-    format = reading.format.with_alpha() if edit.background == "transparent" else reading.format
+    edit = moves.made_valid(edit, size := filtered_size(edit, reading.size))
+    format = Sampling.for_export(edit, Layout.of(edit, size), reading.format).format
     output = free_name(_copy_path(original, format))
     return render_command(original, output, edit, reading.options.arguments())
 

@@ -13,10 +13,10 @@ from viewer.compute.export import to_array
 from viewer.engine.checking.verdict import Verdict, check_kernel
 from viewer.engine.frames import frame_source
 from viewer.engine.opening import open_input
-from viewer.engine.trial import KERNEL_SECONDS
 from viewer.media.writing import check_destination, write_picture
 from viewer.model import resources
 from viewer.model.errors import UsageError, printable
+from viewer.model.limits import KERNEL_SECONDS
 from viewer.model.values import as_number
 
 _log = logging.getLogger(__name__)

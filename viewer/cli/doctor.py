@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import viewer
-from viewer.compute.child import run_module
+from viewer.compute.child import run_apart
 from viewer.compute.device import Device
 from viewer.compute.driver import all_devices, choose_device, describe, driver_errors, is_gpu
 from viewer.compute.export import edited, to_array
@@ -83,7 +83,7 @@ def _lines(findings: dict[str, Any]) -> list[str]:
 
 def _apart(test: str, device: int | str | None) -> dict[str, Any]:
     try:
-        child = run_module(__name__, json.dumps([test, device]).encode(), _TIMEOUT_S)
+        child = run_apart(_serve_parent, json.dumps([test, device]).encode(), _TIMEOUT_S)
     except subprocess.TimeoutExpired:
         return {"error": f"the driver did not answer in {_TIMEOUT_S} s; update it"}
     try:
@@ -142,7 +142,3 @@ def _serve_parent() -> None:
     except ViewerError as error:
         finding = {"error": str(error)}
     print("\n" + json.dumps(finding))
-
-
-if __name__ == "__main__":
-    _serve_parent()

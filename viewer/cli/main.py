@@ -17,7 +17,7 @@ from pathlib import Path
 from types import FrameType
 
 from viewer.cli.parsers import COMMANDS, parse
-from viewer.model.errors import UsageError, ViewerError, printable
+from viewer.model.errors import OUT_OF_MEMORY, UsageError, ViewerError, printable
 
 _log = logging.getLogger("viewer")
 
@@ -94,7 +94,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, ViewerError):
         return str(error)
     if isinstance(error, MemoryError):
-        return "out of memory; close other programs, or crop or shrink the picture"
+        return OUT_OF_MEMORY
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):
         return f"cannot write the output: {os.strerror(error.errno).lower()}; send it to another disk"
     return (

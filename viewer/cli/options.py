@@ -10,7 +10,7 @@ from typing import Any
 
 from viewer.engine import inputs
 from viewer.engine.opening import ReadOptions
-from viewer.model import resources
+from viewer.model import catalog
 from viewer.model.edit import EDIT_KEYS, Edit
 from viewer.model.errors import UsageError, printable
 from viewer.model.recipe import read_recipe
@@ -24,11 +24,7 @@ def edit_from(options: Namespace) -> Edit:
 
     def may_run(kernel: Path) -> bool:
         # Filters on the command line replace the recipe's, which then never run.
-        return (
-            options.trust_kernels
-            or "filters" in given
-            or kernel.parent == resources.user_filter_folder().absolute()
-        )
+        return options.trust_kernels or "filters" in given or catalog.is_trusted(kernel)
 
     edit = read_recipe(Path(options.recipe), may_run) if options.recipe else Edit()
     return edit.replace(**given | cleared)

@@ -84,8 +84,7 @@ def run(options: Namespace) -> int:
         finally:
             controls.saver.close()
             if commands := unsaved_commands(workspace.document, controls.files.histories):
-                _log.info("the edit was not saved; this command renders it:")
-                print(*commands, sep="\n")
+                _print_unsaved(commands)
         return int(controls.saver.has_failed or (is_scripted and bool(workspace.problems)))
 
 
@@ -98,6 +97,15 @@ def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOpt
             _log.error("%s", error)
             load = Load(path, reading)
     return load
+
+
+def _print_unsaved(commands: list[str]) -> None:
+    _log.info("the edit was not saved; this command renders it:")
+    try:
+        print(*commands, sep="\n", flush=True)
+    except OSError:
+        _log.info("%s", "\n".join(commands))
+        raise
 
 
 def _write_results(app: Application, options: Namespace, is_scripted: bool) -> None:

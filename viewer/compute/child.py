@@ -1,24 +1,30 @@
-"""Runs one of our modules in a process of its own."""
+"""Runs one of our functions in a process of its own."""
 
 from __future__ import annotations
 
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 _IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
 
-def run_module(module: str, request: bytes, timeout_s: float) -> subprocess.CompletedProcess[bytes]:
-    """Give it `request` on standard input. Past the timeout it is killed, and `TimeoutExpired` is raised."""
+def invocation(function: Callable[[], None]) -> dict[str, Any]:
+    """Keywords for `subprocess`."""
+    module, name = function.__module__, function.__name__
     path = os.pathsep.join(filter(None, [str(_IMPORT_ROOT), os.environ.get("PYTHONPATH")]))
+    # -P keeps a viewer.py in the user's folder from standing in for ours.
+    command = [sys.executable, "-P", "-c", f"from {module} import {name}; {name}()"]
+    return {"args": command, "env": os.environ | {"PYTHONPATH": path}}
+
+
+def run_apart(
+    function: Callable[[], None], request: bytes, timeout_s: float
+) -> subprocess.CompletedProcess[bytes]:
+    """Give it `request` on standard input. Past the timeout it is killed, and `TimeoutExpired` is raised."""
     return subprocess.run(
-        # -P keeps a viewer.py in the user's folder from standing in for ours.
-        [sys.executable, "-P", "-m", module],
-        input=request,
-        capture_output=True,
-        timeout=timeout_s,
-        env=os.environ | {"PYTHONPATH": path},
-        check=False,
+        **invocation(function), input=request, capture_output=True, timeout=timeout_s, check=False
     )

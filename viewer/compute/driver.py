@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from viewer.model import remedies
-from viewer.model.errors import DeviceError, UsageError
+from viewer.model.errors import OUT_OF_MEMORY, DeviceError, UsageError
 
 
 def _prepare_environment() -> None:
@@ -48,7 +48,7 @@ __all__ = ["cl"]
 enqueue_copy: Callable[..., cl.Event] = cl.enqueue_copy
 enqueue_map_buffer: Callable[..., Any] = cl.enqueue_map_buffer
 
-_OUT_OF_MEMORY = (
+_NO_ROOM = (
     cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
     cl.status_code.OUT_OF_HOST_MEMORY,
 )
@@ -64,10 +64,8 @@ def driver_errors() -> Iterator[None]:
     try:
         yield
     except (cl.Error, MemoryError) as error:
-        if isinstance(error, MemoryError) or error.code in _OUT_OF_MEMORY:
-            raise OutOfMemoryError(
-                "out of memory; close other programs, or crop or shrink the picture"
-            ) from error
+        if isinstance(error, MemoryError) or error.code in _NO_ROOM:
+            raise OutOfMemoryError(OUT_OF_MEMORY) from error
         raise DeviceError(f"the OpenCL driver failed: {error}; run 'clview doctor'") from error
 
 

@@ -24,9 +24,9 @@ def run_filter(device: Device, call: FilterCall) -> Surface:
     declaration, pixel = call.declaration, call.source.format
     if declaration.tuned and (result := _tuned(declaration.tuned)(device, call.source, call.values)):
         return result
-    if not declaration.is_built_in:
+    if not declaration.is_built_in or declaration.shape != "native":
         return Harness(device).run(call)
-    # Built-in filters pass `clview check`, so they need no margins.
+    # Built-in filters pass `clview check` and guard their own edges, so they need no margins.
     kernel = device.kernel_from(declaration.text.code, declaration.kernel, pixel)
     result = device.surface(call.result_rect, pixel)
     arguments = call.arguments(device, result, lambda _, surface: convert(device, surface, pixel))

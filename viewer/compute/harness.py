@@ -255,12 +255,7 @@ def _as_image(device: Device, surface: Surface, access: str) -> Block:
     image = device.pool.image(
         surface.size, cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
     )
-    device.submit(
-        lambda: enqueue_copy(
-            device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
-        )
-    )
-    return image
+    return transfer.fill_image(device, image, surface)
 
 
 def _plane(device: Device, surface: Surface, index: int) -> Surface:

@@ -1,8 +1,4 @@
-"""Makes the embedded driver, PoCL's wheel, work on processors newer than its compiler.
-
-Its LLVM 14 calls such a processor (AMD's Zen 5 is one) "generic", and then refuses every kernel for that
-name. PoCL 3.0 has no setting for it, so the name is replaced in the driver's own record of the device.
-"""
+"""What the embedded driver, PoCL's wheel, needs in order to work."""
 
 from __future__ import annotations
 
@@ -17,10 +13,26 @@ _PLATFORM = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF,
 _CPU_NAME_OFFSET = 0x280
 # PoCL picks its library of built-in functions by these features, and the name must agree with it.
 _CPU_WITH = {"avx512f": b"skylake-avx512", "avx2": b"haswell"}
+# Where its Clang has the linker look.
+_LINKED = {
+    "libgcc.a": ("usr/lib*/gcc*/*/*", "usr/lib/*/gcc/*/*", "opt/rh/*/root/usr/lib/gcc/*/*"),
+    "libc.so": ("usr/lib*", "usr/lib/x86_64-*"),
+}
+
+
+def missing_library(root: Path = Path("/")) -> str | None:
+    """One that it links every kernel with, and the system lacks."""
+    for name, folders in _LINKED.items():
+        if not any(any(root.glob(f"{folder}/{name}")) for folder in folders):
+            return name
+    return None
 
 
 def name_unknown_cpu(device: cl.Device) -> None:
-    """Does nothing to any other driver, or on a processor that this one knows."""
+    """Its LLVM 14 calls a newer processor, such as AMD's Zen 5, "generic", and then refuses every kernel.
+
+    PoCL 3.0 has no setting for that, so the name is replaced in the driver's own record of the device.
+    """
     if not (device.version.endswith("-generic") and device.platform.version == _PLATFORM):
         return
     if not _LIBRARY.exists():

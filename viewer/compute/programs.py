@@ -16,11 +16,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from viewer.compute.child import run_module
-from viewer.compute.driver import all_devices, cl, describe, is_pocl
+from viewer.compute import pocl_wheel
+from viewer.compute.child import run_apart
+from viewer.compute.driver import all_devices, cl, describe, is_embedded, is_pocl
 from viewer.model import remedies, resources
 from viewer.model.errors import DeviceError, KernelError
-from viewer.model.kernel_text import read_kernel_text
+from viewer.model.kernel_text import read_kernel_text, with_own_places
 
 Defines = Mapping[str, int | str]
 
@@ -67,9 +68,7 @@ def cached_program(context: cl.Context, device: cl.Device, code: str) -> cl.Prog
 
 def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: bool = False) -> cl.Program:
     """Compile `code`. With `apart`, other threads can launch kernels meanwhile."""
-    if is_pocl(device) and not shutil.which("ld"):
-        # PoCL itself would abort the process.
-        raise DeviceError(f"the CPU's OpenCL driver needs the linker 'ld'; {remedies.linker()}")
+    _check_linker(device)
     # PoCL holds one lock both to generate code and to launch any kernel, so there it takes another process.
     binary = _build_in_child(device, code) if apart and is_pocl(device) else None
     program = _load(context, device, binary) if binary else None
@@ -99,7 +98,7 @@ def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
             raise DeviceError(
                 f"{describe(device)} is too old for this processor; update it, or use another --device"
             ) from error
-        raise BuildError(log.strip() or str(error)) from error
+        raise BuildError(with_own_places(log.strip(), code) or str(error)) from error
 
 
 def _binary(program: cl.Program, device: cl.Device) -> bytes:
@@ -113,6 +112,14 @@ def _load(context: cl.Context, device: cl.Device, binary: bytes) -> cl.Program |
             return cast(cl.Program, cl.Program(context, [device], [binary]).build(_OPTIONS, devices=[device]))
     except cl.Error:
         return None
+
+
+def _check_linker(device: cl.Device) -> None:
+    """PoCL links each kernel, and aborts the process if it cannot."""
+    if is_pocl(device) and not shutil.which("ld"):
+        raise DeviceError(f"the CPU's OpenCL driver needs the linker 'ld'; {remedies.linker()}")
+    if is_embedded(device) and (library := pocl_wheel.missing_library()):
+        raise DeviceError(f"the CPU's OpenCL driver needs {library}; {remedies.linker()}")
 
 
 def _check_scratch_room(device: cl.Device, nbytes: int) -> None:
@@ -151,7 +158,7 @@ def _store(path: Path, binary: bytes) -> None:
 def _build_in_child(device: cl.Device, code: str) -> bytes | None:
     request = json.dumps({"device": all_devices().index(device), "code": code}).encode()
     try:
-        child = run_module(__name__, request, _BUILD_TIMEOUT_S)
+        child = run_apart(_serve_parent, request, _BUILD_TIMEOUT_S)
     except subprocess.TimeoutExpired as error:
         raise BuildError(f"the compiler did not finish in {_BUILD_TIMEOUT_S} s") from error
     except OSError:
@@ -172,7 +179,3 @@ def _serve_parent() -> None:
     except BuildError as error:
         answer = b"-" + error.log.encode()
     sys.stdout.buffer.write(answer)
-
-
-if __name__ == "__main__":
-    _serve_parent()

@@ -88,9 +88,11 @@ def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = No
 
 def cropped(device: Device, surface: Surface, rect: Rect) -> Surface:
     """Exactly `rect`, which lies within `surface`."""
-    if surface.rect == rect:
-        return surface
-    result = device.surface(rect, surface.format)
+    return surface if surface.rect == rect else copied(device, surface, rect)
+
+
+def copied(device: Device, surface: Surface, rect: Rect | None = None) -> Surface:
+    result = device.surface(rect or surface.rect, surface.format)
     paste(device, surface, result)
     return result
 
@@ -108,15 +110,17 @@ def blank_image(device: Device, surface: Surface) -> Block:
 
 def as_image(device: Device, surface: Surface) -> Block:
     """The pixels as an image object, copied on the device the first time."""
-    if surface.twin is None:
-        image = blank_image(device, surface)
-        device.submit(
-            lambda: enqueue_copy(
-                device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
-            )
-        )
-        surface.twin = image
+    surface.twin = surface.twin or fill_image(device, blank_image(device, surface), surface)
     return surface.twin
+
+
+def fill_image(device: Device, image: Block, surface: Surface) -> Block:
+    device.submit(
+        lambda: enqueue_copy(
+            device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
+        )
+    )
+    return image
 
 
 def fill_from_image(device: Device, surface: Surface, image: Block) -> None:

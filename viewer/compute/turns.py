@@ -9,6 +9,8 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 
+_PATIENCE_S = 0.04
+
 
 class Cancelled(BaseException):
     """Raised in background work whose result is no longer wanted."""
@@ -41,13 +43,13 @@ class Turns:
         return self._role.is_stale is not None
 
     @contextlib.contextmanager
-    def foreground(self, patience_s: float = 0.04) -> Iterator[None]:
+    def foreground(self) -> Iterator[None]:
         """Holds background launches back. Raises `Busy` if the one under way outlasts our patience."""
         was_foreground, self._role.is_foreground = self._role.is_foreground, True
         try:
             with self._changed:
                 self._foreground_count += 1
-                if not self._changed.wait_for(lambda: not self._launching_count, patience_s):
+                if not self._changed.wait_for(lambda: not self._launching_count, _PATIENCE_S):
                     raise Busy
             yield
         finally:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from typing import Any
 
 from viewer.display.events import Redraw
 from viewer.display.gl import GL
-from viewer.display.screen import DEFAULT_SIZE_PT, Screen
+from viewer.display.screen import DEFAULT_SIZE_PT, Screen, chosen_scale
 from viewer.model import remedies
 from viewer.model.errors import DisplayError
 from viewer.model.geometry import Size
@@ -23,7 +22,6 @@ from viewer.display.glfw_input import GlfwInput
 
 _CURSORS = {
     "crosshair": glfw.CROSSHAIR_CURSOR,
-    "hand": glfw.POINTING_HAND_CURSOR,
     "move": glfw.RESIZE_ALL_CURSOR,
     "ew": glfw.RESIZE_EW_CURSOR,
     "ns": glfw.RESIZE_NS_CURSOR,
@@ -44,14 +42,9 @@ class GlfwScreen(Screen):
         self._cursor = "arrow"
         self._windowed: tuple[int, ...] | None = None
         self._input = GlfwInput(self._window, self._events.append)
-        self._scale = super().scale
         self._measure()
         self.make_current()
         glfw.swap_interval(0 if hidden else 1)
-
-    @property
-    def scale(self) -> float:
-        return self._scale
 
     def make_current(self) -> None:
         glfw.make_context_current(self._window)
@@ -84,11 +77,11 @@ class GlfwScreen(Screen):
             glfw.set_window_title(self._window, title)
 
     def get_clipboard(self) -> str:
-        return str((glfw.get_clipboard_string(self._window) or b"").decode(errors="replace"))
+        return str((glfw.get_clipboard_string(None) or b"").decode(errors="replace"))
 
     def set_clipboard(self, text: str) -> None:
         super().set_clipboard(text)
-        glfw.set_clipboard_string(self._window, text)
+        glfw.set_clipboard_string(None, text)
 
     def set_cursor(self, shape: str) -> None:
         if shape != self._cursor:
@@ -131,8 +124,7 @@ class GlfwScreen(Screen):
         if not self._hidden:
             is_minimised = glfw.get_window_attrib(self._window, glfw.ICONIFIED)
             self._size = Size(0, 0) if is_minimised else Size(*glfw.get_framebuffer_size(self._window))
-            if not os.environ.get("CLVIEW_SCALE"):
-                self._scale = float(glfw.get_window_content_scale(self._window)[0] or 1)
+            self._scale = chosen_scale() or float(glfw.get_window_content_scale(self._window)[0] or 1)
 
     def _monitor(self) -> Any:
         """The one that holds the window's centre."""

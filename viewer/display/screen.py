@@ -9,8 +9,9 @@ from collections import deque
 
 from viewer.display.events import Event
 from viewer.display.framebuffer import Framebuffer
-from viewer.model.errors import DisplayError, LimitError
+from viewer.model.errors import DisplayError, LimitError, UsageError
 from viewer.model.geometry import Size
+from viewer.model.values import as_number
 
 DEFAULT_SIZE_PT = Size(1280, 720)
 _LARGEST_SIDE_PX = 16384
@@ -26,6 +27,7 @@ class Screen:
         self.title = ""
         self.clipboard = ""
         self._size = size
+        self._scale = chosen_scale() or 1.0
         self._events: deque[Event] = deque()
         self._woken = threading.Event()
         self._framebuffer: Framebuffer | None = None
@@ -38,7 +40,7 @@ class Screen:
     @property
     def scale(self) -> float:
         """Real pixels to a point: 2 on a typical HiDPI screen."""
-        return float(os.environ.get("CLVIEW_SCALE") or 1)
+        return self._scale
 
     def make_current(self) -> None:
         raise NotImplementedError
@@ -84,7 +86,7 @@ class Screen:
         self.clipboard = text
 
     def set_cursor(self, shape: str) -> None:
-        """`arrow`, `crosshair`, `hand`, `move`, `ew`, `ns`, `nwse` or `nesw`."""
+        """`arrow`, `crosshair`, `move`, `ew`, `ns`, `nwse` or `nesw`."""
 
     def toggle_full_screen(self) -> None:
         pass
@@ -100,6 +102,14 @@ class Screen:
         if self._framebuffer:
             self._framebuffer.close()
             self._framebuffer = None
+
+
+def chosen_scale() -> float | None:
+    if not (text := os.environ.get("CLVIEW_SCALE")):
+        return None
+    if not 0.25 <= (scale := as_number(text, "CLVIEW_SCALE")) <= 8:
+        raise UsageError(f"CLVIEW_SCALE must be from 0.25 to 8, not {text}")
+    return scale
 
 
 def has_display() -> bool:

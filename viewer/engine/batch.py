@@ -17,7 +17,7 @@ from viewer.model.errors import ViewerError, printable
 
 Job = tuple[Path | None, Path]
 
-_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm")
+_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe")
 # Each holds a picture or two, which is all the memory that a batch takes.
 _MOST_WORKERS = 4
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from viewer.media.files import HEAD_BYTES, no_such_frame
 from viewer.media.picture import Metadata
+from viewer.media.picture_file import PictureFile
 from viewer.media.reading import STILL_SUFFIXES, identify
-from viewer.media.source import Source
 from viewer.media.video import boxes, y4m
 from viewer.media.video.animated import AnimatedClip
 from viewer.media.video.clip import Clip
@@ -22,12 +23,8 @@ from viewer.model.frame import Frame
 from viewer.model.values import as_choice, shown
 from viewer.model.yuv import MATRICES, RANGES
 
-__all__ = ["READABLE_SUFFIXES", "Clip", "Frame", "Opened", "ReadOptions", "open_input"]
-
 READABLE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | {".y4m", *boxes.MUXERS}
 """In lower case, for listing folders."""
-
-_HEAD_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -69,13 +66,6 @@ class Opened:
     clip: Clip | None = None
     """None for a single still."""
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
-    still_count: int = 1
-    """The pictures in a file that is no clip."""
-
-    @property
-    def frame_count(self) -> int | None:
-        """None for a pipe that has not ended."""
-        return self.clip.frame_count if self.clip else self.still_count
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -104,11 +94,7 @@ def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opene
         unless_kept.callback(clip.close)
         clip.matrix, clip.range = options.matrix, options.range
         if not (frame := clip.read(options.frame or 0)):
-            count = clip.frame_count or 0
-            frames = {0: "no frames", 1: "1 frame, numbered 0"}.get(
-                count, f"{count} frames, numbered 0 to {count - 1}"
-            )
-            raise FileError(f"{clip.name}: there is no frame {options.frame or 0}; it has {frames}")
+            raise no_such_frame(clip.name, options.frame or 0, clip.frame_count or 0)
         unless_kept.pop_all()
         return Opened(clip.name, path, frame, clip=clip, options=options)
 
@@ -116,7 +102,7 @@ def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opene
 def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> Clip | None:
     """None for what can only be a picture."""
     # A pipe's first frame may be shorter than a file's head, and the second long in coming.
-    head = stream.peek(_HEAD_BYTES if stream.can_seek else len(y4m.MAGIC))
+    head = stream.peek(HEAD_BYTES if stream.can_seek else len(y4m.MAGIC))
     if not head:
         raise FileError(f"{stream.name}: is empty")
     if head.startswith(y4m.MAGIC):
@@ -130,7 +116,7 @@ def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> C
     if is_still or not demuxer:
         return None
     if not (path and stream.can_seek):
-        if identify(stream.peek(_HEAD_BYTES)):  # HEIC and AVIF begin as MP4 does.
+        if identify(stream.peek(HEAD_BYTES)):  # HEIC and AVIF begin as MP4 does.
             return None
         raise FileError(
             f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; "
@@ -154,20 +140,20 @@ def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat |
 
 def _open_picture(stream: ByteStream, path: Path | None, options: ReadOptions) -> Opened:
     name = stream.name
-    if not identify(stream.peek(_HEAD_BYTES)):
+    if not identify(stream.peek(HEAD_BYTES)):
         raise FileError(
             f"{name}: is not a picture or video in any format that clview reads; "
             "for raw YUV, give --raw WxH:LAYOUT"
         )
     with ExitStack() as unless_animated:
         source = unless_animated.enter_context(
-            Source(path if path and stream.can_seek else stream.read_all(), name)
+            PictureFile(path if path and stream.can_seek else stream.read_all(), name)
         )
         picture, duration_s = source.read(options.frame)
         index = options.frame or 0
         if not source.is_animation:
             frame = Frame(picture.pixels, index)
-            return Opened(name, path, frame, picture.metadata, None, options, picture.frame_count)
+            return Opened(name, path, frame, picture.metadata, None, options)
         clip = AnimatedClip(name, source, duration_s)
         unless_animated.pop_all()
         return Opened(

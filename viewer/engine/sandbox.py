@@ -14,15 +14,14 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, Literal
 
 from viewer.compute import programs
+from viewer.compute.child import invocation
 from viewer.compute.device import Device
 from viewer.compute.driver import all_devices, cl, driver_errors, is_pocl
 from viewer.model.errors import DeviceError, KernelError, ViewerError
 
-_IMPORT_ROOT = Path(__file__).resolve().parents[2]
 # For all but the user's launches: starting, compiling and comparing.
 _PATIENCE_S = 300.0
 
@@ -76,15 +75,9 @@ class Sandbox:
     """Runs one job. It starts at once, so one made ahead has its driver ready, and if `warm` its compiler."""
 
     def __init__(self, device: Device, *, warm: bool = False) -> None:
-        path = os.pathsep.join(filter(None, [str(_IMPORT_ROOT), os.environ.get("PYTHONPATH")]))
         try:
             self._child = subprocess.Popen(
-                # -P keeps a viewer.py in the user's folder from standing in for ours.
-                [sys.executable, "-P", "-c", f"import {__name__} as sandbox; sandbox.serve()"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": path},
+                **invocation(serve), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
         except OSError as error:
             raise DeviceError(f"cannot start a process to try the kernel in: {error.strerror}") from error

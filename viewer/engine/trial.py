@@ -31,8 +31,6 @@ from viewer.model.signature import Argument
 from viewer.model.step import FilterStep
 from viewer.model.values import as_size
 
-KERNEL_SECONDS = limits.Limit("CLVIEW_MAX_KERNEL_SECONDS", 10, "seconds")
-
 # Wide, since a kernel may have its picture's width written into it, and low, since it may be slow.
 _SIZE = Size(2040, 24)
 _RGBA8 = PixelFormat(4, "uint8")
@@ -77,13 +75,13 @@ def vet(
 
     The build is left in the cache, so this process need not compile it again.
     """
-    limit_s = KERNEL_SECONDS.value
+    limit_s = limits.KERNEL_SECONDS.value
     try:
         list((sandbox or Sandbox(device)).run(_try, declaration, dict(values), meeting, limit_s))
     except DiedError as death:
         remedy = {
             "crash": "look for an index out of range",
-            "hang": f"look for an endless loop, or set {KERNEL_SECONDS.variable} to raise the limit",
+            "hang": f"look for an endless loop, or set {limits.KERNEL_SECONDS.variable} to raise the limit",
         }[death.kind]
         remedy = remedy if death.in_kernel else "look for recursion, which OpenCL C lacks, or a huge array"
         raise KernelError(

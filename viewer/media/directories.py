@@ -44,14 +44,14 @@ Tree: TypeAlias = "dict[int, Field | Tree]"
 
 
 @dataclass(frozen=True)
-class Layout:
+class TagLayout:
     """How a file spells its directories."""
 
     order: str = "<"
     is_big: bool = False
 
     @classmethod
-    def of(cls, file: BinaryIO) -> tuple[Layout, int]:
+    def of(cls, file: BinaryIO) -> tuple[TagLayout, int]:
         """A file's layout and the offset of its first directory; ValueError if it has none."""
         file.seek(0)
         head = file.read(16).ljust(16, b"\0")

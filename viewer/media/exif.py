@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from viewer.media.directories import EXIF, GPS, Field, Layout, Tree
+from viewer.media.directories import EXIF, GPS, Field, TagLayout, Tree
 
 JPEG_PREFIX = b"Exif\0\0"
 
@@ -29,7 +29,7 @@ def split_orientation(exif: bytes | None) -> tuple[bytes | None, int]:
     """`exif` with no prefix, no thumbnail and its orientation reset; and the orientation that it had."""
     file = io.BytesIO(_bare(exif or b""))
     try:
-        layout, offset = Layout.of(file)
+        layout, offset = TagLayout.of(file)
     except ValueError:
         return None, 1
     orientation = 1
@@ -46,7 +46,7 @@ def for_saving(exif: bytes | None, width: int, height: int) -> bytes | None:
     if exif is None:
         return None
     file = io.BytesIO(exif)
-    layout, offset = Layout.of(file)
+    layout, offset = TagLayout.of(file)
     main = layout.tree(file, offset)
     for directory in (main, _child(main, EXIF)):
         for tag, field in directory.items():
@@ -64,13 +64,13 @@ def without_maker_note(exif: bytes) -> bytes:
 
 def from_tiff(file: BinaryIO, page_offset: int) -> bytes | None:
     """The EXIF data of the page whose directory is at `page_offset`."""
-    tree = Layout.of(file)[0].tree(file, page_offset, _DESCRIPTIVE_TAGS)
+    tree = TagLayout.of(file)[0].tree(file, page_offset, _DESCRIPTIVE_TAGS)
     return _spelled(tree) if _CAMERA_TAGS & tree.keys() else None
 
 
 def add_to_tiff(file: BinaryIO, exif: bytes) -> None:
     """Give a one-page TIFF a new directory at its end: the old one's tags and those of `exif`."""
-    layout, offset = Layout.of(file)
+    layout, offset = TagLayout.of(file)
     tree = layout.tree(file, offset) | _descriptive(exif)
     file.write(bytes(file.seek(0, os.SEEK_END) % 2))
     offset = file.tell()
@@ -90,12 +90,12 @@ def _child(tree: Tree, tag: int) -> Tree:
 
 def _descriptive(exif: bytes) -> Tree:
     file = io.BytesIO(exif)
-    layout, offset = Layout.of(file)
+    layout, offset = TagLayout.of(file)
     return layout.tree(file, offset, _DESCRIPTIVE_TAGS)
 
 
 def _spelled(tree: Tree) -> bytes:
-    return b"II*\0\x08\0\0\0" + Layout().spell(tree, 8)
+    return b"II*\0\x08\0\0\0" + TagLayout().spell(tree, 8)
 
 
 def _overwrite(file: BinaryIO, field: Field, number: int) -> None:
@@ -104,7 +104,7 @@ def _overwrite(file: BinaryIO, field: Field, number: int) -> None:
     file.write(np.array(number if number <= np.iinfo(dtype).max else 0, dtype).tobytes())
 
 
-def _erase_thumbnail(file: io.BytesIO, layout: Layout, offset: int) -> None:
+def _erase_thumbnail(file: io.BytesIO, layout: TagLayout, offset: int) -> None:
     """A thumbnail would show the picture before its edit, with whatever was cropped away."""
     link_position = layout.link_position(file, offset)
     size = file.seek(0, os.SEEK_END)

@@ -17,7 +17,8 @@ from pathlib import Path
 from viewer.model.errors import FileError, printable
 
 _NAME_BYTES = 255
-_HEAD_BYTES = 4096
+HEAD_BYTES = 4096
+"""Enough of a file to tell its format."""
 _REMEDIES = {
     errno.ENOSPC: "free some space or choose another disk",
     errno.EFBIG: "choose a smaller format or another disk",
@@ -124,10 +125,17 @@ def _is_file(entry: os.DirEntry[str]) -> bool:
         return False
 
 
+def no_such_frame(name: str, index: int, count: int) -> FileError:
+    frames = {0: "no frames", 1: "1 frame, numbered 0"}.get(
+        count, f"{count} frames, numbered 0 to {count - 1}"
+    )
+    return FileError(f"{name}: there is no frame {index}; it has {frames}")
+
+
 def _head(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            return file.read(_HEAD_BYTES)
+            return file.read(HEAD_BYTES)
     except OSError:
         return b""
 

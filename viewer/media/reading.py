@@ -6,7 +6,7 @@ from pathlib import Path
 
 from viewer.media.formats import FORMATS, format_of
 from viewer.media.picture import Picture
-from viewer.media.source import Source
+from viewer.media.picture_file import PictureFile
 
 STILL_SUFFIXES = frozenset(suffix for format in FORMATS for suffix in format.suffixes.split())
 """In lower case, for listing folders."""
@@ -24,5 +24,5 @@ def read_picture(source: Path | bytes, *, frame: int | None = None, name: str | 
     The pixels are C-contiguous, and may be read-only. Messages call the source `name`. Any thread may
     call this.
     """
-    with Source(source, name) as opened:
+    with PictureFile(source, name) as opened:
         return opened.read(frame)[0]

@@ -31,6 +31,11 @@ def is_built_in(name: str) -> bool:
     return name in _built_in_files()
 
 
+def is_trusted(kernel: Path) -> bool:
+    """Whether a recipe may run it unasked: the user has put it in the filter folder."""
+    return kernel.parent == resources.user_filter_folder().absolute()
+
+
 def canonical_name(name: str, folder: Path | None = None) -> str:
     """A known name, or an absolute path; a relative one starts from `folder`."""
     if is_path(name):

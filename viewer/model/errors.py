@@ -6,6 +6,8 @@ import difflib
 import unicodedata
 from collections.abc import Iterable
 
+OUT_OF_MEMORY = "out of memory; close other programs, or crop or shrink the picture"
+
 
 class ViewerError(Exception):
     """The base of all of clview's errors."""

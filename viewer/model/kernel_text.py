@@ -14,6 +14,7 @@ from viewer.model import limits, resources
 from viewer.model.errors import KernelError
 
 _INCLUDE = re.compile(r'[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+_LINE = re.compile(r'#line (\d+) "([^"]*)"')
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.DOTALL
@@ -80,6 +81,19 @@ def read_kernel_text(path: Path) -> KernelText:
 
     code = expand(path.absolute(), ())
     return KernelText(code.encode("ascii", "replace").decode() + "\n", (*files.values(),), (*missing,))
+
+
+def with_own_places(log: str, code: str) -> str:
+    """A compiler's log, with each place as the `#line`s of `code` have it. NVIDIA's ignores them."""
+    lines = code.split("\n")
+
+    def own_place(place: re.Match[str]) -> str:
+        for distance, line in enumerate(reversed(lines[: int(place[1]) - 1])):
+            if directive := _LINE.match(line):
+                return f"{directive[2]}:{int(directive[1]) + distance}:"
+        return place[0]
+
+    return re.sub(r"<kernel>:(\d+):", own_place, log)
 
 
 def without_comments(text: str) -> str:

@@ -15,6 +15,7 @@ class Limit:
     variable: str
     default: int
     unit: str
+    least: int = 1
 
     @property
     def value(self) -> int:
@@ -24,9 +25,9 @@ class Limit:
         try:
             value = int(float(text))
         except (ValueError, OverflowError):
-            value = 0
-        if value < 1:
-            raise UsageError(f"{self.variable} must be a positive number, not {text!r}")
+            value = -1
+        if value < self.least:
+            raise UsageError(f"{self.variable} must be a number from {self.least} up, not {text!r}")
         return value
 
     def check(self, amount: int, subject: str) -> None:
@@ -43,4 +44,5 @@ OUTPUT_PIXELS = Limit("CLVIEW_MAX_OUTPUT_PIXELS", 2_000_000_000, "pixels")
 FILTERS = Limit("CLVIEW_MAX_FILTERS", 100, "filters")
 RECIPE_BYTES = Limit("CLVIEW_MAX_RECIPE_BYTES", 1 << 20, "bytes")
 KERNEL_BYTES = Limit("CLVIEW_MAX_KERNEL_BYTES", 4 << 20, "bytes")
-DECODED_AHEAD_BYTES = Limit("CLVIEW_DECODE_AHEAD_BYTES", 256 << 20, "bytes")
+DECODED_AHEAD_BYTES = Limit("CLVIEW_DECODE_AHEAD_BYTES", 256 << 20, "bytes", least=0)
+KERNEL_SECONDS = Limit("CLVIEW_MAX_KERNEL_SECONDS", 10, "seconds")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -172,3 +173,10 @@ def value_text(value: Value) -> str:
     if isinstance(value, tuple):
         return " ".join(map(number_text, value))
     return number_text(value) if isinstance(value, float) else str(value)
+
+
+def number(values: Mapping[str, Value], name: str) -> float:
+    """Of values that have been checked against their parameters."""
+    value = values[name]
+    assert isinstance(value, int | float)
+    return float(value)

@@ -6,11 +6,11 @@ import shutil
 import sys
 
 _PACKAGES = {
-    "apt-get": ("install", "pocl-opencl-icd", "binutils", "libgl1 libegl1 libgl1-mesa-dri libglx-mesa0"),
-    "dnf": ("install", "pocl", "binutils", "mesa-libGL mesa-libEGL mesa-dri-drivers libglvnd-opengl"),
-    "pacman": ("-S", "pocl", "binutils", "mesa libglvnd"),
-    "zypper": ("install", "pocl", "binutils", "Mesa-libGL1 Mesa-libEGL1 Mesa-dri"),
-    "apk": ("add", "pocl", "binutils", "mesa-gl mesa-egl mesa-dri-gallium"),
+    "apt-get": ("install", "pocl-opencl-icd", "gcc libc6-dev", "libgl1 libegl1 libgl1-mesa-dri libglx-mesa0"),
+    "dnf": ("install", "pocl", "gcc glibc-devel", "mesa-libGL mesa-libEGL mesa-dri-drivers libglvnd-opengl"),
+    "pacman": ("-S", "pocl", "gcc", "mesa libglvnd"),
+    "zypper": ("install", "pocl", "gcc glibc-devel", "Mesa-libGL1 Mesa-libEGL1 Mesa-dri"),
+    "apk": ("add", "pocl", "gcc musl-dev", "mesa-gl mesa-egl mesa-dri-gallium"),
 }
 _WINDOWS_DRIVER = "install your graphics card's driver from NVIDIA, AMD or Intel"
 
@@ -28,7 +28,7 @@ def opencl_driver() -> str:
 
 
 def linker() -> str:
-    return "run: xcode-select --install" if sys.platform == "darwin" else _install(2, "GNU binutils")
+    return "run: xcode-select --install" if sys.platform == "darwin" else _install(2, "GCC, which brings it")
 
 
 def opengl() -> str:

@@ -165,13 +165,13 @@ class Ui:
             if is_pressed:
                 self.later(binding.press, self.controls)
 
-    def key_buttons(self, keys: Mapping[str, str], on: Sequence[str] = (), off: Sequence[str] = ()) -> None:
-        """A row of equal buttons, from label to key. Those `on` are lit, and those `off` disabled."""
+    def key_buttons(self, keys: Mapping[str, str], on: Sequence[str] = ()) -> None:
+        """A row of equal buttons, from label to key. Those `on` are lit."""
         width = self.share(len(keys))
         for index, (label, key) in enumerate(keys.items()):
             if index:
                 imgui.same_line()
-            self.key_button(label, key, width, is_on=key in on, is_enabled=key not in off)
+            self.key_button(label, key, width, is_on=key in on)
 
     def share(self, count: int) -> float:
         """The width of each of so many widgets in the rest of the row."""

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 from viewer.compute.device import Device, floats, ints
 from viewer.compute.surface import Surface
-from viewer.compute.tuned.blur import copied, number
+from viewer.compute.transfer import copied
 from viewer.model.geometry import Rect
-from viewer.model.parameter import Value
+from viewer.model.parameter import Value, number
 
 _GRID_FROM_SIGMA = 1.8
 _FULL_GRID_ON_GPU_FROM_SIGMA = 3.2

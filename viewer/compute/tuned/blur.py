@@ -13,7 +13,7 @@ from viewer.compute import transfer
 from viewer.compute.device import Device, floats, ints
 from viewer.compute.surface import Surface
 from viewer.model.geometry import Rect
-from viewer.model.parameter import Value
+from viewer.model.parameter import Value, number
 
 _NO_SHARPENING = floats(0, 0)
 
@@ -73,21 +73,9 @@ def box(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface
 def unsharp(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
     amount = number(values, "amount")
     if np.float32(amount) < np.finfo(np.float32).tiny:  # The kernels would take it for a plain blur.
-        return copied(device, source)
+        return transfer.copied(device, source)
     window = _Window.gaussian(number(values, "sigma"))
     return _blur(device, source, window, floats(amount, number(values, "threshold")))
-
-
-def number(values: Mapping[str, Value], name: str) -> float:
-    value = values[name]
-    assert isinstance(value, int | float)
-    return float(value)
-
-
-def copied(device: Device, source: Surface) -> Surface:
-    result = device.surface(source.rect, source.format)
-    transfer.paste(device, source, result)
-    return result
 
 
 def _blur(device: Device, source: Surface, window: _Window, sharpen: bytes = _NO_SHARPENING) -> Surface:

@@ -10,8 +10,7 @@ import numpy as np
 from viewer.compute import transfer
 from viewer.compute.device import Argument, Device
 from viewer.compute.surface import Surface
-from viewer.compute.tuned.blur import number
-from viewer.model.parameter import Value
+from viewer.model.parameter import Value, number
 
 _TAP = np.dtype([("i", np.int32), ("j", np.int32), ("weight", np.float32)])
 

@@ -9,8 +9,6 @@ from typing import BinaryIO, NamedTuple
 
 from viewer.media.formats.decoder import Decoder
 
-HEAD_BYTES = 4096
-
 
 class Format(NamedTuple):
     name: str

@@ -20,7 +20,7 @@ class UnsupportedError(Exception):
     """The file may be sound, but holds something that we cannot show. The message names that thing."""
 
 
-class Frame(NamedTuple):
+class Decoded(NamedTuple):
     pixels: Pixels
     """Grey or RGB with straight alpha, not yet upright, of any real type. The caller may keep it."""
     icc: bytes | None = None
@@ -52,7 +52,7 @@ class Decoder(ABC):
         """Count the frames, without decoding any."""
 
     @abstractmethod
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         """Decode a frame, having called `check_size` first."""
 
     def check_size(self, width: int, height: int) -> None:

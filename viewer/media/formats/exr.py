@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from viewer.media.formats.decoder import Decoder, Frame, UnsupportedError
+from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import quiet_openexr, required
 from viewer.media.samples import unpremultiplied
 from viewer.model.geometry import Rect
@@ -28,7 +28,7 @@ class Exr(Decoder):
             sum(_window(p, "dataWindow").area * -(-len(p.header["channels"]) // 4) for p in headers.parts), 1
         )
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         whole = self._open(separate_channels=True)
         if len(whole.parts) != self.frame_count:  # It leaves out a part that it cannot decode.
             raise ValueError("its pixels cannot be decoded")
@@ -46,7 +46,7 @@ class Exr(Decoder):
             _rgb_from_chroma(pixels)
         if alpha:
             pixels = unpremultiplied(pixels)
-        return Frame(_placed(pixels, data, display), is_linear=True)
+        return Decoded(_placed(pixels, data, display), is_linear=True)
 
     def _open(self, **options: bool) -> Any:
         self.file.seek(0)

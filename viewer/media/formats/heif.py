@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
 from viewer.media.formats.pillow import PillowDecoder
 from viewer.media.libraries import required
 from viewer.media.samples import to_full_scale, unpremultiplied
@@ -43,7 +43,7 @@ class Heic(Decoder):
         self._images = open_heif(self.contents(), convert_hdr_to_8bit=False, hdr_to_16bit=False)
         self.frame_count, self.primary = len(self._images), self._images.primary_index
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         image = self._images[index]
         self.check_size(*image.size)
         samples = np.asarray(image)[:, : image.size[0]]
@@ -51,7 +51,7 @@ class Heic(Decoder):
         if image.premultiplied_alpha:
             pixels = unpremultiplied(pixels)
         # libheif has applied the container's turns, which EXIF's orientation only repeats.
-        return Frame(pixels, image.info.get("icc_profile"), image.info.get("exif"), orientation=1)
+        return Decoded(pixels, image.info.get("icc_profile"), image.info.get("exif"), orientation=1)
 
 
 class Avif(PillowDecoder):
@@ -64,11 +64,11 @@ class Avif(PillowDecoder):
         self._bits = next((12 if flag[0] & 0x20 else 10 for flag in flags if flag[0] & 0x40), 8)
         super().read_header()
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         if self._bits == 8:
             return super().read(index)
         info = self.image.info
-        frame = Frame(self._deep_frames[index], info.get("icc_profile"), info.get("exif"))
+        frame = Decoded(self._deep_frames[index], info.get("icc_profile"), info.get("exif"))
         if self.frame_count > 1:  # Only Pillow knows the duration.
             frame = frame._replace(duration_s=super().read(index).duration_s)
         if frame.pixels.dtype == np.uint8:  # The deep picture was a gain map.

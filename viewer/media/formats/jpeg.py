@@ -12,9 +12,9 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from viewer.media import exif
-from viewer.media.directories import Layout
+from viewer.media.directories import TagLayout
 from viewer.media.formats import pillow
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame, UnsupportedError
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import optional, required
 from viewer.media.picture import Metadata
 from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
@@ -74,7 +74,7 @@ class Jpeg(Decoder):
             self._headers += self._further_views()
         self.frame_count = len(self._headers)
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         header = self._headers[index]
         self.check_size(header.width, header.height)
         if header.channels not in (1, 3, 4):
@@ -93,7 +93,7 @@ class Jpeg(Decoder):
         if header.channels == 4:
             pixels = rgb_from_cmyk(pixels, is_inverted=True)
         icc = b"".join(part[2:] for part in sorted(part for _, part in header.find(_APP2, _ICC_PREFIX)))
-        return Frame(pixels, icc, next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
+        return Decoded(pixels, icc, next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
 
     def _decode(self, data: bytes, header: _Header) -> Pixels:
         """The stored samples. Those of CMYK are inverted, as Photoshop began."""
@@ -109,7 +109,7 @@ class Jpeg(Decoder):
         first = self._headers[0]
         for base, body in first.find(_APP2, _MPF_PREFIX):
             file = io.BytesIO(body)
-            layout, offset = Layout.of(file)
+            layout, offset = TagLayout.of(file)
             entries = dict(layout.fields(file, offset))[_MPF_ENTRIES].words.tobytes()
             for attributes, _, start, _ in struct.iter_unpack(layout.order + "4I", entries):
                 if start and self._data.startswith(_START, base + start):

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from viewer.media.formats.decoder import Decoder, Frame, UnsupportedError
+from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
 from viewer.media.samples import bands
 from viewer.model.pixels import Pixels, check_shape
 
@@ -24,9 +24,9 @@ class Npy(Decoder):
         self.check_size(shape[1], shape[0])
         self.check_remaining(math.prod(shape) * dtype.itemsize)
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         self.file.seek(0)
-        return Frame(npy.read_array(self.file, allow_pickle=False))
+        return Decoded(npy.read_array(self.file, allow_pickle=False))
 
 
 def write(file: BinaryIO, pixels: Pixels) -> None:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame, duration_s
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.picture import Metadata
 from viewer.media.samples import bands
@@ -63,13 +63,13 @@ class PillowDecoder(Decoder):
             self.mode = plain_mode(self.image.mode, has_transparency="transparency" in self.image.info)
             self.frame_count = self.image.n_frames
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         with pillow_limited(self.name):
             self.image.seek(index)
             pixels = pixels_of(self.image, self.mode)
         info = self.image.info
         duration = duration_s(info.get("duration", 0) / 1000)
-        return Frame(pixels, info.get("icc_profile"), info.get("exif"), duration_s=duration)
+        return Decoded(pixels, info.get("icc_profile"), info.get("exif"), duration_s=duration)
 
 
 class WebP(PillowDecoder):
@@ -98,7 +98,7 @@ class Gif(PillowDecoder):
             except OSError as error:
                 raise CutOffError from error
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         frame = super().read(index)
         # Browsers take GIF's shortest delay, a hundredth of a second, to mean none.
         return frame._replace(duration_s=duration_s(0)) if frame.duration_s <= 0.01 else frame

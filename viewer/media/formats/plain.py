@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from viewer.media.formats.decoder import Decoder, Frame
+from viewer.media.formats.decoder import Decoded, Decoder
 from viewer.media.formats.jpeg import Jpeg
 from viewer.media.formats.pillow import plain_mode
 from viewer.media.formats.png import Png
@@ -41,21 +41,21 @@ class _Plain(Decoder):
 
 
 class Tga(_Plain):
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         kind, map_bits, bits, alpha_bits = self.head[2] & 7, self.head[7], self.head[16], self.head[17] & 15
         self.check_size(*struct.unpack_from("<HH", self.head, 12))
         colour_bits = {1: map_bits, 2: bits}.get(kind)
         attribute = self._attribute_type()
         file = self._simplified()
         if colour_bits is None:
-            return Frame(self.decode(file))
+            return Decoded(self.decode(file))
         # Writers disagree on what the 16th bit means, so it is ignored.
         if colour_bits < 32 or attribute not in (None, _TGA_STRAIGHT, _TGA_PREMULTIPLIED):
-            return Frame(self.decode(file, "RGB"))
+            return Decoded(self.decode(file, "RGB"))
         pixels = self.decode(file, "RGBA")
         if attribute is None and not alpha_bits and not pixels[..., 3].any():  # It is padding.
-            return Frame(pixels[..., :3])
-        return Frame(unpremultiplied(pixels) if attribute == _TGA_PREMULTIPLIED else pixels)
+            return Decoded(pixels[..., :3])
+        return Decoded(unpremultiplied(pixels) if attribute == _TGA_PREMULTIPLIED else pixels)
 
     def _simplified(self) -> BinaryIO:
         """The same picture as Pillow takes it: no 15-bit colour, and no run past a row's end."""
@@ -86,11 +86,11 @@ class Tga(_Plain):
 
 
 class Bmp(_Plain):
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         fields = struct.unpack_from("<IIiiHHI", self.head, 10)
         start, header_bytes, width, height, _, bits, compression = fields
         if header_bytes < 40:  # OS/2's short header has other fields.
-            return Frame(self.decode(self.file, "RGB"))
+            return Decoded(self.decode(self.file, "RGB"))
         self.check_size(width, abs(height))
         self.file.seek(start)
         if compression in _BMP_EMBEDDED and header_bytes != 64:
@@ -110,7 +110,7 @@ class Bmp(_Plain):
             pixels = _unpacked(words, masks if any(masks) else [0xFF0000, 0xFF00, 0xFF])
         else:
             pixels = self.decode(self.file, "RGB")
-        return Frame(pixels, self._profile())
+        return Decoded(pixels, self._profile())
 
     def _rows(self, width: int, height: int, bits: int) -> Pixels:
         """The padded rows of bytes, from the top. A negative height means that they are stored so."""

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from viewer.media.formats import pillow
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame, duration_s
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import optional, required
 from viewer.media.picture import Metadata
 from viewer.media.samples import packed, stored_like, white_of
@@ -61,15 +61,15 @@ class Png(Decoder):
         self._canvas: Pixels | None = None
         self._next = 0
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         patch = self._patches[index]
         if self.frame_count == 1 and patch.rect == self._whole:
-            return Frame(self._decode(patch), self._icc, self._exif)
+            return Decoded(self._decode(patch), self._icc, self._exif)
         if index < self._next:
             self._canvas, self._next = None, 0
         while self._next < index:
             self._draw_next()
-        return Frame(self._draw_next(), self._icc, self._exif, duration_s=patch.duration_s)
+        return Decoded(self._draw_next(), self._icc, self._exif, duration_s=patch.duration_s)
 
     def _read_chunks(self) -> list[_Patch]:
         """The animation's patches, or else the still picture as one."""

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame, UnsupportedError
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.samples import to_full_scale
 from viewer.model.pixels import Pixels
 
@@ -40,11 +40,11 @@ class Pnm(Decoder):
         self._maximum = float(maximum)
         self.check_size(int(width), int(height))
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         self.file.seek(self._start)
         if self._kind in "Ff":  # The scale's sign gives the byte order, and rows run upwards.
             floats = self._binary(self._shape, "<f4" if self._maximum < 0 else ">f4")
-            return Frame(floats, orientation=4, is_linear=True)
+            return Decoded(floats, orientation=4, is_linear=True)
         if not 1 <= self._maximum <= 65535:
             raise ValueError(f"its largest value is {self._maximum:g}, not 1 to 65535")
         if self._kind in "123":
@@ -56,7 +56,7 @@ class Pnm(Decoder):
             samples = self._binary(self._shape, "u1" if self._maximum < 256 else ">u2")
         if self._kind in "14":  # Here 1 is ink.
             samples ^= 1
-        return Frame(to_full_scale(samples, int(self._maximum)))
+        return Decoded(to_full_scale(samples, int(self._maximum)))
 
     def _binary(self, shape: tuple[int, ...], dtype: str) -> Pixels:
         self.check_remaining(math.prod(shape) * np.dtype(dtype).itemsize)

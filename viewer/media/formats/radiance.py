@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
 from viewer.media.libraries import required
 from viewer.media.samples import by_bands
 
@@ -31,10 +31,10 @@ class Radiance(Decoder):
         self._shape = (int(size[2]), int(size[4]), 3)
         self.check_size(int(size[4]), int(size[2]))
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         self.file.seek(self._start)
         light = np.empty(self._shape, np.float32)
         required("imagecodecs").rgbe_decode(self.file.read(), header=False, rle=True, out=light)
         if self._is_xyz:
             light = by_bands(lambda band: band @ _RGB_FROM_XYZ.T, light)
-        return Frame(light, orientation=self._orientation, is_linear=True)
+        return Decoded(light, orientation=self._orientation, is_linear=True)

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from viewer.media import exif
-from viewer.media.directories import Layout
-from viewer.media.formats.decoder import CutOffError, Decoder, Frame, UnsupportedError
+from viewer.media.directories import TagLayout
+from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import required
 from viewer.media.picture import Metadata
 from viewer.media.samples import (
@@ -57,12 +57,12 @@ class Tiff(Decoder):
         if not self.frame_count:
             raise CutOffError
         self.primary = next((i for i in range(min(self.frame_count, 4)) if not self._page(i).is_reduced), 0)
-        self._layout, _ = Layout.of(self.file)
+        self._layout, _ = TagLayout.of(self.file)
         self.file.seek(self._pages.next_page_offset)
         if any(self.file.read(self._layout.offset.size)):
             _log.warning("%s: any pages after the first %d are missing", self.name, self.frame_count)
 
-    def read(self, index: int) -> Frame:
+    def read(self, index: int) -> Decoded:
         page = self._page(index)
         self._check(page)
         orientation = int(page.tags.valueof("Orientation", 1))
@@ -72,7 +72,7 @@ class Tiff(Decoder):
             pixels = _interpreted(self._samples(page), page)
         icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
         is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f"
-        return Frame(pixels, icc, exif.from_tiff(self.file, page.offset), orientation, is_linear)
+        return Decoded(pixels, icc, exif.from_tiff(self.file, page.offset), orientation, is_linear)
 
     def _page(self, index: int) -> Any:
         return self._pages[index].aspage()

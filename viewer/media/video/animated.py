@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from viewer.media.source import Source
+from viewer.media.picture_file import PictureFile
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.model.frame import Frame
 from viewer.model.pixels import Pixels
@@ -13,7 +13,7 @@ from viewer.model.pixels import Pixels
 class AnimatedClip(Clip):
     """A frame's duration is known once it is decoded. Until then it is taken to be the usual one."""
 
-    def __init__(self, name: str, source: Source, typical_s: float) -> None:
+    def __init__(self, name: str, source: PictureFile, typical_s: float) -> None:
         super().__init__(name)
         self._source = source
         self._typical_s = typical_s or float(1 / USUAL_RATE)

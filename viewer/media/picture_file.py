@@ -12,8 +12,8 @@ import numpy as np
 
 from viewer.media import exif
 from viewer.media.colour import describes, is_linear
-from viewer.media.files import reason
-from viewer.media.formats import HEAD_BYTES, format_of
+from viewer.media.files import HEAD_BYTES, no_such_frame, reason
+from viewer.media.formats import format_of
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.picture import Metadata, Picture
@@ -23,7 +23,7 @@ from viewer.model.limits import INPUT_PIXELS
 from viewer.model.pixels import PixelFormat, as_pixels
 
 
-class Source:
+class PictureFile:
     """For one thread at a time. It holds its file open until it is closed."""
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
@@ -49,9 +49,7 @@ class Source:
         """A frame, by default the primary one, and its duration in seconds."""
         index = self._decoder.primary if index is None else index
         if not 0 <= index < self.frame_count:
-            count = self.frame_count
-            frames = "1 frame, numbered 0" if count == 1 else f"{count} frames, numbered 0 to {count - 1}"
-            raise FileError(f"{self._name}: there is no frame {index}; it has {frames}")
+            raise no_such_frame(self._name, index, self.frame_count)
         with self._explained():
             frame = self._decoder.read(index)
             exif_data, orientation = exif.split_orientation(frame.exif)

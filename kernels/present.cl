@@ -65,16 +65,28 @@ INLINE colour looked_up(colour c, global const uchar *table, int4 shape)
 // floor(i * scale + offset), for results from -1 up.
 INLINE whole cell(whole i, float scale, float offset) { return CAST(int, CAST(float, i) * scale + offset + 1.0f) - 1; }
 
-// Writes `size` pixels from dst's origin, bottom row first as GL has it. Counted from the top left, pixel
-// (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
-// `other` has the size of src. It shows left of column `split`, or is subtracted.
-// A value becomes value * levels.x + levels.y, and a difference, difference * levels.z.
-// `channel` is the one to show as grey, or -1.
-// `marks` holds the checkerboard's offset (xy) and side (z, or 0 for black), and whether pixels are outlined (w).
-kernel void present(global const uchar *src, global const uchar *other, int2 src_size, DESTINATION dst, int2 size,
-                    float4 grid, int mode, int split, float4 levels, int channel, int4 marks,
-                    global const uchar *table, int4 table_shape)
+// In one piece, as resample.cl's is.
+typedef struct {
+    float4 grid;       // From the top left, pixel (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
+    float4 levels;     // A value becomes value * x + y, and a difference, difference * z.
+    int4 marks;        // The checkerboard's offset (xy) and side (z, or 0 for black); whether pixels are outlined.
+    int4 table_shape;
+    int2 src_size;     // And of `other`.
+    int2 size;
+    int mode;
+    int split;         // `other` shows left of this column.
+    int channel;       // The one to show as grey, or -1.
+} job;
+
+// Writes `size` pixels from dst's origin, bottom row first as GL has it.
+kernel void present(global const uchar *src, global const uchar *other, global const uchar *table, DESTINATION dst,
+                    job the)
 {
+    const float4 grid = the.grid, levels = the.levels;
+    const int4 marks = the.marks, table_shape = the.table_shape;
+    const int2 src_size = the.src_size, size = the.size;
+    const int mode = the.mode, split = the.split, channel = the.channel;
+
     FOR_EACH_RUN(x, y, size.x, size.y) {
         const whole columns = x + LANE_INDICES;
         const whole column = cell(columns, grid.x, grid.z), row = cell((whole)y, grid.y, grid.w);

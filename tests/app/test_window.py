@@ -16,7 +16,9 @@ from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from tests.support.rendering import render_on
 from viewer.app.actions import ready_filters
 from viewer.compute import chain, programs
-from viewer.compute.device import Device
+from viewer.compute.development import Development
+from viewer.compute.device import Device, Stopwatch
+from viewer.compute.source import HostSource
 from viewer.display.events import KeyDown, KeyUp
 from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
@@ -317,3 +319,34 @@ def test_nothing_of_an_earlier_frame_is_left_around_the_picture():
         margins = viewport.rect.around(visible)
         assert len(margins) == 4
         assert len(np.unique(np.concatenate([after[m.slices].reshape(-1, 3) for m in margins]), axis=0)) == 1
+
+
+def test_clearing_ahead_changes_no_frame():
+    def frames(may_draw_ahead):
+        with opened(PICTURE, size=(600, 300)) as app:
+            screen, shown = app.screen, []
+            screen.may_draw_ahead = may_draw_ahead
+            screen.swap = lambda: shown.append(screen.begin_capture().read())
+            for key in ["[", "-", "-", "]", "+", None, "["]:
+                app.press([key]) if key else (screen.resize(Size(300, 400)), app.workspace.redraw())
+                app.settle()
+                yield shown[-1]
+
+    for ahead, plain in zip(list(frames(True)), list(frames(False)), strict=True):
+        np.testing.assert_array_equal(ahead, plain)
+
+
+@pytest.mark.parametrize("is_quick", [True, False])
+def test_only_a_quick_stream_is_filtered_on_the_windows_thread(monkeypatch, is_quick):
+    threads, real = [], Development.complete
+    monkeypatch.setattr(
+        Development, "complete", lambda *a: (threads.append(threading.current_thread()), real(*a))
+    )
+    monkeypatch.setattr(Stopwatch, "elapsed_ms", 0.1 if is_quick else 50)
+    with opened(PICTURE, size=PICTURE.shape[1::-1], filters=["invert"]) as app:
+        threads.clear()
+        for frame in (PICTURE // 2, PICTURE // 3):
+            app.workspace.document.source = HostSource(app.workspace.device, frame)
+            app.step(0)
+            np.testing.assert_array_equal(picture_on_screen(app), 255 - frame)
+    assert [thread is threading.current_thread() for thread in threads] == [is_quick] * 2

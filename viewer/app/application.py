@@ -83,6 +83,8 @@ class Application:
             self._stack: contextlib.ExitStack | None = stack.pop_all()
         self._wait_s: float | None = 0
         self._was_busy = False
+        self._cleared: tuple[Size, Size] | None = None
+        """The sizes of screen and viewport, while the next frame's viewport is known to be blank."""
 
     def __enter__(self) -> Self:
         return self
@@ -148,6 +150,7 @@ class Application:
             raise DisplayError("there is no screenshot of a minimised window")
         self.screen.make_current()
         framebuffer = self.screen.begin_capture()
+        self._cleared = None
         self._draw()
         return framebuffer.read()
 
@@ -172,7 +175,8 @@ class Application:
 
     def _dispatch(self, event: Event) -> None:
         self.workspace.is_closing |= isinstance(event, Close)
-        self.workspace.needs_redraw |= isinstance(event, Redraw)
+        if isinstance(event, Redraw):
+            self.workspace.needs_redraw, self._cleared = True, None
         try:
             for part in self.parts:
                 # Every part hears of a key's release, or one that is held would stay held.
@@ -189,6 +193,7 @@ class Application:
         drawn_s = time.perf_counter()
         self.screen.swap()
         frame_s, swap_s = drawn_s - started_s, time.perf_counter() - drawn_s
+        self._clear_ahead()
         has_picture = self.picture.presented is not None
         self.controls.statistics.add(
             frame_s, swap_s, self.workspace.device.host_bytes, has_picture=has_picture
@@ -196,8 +201,15 @@ class Application:
         self.screen.set_title(title_of(self.workspace))
         self.workspace.device.pool.trim(self.workspace.device.queue)
 
+    def _clear_ahead(self) -> None:
+        """While we wait for input, so that the answer to it need not."""
+        if self.screen.may_draw_ahead:
+            self.picture.clear()
+            self._cleared = self.screen.size, self.workspace.viewport
+
     def _draw(self) -> None:
-        self.picture.draw()
+        self.picture.draw(is_cleared=self._cleared == (self.screen.size, self.workspace.viewport))
+        self._cleared = None
         for part in reversed(self.parts):
             try:
                 part.draw()

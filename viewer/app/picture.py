@@ -18,7 +18,7 @@ from viewer.display.painter import Painter
 from viewer.model import moves
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError
-from viewer.model.geometry import Affine, Size
+from viewer.model.geometry import Affine, Rect, Size
 from viewer.model.layout import Layout
 from viewer.model.sampling import Sampling
 from viewer.model.view import Placement
@@ -97,15 +97,16 @@ class Picture:
         workspace.set_problem("filter", str(error) if error else None)
         return changed, _RETRY_S if self._builder and self._builder.is_alive() else wait_s
 
-    def draw(self) -> None:
-        workspace, texture = self._workspace, self._workspace.bridge.texture
-        size, viewport = workspace.screen.size, workspace.viewport.rect
-        if self.presented and texture:
+    def clear(self) -> None:
+        self._painter.clear([self._workspace.viewport.rect], self._workspace.screen.size)
+
+    def draw(self, *, is_cleared: bool) -> None:
+        workspace, visible = self._workspace, Rect(0, 0, 0, 0)
+        if self.presented and workspace.bridge.texture:
             visible = self.presented.placement.visible
-            self._painter.draw(texture, visible, size)
-            self._painter.clear(viewport.around(visible), size)
-        else:
-            self._painter.clear([viewport], size)
+            self._painter.draw(workspace.bridge.texture, visible, workspace.screen.size)
+        if not is_cleared:
+            self._painter.clear(workspace.viewport.rect.around(visible), workspace.screen.size)
 
     def close(self) -> None:
         self.preview.close()

@@ -87,8 +87,9 @@ class Filling:
                     self._rect, source.format, self._reserve_pixels
                 )
                 source.read_into(tile, self._surface)
-            device.finish()
-            self._pace.learn(tile.area, time.perf_counter() - started_s)
+            if not device.turns.in_foreground:
+                device.finish()
+                self._pace.learn(tile.area, time.perf_counter() - started_s)
             self._pending.pop()
         assert self._surface
         return self._surface
@@ -122,6 +123,10 @@ class Development:
         self._levels: dict[int, Resident] = {}
         self._top: Source | None = None
         self._filling: Filling | None = None
+
+    @property
+    def is_untouched(self) -> bool:
+        return not (self._top or self.is_complete or self.error)
 
     def build_on(self, base: Development | None) -> None:
         """Start from `base`, whose stages are the first of ours, or else from the source."""

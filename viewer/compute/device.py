@@ -200,7 +200,7 @@ class Device:
         width = min(width, self._largest_group)
         return width, max(min(height, self._largest_group // width), 1)
 
-    def submit(self, enqueue: Callable[[], cl.Event]) -> None:
+    def submit(self, enqueue: Callable[[], cl.Event]) -> cl.Event:
         """Every command that takes time goes through here, to be timed and to take its turn."""
         if self.turns.in_background:
             with self.turns.background_launch():
@@ -210,6 +210,7 @@ class Device:
             event = enqueue()
         if self._profile and (watch := getattr(self._timing, "watch", None)):
             watch.add(event)
+        return event
 
     @contextlib.contextmanager
     def timing(self, watch: Stopwatch | None) -> Iterator[None]:

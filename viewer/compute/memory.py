@@ -37,13 +37,15 @@ class Block:
     Commands in flight may still use it. That is safe, because there is one queue and it runs in order.
     """
 
-    __slots__ = ("_returned", "allocation", "is_kept", "memory")
+    __slots__ = ("_returned", "allocation", "arrival", "is_kept", "memory")
 
     def __init__(self, allocation: Allocation, returned: deque[Allocation]) -> None:
         self.allocation = allocation
         self.memory = allocation.memory
         self.is_kept = False
         """Its owner reads it again and again, so it is never given away."""
+        self.arrival: cl.Event | None = None
+        """Of an upload. pyopencl's event keeps the array alive, and waits for the copy when it is dropped."""
         self._returned = returned
 
     def __del__(self) -> None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from viewer.compute.device import Device, floats, ints
+from viewer.compute.device import Device
 from viewer.compute.driver import cl
 from viewer.compute.memory import Block
 from viewer.compute.surface import Surface
 from viewer.model.view import Look, Placement
 
 _MODES = {"split": 1, "difference": 2}
+_JOB = struct.Struct("=8f15i4x")
 _GAMMA = 2.2
 _SQUARE_PT = 8
 _GRID_FROM_ZOOM = 12
@@ -61,32 +63,29 @@ class Presentation(NamedTuple):
         black, white = look.range or encoding.range
         # A stop doubles the light, which is less than doubling a value that is on a curve.
         gain = 2 ** (look.exposure_stops / (1 if encoding.is_linear else _GAMMA)) / ((white - black) or 1e-30)
-        device.launch_runs(
-            self.kernel(device, to_image=isinstance(destination, cl.Image)),
-            visible.size,
-            surface,
-            self.other or surface,
-            ints(*surface.size),
-            destination,
-            ints(*visible.size),
-            floats(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
+        size, side = visible.size, encoding.table_side
+        job = _JOB.pack(
+            *(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
+            *(_as_float32(gain), _as_float32(-black * gain), look.difference_gain, 0),
+            *self._marks(),
+            *(1, side, side**2, side),
+            *surface.size,
+            *size,
             _MODES.get(look.comparison, 0) if self.other else 0,
             round(look.split * self.placement.viewport.width) - visible.x,
-            floats(_as_float32(gain), _as_float32(-black * gain), look.difference_gain, 0),
             "RGBA".index(look.channel) if look.channel else -1,
-            self._marks(),
-            encoding.table or surface,
-            ints(1, encoding.table_side, encoding.table_side**2, encoding.table_side),
+        )
+        kernel = self.kernel(device, to_image=isinstance(destination, cl.Image))
+        device.launch_runs(
+            kernel, size, surface, self.other or surface, encoding.table or surface, destination, job
         )
 
-    def _marks(self) -> bytes:
+    def _marks(self) -> tuple[int, int, int, int]:
         visible, picture = self.placement.visible, self.placement.picture
         square_px = round(_SQUARE_PT * self.point_px)
         period_px = 2 * square_px or 1
         has_grid = 0 < _GRID_FROM_ZOOM * self.point_px <= self.placement.zoom
-        return ints(
-            (visible.x - picture.x) % period_px, (visible.y - picture.y) % period_px, square_px, has_grid
-        )
+        return ((visible.x - picture.x) % period_px, (visible.y - picture.y) % period_px, square_px, has_grid)
 
 
 def _as_float32(value: float) -> float:

@@ -1,7 +1,7 @@
 """What the window shows: a draft at once, from whatever is ready, and the exact pixels soon after.
 
-The window's thread only ever resamples kept pixels with four taps, so a frame costs one window of
-pixels whatever the picture and its filters. Everything else happens on one worker thread.
+The window's thread resamples kept pixels with four taps, so a frame costs one window of pixels whatever
+the picture and its filters. All else happens on one worker thread, unless it is known to be quick.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from viewer.compute.driver import OutOfMemoryError, driver_errors
 from viewer.compute.resample import Resampled, Taps
 from viewer.compute.source import Resident
 from viewer.compute.surface import Surface
-from viewer.compute.turns import Cancelled
+from viewer.compute.turns import Busy, Cancelled
 from viewer.model.errors import DeviceError, ViewerError
 from viewer.model.geometry import Rect
 from viewer.model.sampling import Sampling
@@ -29,6 +29,7 @@ from viewer.model.sampling import Sampling
 # Were every glimpse dropped for the next, a dragged slider would show none.
 _GLIMPSE_GRACE_S = 0.2
 _GLIMPSE_MARGIN_PX = 32
+_QUICK_MS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +86,13 @@ class Preview:
             if chains != before:
                 if before and chains and before[0] != chains[0]:
                     self._previous = before[0]
+                last = self._stand_in
                 self._forget_unwanted()
-                for chain in chains:
-                    self._development(chain)
-                self._changed.notify_all()
+                developments = [self._development(chain) for chain in chains]
+                if last and developments and self._follows_quickly(developments[0], last):
+                    self._develop_at_once(developments[0])
+                if self._next_task():
+                    self._changed.notify_all()
 
     def settle(self) -> None:
         """Motion has stopped: make the exact pixels."""
@@ -132,6 +136,24 @@ class Preview:
                                 self._exact[shot] = surface
                         return Taken(surface, is_exact and is_current, is_current)
         return None
+
+    def _follows_quickly(self, development: Development, last: Development) -> bool:
+        """Whether it is a stream's next frame, and the last was over before anyone could miss the window."""
+        (source, *steps), (last_source, *last_steps) = development.chain, last.chain
+        return (
+            last.is_complete
+            and development.is_untouched
+            and (source.size, source.format, steps) == (last_source.size, last_source.format, last_steps)
+            and source.size.area <= self._pace(development.chain).pixels
+            and sum(watch.elapsed_ms for watch in last.watches.values()) < _QUICK_MS
+        )
+
+    def _develop_at_once(self, development: Development) -> None:
+        """Going by way of the worker takes longer than a card's kernels. It is left whatever fails here."""
+        with contextlib.suppress(Busy, ViewerError), driver_errors(), self.device.turns.foreground():
+            development.build_on(None)
+            development.complete(self._pace(development.chain))
+            self._stand_in = development
 
     def _draft(self, development: Development, shot: Shot) -> tuple[Surface, bool] | None:
         exact, glimpse = shot.sampling, development.glimpse

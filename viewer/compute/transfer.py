@@ -24,13 +24,14 @@ _PIXELS_TO_REPACK = 256
 
 
 def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = False) -> Block:
-    """`array` in a buffer. With `borrow`, a CPU reads it where it lies, so it must not change meanwhile."""
+    """`array` in a buffer. With `borrow` it must not change: a CPU reads it in place, a card later."""
     array = np.ascontiguousarray(array)
     if borrow and device.on_host and array.ctypes.data % 16 == 0:
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
         return device.pool.adopt(cl.Buffer(device.context, flags, hostbuf=array))
     block = device.buffer(array.nbytes)
-    device.submit(lambda: enqueue_copy(device.queue, block.memory, array))
+    arrival = device.submit(lambda: enqueue_copy(device.queue, block.memory, array, is_blocking=not borrow))
+    block.arrival = arrival if borrow else None
     return block
 
 

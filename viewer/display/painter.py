@@ -12,7 +12,7 @@ _BACKDROP = (0.075, 0.078, 0.086)
 
 
 class Painter:
-    """With `bare`, the picture lies on black."""
+    """With `bare`, the picture lies on black. Each call is flushed, so the card starts at once."""
 
     def __init__(self, *, bare: bool) -> None:
         self._backdrop = (0, 0, 0) if bare else _BACKDROP
@@ -27,6 +27,7 @@ class Painter:
             GL.glScissor(x, framebuffer.height - y - height, width, height)
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         GL.glDisable(GL.GL_SCISSOR_TEST)
+        GL.glFlush()
 
     def draw(self, texture: Texture, visible: Rect, framebuffer: Size) -> None:
         """Copy the texture's corner to `visible`, which is measured from the framebuffer's top left."""
@@ -43,7 +44,7 @@ class Painter:
             framebuffer.height - visible.y,
         )
         GL.glBlitFramebuffer(0, 0, *visible.size, *corners, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
-        GL.glFlush()  # The card works on it while the rest is drawn.
+        GL.glFlush()
 
     def close(self) -> None:
         if self._reader:

@@ -24,6 +24,8 @@ class Screen:
     """
 
     def __init__(self, size: Size) -> None:
+        self.may_draw_ahead = False
+        """After a swap, the next frame can be begun before its input comes."""
         self.title = ""
         self.clipboard = ""
         self._size = size

@@ -12,7 +12,7 @@ import sys
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -122,8 +122,12 @@ class ByteStream:
                 at += count
             return at - first
 
-        parts = [_readers().submit(fill_part, first) for first in range(0, len(view), part_bytes)]
-        filled = sum(part.result() for part in parts)
+        parts = [_readers().submit(fill_part, first) for first in range(part_bytes, len(view), part_bytes)]
+        try:
+            filled = fill_part(0)
+        finally:
+            wait(parts)
+        filled += sum(part.result() for part in parts)
         self.seek(start + filled)
         return filled
 

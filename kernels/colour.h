@@ -3,10 +3,8 @@
 #define CLVIEW_COLOUR_H
 
 // Rec. 709 luma. A grey pixel keeps its value exactly, be it infinite.
-static inline float luma(float4 c)
-{
-    return c.x == c.y && c.y == c.z ? c.y : 0.2126f * c.x + 0.7152f * c.y + 0.0722f * c.z;
-}
+#define LUMA(r, g, b) ((r) == (g) && (g) == (b) ? (g) : 0.2126f * (r) + 0.7152f * (g) + 0.0722f * (b))
+static inline float luma(float4 c) { return LUMA(c.x, c.y, c.z); }
 
 // Macros, so that they serve scalars and vectors alike.
 #define SRGB_TO_LINEAR(v) ((v) <= 0.04045f ? (v) / 12.92f : exp2(2.4f * log2(((v) + 0.055f) / 1.055f)))

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from viewer.compute.device import Device, ints
+from viewer.compute.device import Device
 from viewer.compute.surface import Surface
 from viewer.model.pixels import PixelFormat
 
 Curve = Literal["keep", "to_linear", "to_srgb"]
-
-_CURVES = {"keep": 0, "to_linear": 1, "to_srgb": 2}
 
 
 def convert(
@@ -20,7 +18,15 @@ def convert(
     if surface.format == pixel and curve == "keep":
         return surface
     result = device.surface(surface.rect, pixel, reserve_pixels)
-    formats = ints(surface.format.channels, surface.format.sample_bytes, pixel.channels, pixel.sample_bytes)
-    kernel = device.kernel("convert.cl", "convert")
-    device.launch_pixels(kernel, surface.size, surface, result, *surface.size, formats, _CURVES[curve])
+    kernel = device.kernel(
+        "convert.cl",
+        "convert",
+        SRC_CHANNELS=surface.format.channels,
+        SRC_BITS=8 * surface.format.sample_bytes,
+        DST_CHANNELS=pixel.channels,
+        DST_BITS=8 * pixel.sample_bytes,
+        TO_LINEAR=curve == "to_linear",
+        TO_SRGB=curve == "to_srgb",
+    )
+    device.launch_runs(kernel, surface.size, surface, result, *surface.size)
     return result

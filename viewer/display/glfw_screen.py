@@ -38,7 +38,7 @@ class GlfwScreen(Screen):
         self._hidden = hidden
         self._window: Any = _create_window(self._size, hidden=hidden, in_points=size is None and not hidden)
         # On Wayland, the first drawing fixes the frame's size, and a resize may yet come.
-        self.may_draw_ahead = not hidden and glfw.get_platform() == glfw.PLATFORM_X11
+        self.may_draw_ahead = hidden or glfw.get_platform() == glfw.PLATFORM_X11
         self._alive = threading.Lock()
         self._cursors: dict[str, Any] = {}
         self._cursor = "arrow"

@@ -24,7 +24,7 @@ class Screen:
     """
 
     def __init__(self, size: Size) -> None:
-        self.may_draw_ahead = False
+        self.may_draw_ahead = True
         """After a swap, the next frame can be begun before its input comes."""
         self.title = ""
         self.clipboard = ""

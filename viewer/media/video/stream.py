@@ -27,7 +27,8 @@ _CHECK_FOR_CLOSE_S = 0.25
 _PIPE_BYTES = 1 << 20
 _ALIGNMENT = 64
 _READ_IN_PARTS_BYTES = 2 << 20
-_READERS = min((os.cpu_count() or 1) // 2, 6) if hasattr(os, "preadv") else 1
+# More would spend their time taking turns at Python's lock with the window's thread.
+_READERS = min((os.cpu_count() or 1) // 2, 3) if hasattr(os, "preadv") else 1
 
 
 class FrameMemory:

@@ -52,7 +52,12 @@ def test_the_first_annotation_syntax():
             "buffer",
             "s d p",
         ),
-        ("global uchar *a, global uchar *b, int n", "{ if (i >= n) return; }", "flat", "s d e"),
+        (
+            "global uchar *a, global uchar *b, int n",
+            "{ if (get_global_id(0) >= n) return; }",
+            "flat",
+            "s d e",
+        ),
         ("global uchar *a, global uchar *b, int n", "{ b[i] = a[i] + n; }", "flat", "s d p"),
         ("global float *a, global float *b, global float *mask", "{}", "flat", "s d p"),
         ("constant float *k, global const float a[], global float *const restrict b", "{}", "flat", "p s d"),
@@ -172,3 +177,9 @@ def test_repetition_does_not_stall_the_reader(piece):
     # Were any pattern quadratic, this would take minutes.
     head = "kernel void f(image2d_t a, write_only image2d_t b, sampler_t s) {"
     assert declared(head + piece * (200_000 // len(piece))).kernel == "f"
+
+
+@pytest.mark.parametrize("piece", ["a[", "x=x+", "x=y;y=x;", "-", "(int)", "return ", "b[x*w]=", "f(){"])
+def test_deep_expressions_do_not_stall_the_inference(piece):
+    head = "kernel void f(global float *a, global float *b, int w, int h) { barrier(get_global_id(1));"
+    assert declared(head + piece * 2000).launch.group == (16, 16)

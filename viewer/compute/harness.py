@@ -20,7 +20,7 @@ from viewer.compute.convert import convert
 from viewer.compute.device import Argument, Device
 from viewer.compute.diagnostics import explain_build_error
 from viewer.compute.driver import cl, enqueue_copy
-from viewer.compute.launching import launch_exactly
+from viewer.compute.launching import launch_pieces, plan
 from viewer.compute.memory import Block
 from viewer.compute.surface import Surface
 from viewer.model import signature
@@ -96,10 +96,10 @@ class Harness:
         return _restored(self.device, self._run_buffers(kernel, call, formats[1], None), pixel)
 
     def _launch(self, kernel: cl.Kernel, call: FilterCall, arguments: list[Argument]) -> None:
-        rect, declaration = call.result_rect, call.declaration
-        grid = (rect.area,) if declaration.shape == "flat" else rect.size
+        launch, size = call.declaration.launch, call.result_rect.size
+        pieces = plan(self.device, kernel, launch, size, shuffled=self.shuffled)
         with self.launching():
-            launch_exactly(self.device, kernel, grid, declaration.habits, arguments, shuffled=self.shuffled)
+            launch_pieces(self.device, kernel, pieces, arguments)
 
     def _keep(self, result: Surface) -> Surface:
         if self.fill:
@@ -166,7 +166,7 @@ class Harness:
         target = self._fence(declaration.argument("destination").name, call.result_rect, writes, self.fill)
         fill_bytes(device, target.whole, self.fill, target.margin_bytes, target.inner_bytes)
         leases = [target]
-        self._launch(kernel, call, call.arguments(device, _inside(device, target), bind))
+        self._launch(kernel, call, call.arguments(device, inside(device, target), bind))
         result = device.surface(call.result_rect, writes)
         _copy(device, result.block, target.whole, target.inner_bytes, src_offset=target.margin_bytes)
         return self._keep(result)
@@ -177,7 +177,7 @@ class Harness:
         fenced = self._fence(argument.name, surface.rect, surface.format, self.fill and self.fill ^ 0x0F)
         _copy(self.device, fenced.whole, surface.block, fenced.inner_bytes, dst_offset=fenced.margin_bytes)
         leases.append(fenced)
-        return _inside(self.device, fenced)
+        return inside(self.device, fenced)
 
     def _fence(self, name: str, rect: Rect, pixel: PixelFormat, fill: int) -> Fenced:
         device, inner = self.device, rect.area * pixel.device_bytes
@@ -244,7 +244,7 @@ def _copy(device: Device, to: Block, source: Block, nbytes: int, **offsets: int)
     device.submit(lambda: enqueue_copy(device.queue, to.memory, source.memory, byte_count=nbytes, **offsets))
 
 
-def _inside(device: Device, fenced: Fenced) -> Block:
+def inside(device: Device, fenced: Fenced) -> Block:
     return device.pool.adopt(fenced.whole.memory.get_sub_region(fenced.margin_bytes, fenced.inner_bytes))
 
 

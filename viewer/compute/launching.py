@@ -5,15 +5,17 @@ from __future__ import annotations
 import itertools
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from viewer.compute.device import Argument, Device
 from viewer.compute.driver import cl
 from viewer.compute.memory import Block
-from viewer.model.habits import Habits
+from viewer.model.geometry import Size
+from viewer.model.launch import Launch
 
+_SAMPLES = 32
 _arguments_lock = threading.Lock()
 
 
@@ -25,48 +27,43 @@ class Span(NamedTuple):
     group: int
 
 
-def launch_exactly(
-    device: Device,
-    kernel: cl.Kernel,
-    grid: Sequence[int],
-    habits: Habits,
-    arguments: Sequence[Argument],
-    *,
-    shuffled: bool = False,
+Piece = tuple[Span, ...]
+
+
+def launch_pieces(
+    device: Device, kernel: cl.Kernel, pieces: Iterable[Piece], arguments: Sequence[Argument]
 ) -> None:
-    """One work-item to each place in `grid`, and more only if the kernel needs whole work-groups.
-
-    `shuffled` runs them in another order, as far as the kernel cannot tell.
-    """
-
-    def enqueue(piece: Sequence[Span]) -> cl.Event:
+    def enqueue(piece: Piece) -> cl.Event:
         offset, items, group = zip(*piece, strict=True)
         with _arguments_lock:
             for index, argument in enumerate(arguments):
                 kernel.set_arg(index, _raw(argument))
             return cl.enqueue_nd_range_kernel(device.queue, kernel, items, group, offset)
 
-    for piece in _pieces(device, kernel, grid, habits, shuffled):
+    for piece in pieces:
         device.submit(partial(enqueue, piece))
 
 
-def _raw(argument: Argument) -> Any:
-    return argument.memory if isinstance(argument, Block) else argument
+def plan(
+    device: Device, kernel: cl.Kernel, launch: Launch, size: Size, *, shuffled: bool = False
+) -> list[Piece]:
+    """The work-items for a result of `size`, and more only if the kernel needs whole work-groups.
 
-
-def _pieces(
-    device: Device, kernel: cl.Kernel, grid: Sequence[int], habits: Habits, shuffled: bool
-) -> list[tuple[Span, ...]]:
+    `shuffled` runs them in another order, as far as the kernel cannot tell.
+    """
+    grid = launch.items(size)
     required = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.info)
     if any(required):
         return [_rounded_up((*grid, 1, 1)[:3], required)]
     allowed = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.info)
     most = min(allowed, 256)
-    if habits.needs_groups:
-        named = (habits.group or ())[: len(grid)]
+    if launch.group:
         usual = [most] if len(grid) == 1 else [math.isqrt(most)] * 2
-        return [_rounded_up(grid, named if named and math.prod(named) <= allowed else usual)]
-    if habits.sees_launch:
+        sides = launch.group if math.prod(launch.group) <= allowed else usual
+        if launch.is_exact:
+            sides = [_divisors(count, side)[-1] for count, side in zip(grid, sides, strict=True)]
+        return [_rounded_up(grid, sides)]
+    if launch.sees_launch:
         return [_in_one_piece(grid, most, shuffled)]
     # A group must divide its grid, so a prime width would mean groups of one, which a GPU runs at a thirtieth
     # of its speed. The rims are launched apart instead.
@@ -76,13 +73,38 @@ def _pieces(
     return list(itertools.product(*spans))[:: -1 if shuffled else 1]
 
 
-def _rounded_up(grid: Sequence[int], group: Sequence[int]) -> tuple[Span, ...]:
+def sampled(pieces: Iterable[Piece], launch: Launch) -> Iterator[Piece]:
+    """A few work-groups from the first row to the last, at both sides. The kernel must not see its launch."""
+    for piece in pieces:
+        if launch.grid in ("rows", "columns"):  # One of these work-items does as much as a group of others.
+            piece = tuple(span._replace(group=1) for span in piece)
+        rows_axis = 0 if launch.grid == "transposed" else len(launch.items(Size(1, 1))) - 1
+        yield from itertools.product(
+            *(_spread(span, _SAMPLES if axis == rows_axis else 1) for axis, span in enumerate(piece))
+        )
+
+
+def _spread(span: Span, gaps: int) -> list[Span]:
+    last = span.items // span.group - 1
+    indices = sorted({last * step // gaps for step in range(gaps + 1)})
+    return [Span(span.offset + index * span.group, span.group, span.group) for index in indices]
+
+
+def _raw(argument: Argument) -> Any:
+    return argument.memory if isinstance(argument, Block) else argument
+
+
+def _divisors(count: int, most: int) -> list[int]:
+    return [side for side in range(1, most + 1) if count % side == 0]
+
+
+def _rounded_up(grid: Sequence[int], group: Sequence[int]) -> Piece:
     return tuple(Span(0, -(-count // side) * side, side) for count, side in zip(grid, group, strict=True))
 
 
-def _in_one_piece(grid: Sequence[int], most: int, shuffled: bool) -> tuple[Span, ...]:
+def _in_one_piece(grid: Sequence[int], most: int, shuffled: bool) -> Piece:
     """The largest group that divides `grid`; it is a column if the width is prime."""
-    divisors = [[side for side in range(1, most + 1) if count % side == 0] for count in grid]
+    divisors = [_divisors(count, most) for count in grid]
     groups = (group for group in itertools.product(*divisors) if math.prod(group) <= most)
     if shuffled:
         return _rounded_up(grid, max(groups, key=lambda group: (-group[0], math.prod(group))))

@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from viewer.model import resources
+from viewer.model.coordinates import is_normalised
 from viewer.model.errors import KernelError, UsageError, suggest
 from viewer.model.habits import Habits
 from viewer.model.kernel_text import KernelText, comment_lines
-from viewer.model.parameter import Kind, Parameter, Value, is_prose
+from viewer.model.launch import Launch, infer_launch
+from viewer.model.parameter import Kind, Parameter, Value, gives_values, is_prose
 from viewer.model.reach import evaluate_reach
 from viewer.model.roles import SUPPORTED_SIGNATURES, Role, Roles, Shape, assign_roles
 from viewer.model.signature import INTEGER_RANGES, Argument, code_of, find_kernels
@@ -47,6 +49,10 @@ class Declaration:
     def is_built_in(self) -> bool:
         return _is_built_in(self.path)
 
+    @functools.cached_property
+    def launch(self) -> Launch:
+        return infer_launch(self.shape, self.arguments, self.habits)
+
     @property
     def main_parameter(self) -> Parameter | None:
         """The one that Up and Down change: the first number."""
@@ -78,7 +84,7 @@ def declare(text: KernelText, kernel: str | None = None) -> Declaration:
         describe_it = main in (None, name)
         matches = (re.match(r"(\w{1,200})(.*)", note) for tag, note in notes if tag == "param")
         annotations = {match[1]: match[2] for match in matches if match and describe_it}
-        settable = {key for key, note in annotations.items() if note.split(":")[0] and not is_prose(note)}
+        settable = {key for key, note in annotations.items() if gives_values(note)}
         habits = Habits(code_of(name, text.code))
         shape, arguments = assign_roles(name, kernels[name], habits, settable)
         derived = [found for pair in arguments for found in _derive(*pair, annotations, habits)]
@@ -113,7 +119,7 @@ def _derive(
     name = argument.name
     if role == "sampler":
         for setting, (choices, help_text) in _SAMPLER_SETTINGS.items():
-            default = choices[setting == "normalized" and habits.normalises(name)]
+            default = choices[setting == "normalized" and is_normalised(habits.code, name)]
             yield Parameter(f"{name}_{setting}", "choice", default, choices=choices, help=help_text)
     elif role == "elements":
         yield replace(_numbers(argument), default=0, help="0 stands for the number of elements.")
@@ -139,7 +145,7 @@ def _annotated(
 ) -> tuple[Parameter, ...]:
     names = [parameter.name for parameter in parameters]
     for name, note in annotations.items():
-        if name not in names and name not in known and not is_prose(note):
+        if name not in names and name not in known and gives_values(note, has_choices=True):
             raise UsageError(f"@param {name} is not an argument; {suggest(name, names)}")
     if "output" in names or len(set(names)) < len(names):
         raise UsageError(

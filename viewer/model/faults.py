@@ -65,7 +65,7 @@ class Fault:
         return cls(kind, int(np.count_nonzero(is_faulty)), (x, y), size)
 
     def __str__(self) -> str:
-        if self.kind not in _WORDING:
+        if self.kind not in _WORDING or self.first is None:
             return self.detail
         what = _WORDING[self.kind].format(f"{self.count:,} pixel{'s' * (self.count != 1)}")
         return f"{what}, first at {self.first}{f', which is {self.detail}' if self.detail else ''}"

@@ -9,14 +9,9 @@ import functools
 import re
 from dataclasses import dataclass
 
-_LENGTH_NAME = re.compile(r"(?i)n|len|length|size|count|(n|num|total)_?(pixels|elements|items)?|\w+_?count")
 _GROUP_MACRO = re.compile(
-    r"define[ \t]+(?:TILE|BLOCK|GROUP|WG|WORK_?GROUP|LOCAL)_?(?:SIZE|DIM)?_?(X|Y|W|H|WIDTH|HEIGHT)?"
+    r"define[ \t]+((?:TILE|BLOCK|GROUP|WG|WORK_?GROUP|LOCAL)_?(?:SIZE|DIM)?_?(X|Y|W|H|WIDTH|HEIGHT)?)"
     r"[ \t]+\(?([1-9]\d{0,3})\b"
-)
-_DIVIDES_BY_SIZE = re.compile(
-    r"(?i)/=?[\s(]{0,20}(?:(?:convert_)?float2?[\s()]{1,20})?"
-    r"(?:get_image_(?:width|dim)|get_global_size|\w{0,20}(?:width|size|dims?|cols)\b|w\b)"
 )
 
 
@@ -39,12 +34,12 @@ class Habits:
         is_placed_by_group = self._has(r"\bget_group_id\b") and not self._has(r"\bget_local_size\b")
         return is_placed_by_group or self._has(r"\b(?:barrier|async_work_group_\w+)\s*\(")
 
-    @functools.cached_property
-    def group(self) -> tuple[int, int] | None:
+    def group(self, *, only_if_used: bool) -> tuple[int, int] | None:
         """The width and height that a macro such as `TILE_SIZE` gives its work-groups."""
         sides: dict[str, int] = {}
-        for ending, side in _GROUP_MACRO.findall(self.code):
-            sides.setdefault({"W": "X", "H": "Y"}.get(ending[:1], ending[:1]), int(side))
+        for name, (ending, side) in {name: rest for name, *rest in _GROUP_MACRO.findall(self.code)}.items():
+            if not only_if_used or len(re.findall(rf"\b{name}\b", self.code)) > 1:
+                sides.setdefault({"W": "X", "H": "Y"}.get(ending[:1], ending[:1]), int(side))
         either = next(iter(sides.values()), None)
         return (sides.get("X", either), sides.get("Y", either)) if either else None
 
@@ -58,24 +53,12 @@ class Habits:
     def multiplies(self, first: str, second: str) -> bool:
         return self._has(rf"\b(?:{first}\s*\*\s*{second}|{second}\s*\*\s*{first})\b")
 
-    def stops_at(self, name: str) -> bool:
-        """Whether `name` is the `n` of `if (i < n)`."""
-        return bool(_LENGTH_NAME.fullmatch(name)) and self._has(
-            rf"\bif\s*\(\s*(?:\w+|get_global_id\(0\))\s*(?:<|>=)\s*{name}\s*\)"
-        )
-
     def image_access(self, name: str) -> str:
         """`f`, `ui` or `i`: the ending of the functions that read or write the image `name`."""
         calls = re.findall(r"\b(?:read|write)_image(f|ui|i)\s*\(\s*(\w+)", self.code)
         # A helper function may know the image by another name.
         endings = {ending for ending, image in calls if image == name} or {ending for ending, _ in calls}
         return "f" if "f" in endings or not endings else max(endings)
-
-    def normalises(self, sampler: str) -> bool:
-        """Whether the coordinates that go with `sampler` seem to run from 0 to 1."""
-        places = re.findall(rf"\bread_image\w{{1,2}}\s*\(\s*\w+\s*,\s*{sampler}\s*,[\s(]*(\w+)", self.code)
-        whole = {"int2", "convert_int2", *re.findall(r"\bint2\s+(\w+)", self.code)}
-        return not (places and whole.issuperset(places)) and bool(_DIVIDES_BY_SIZE.search(self.code))
 
     def _has(self, pattern: str) -> bool:
         return re.search(pattern, self.code) is not None

@@ -19,6 +19,7 @@ Value = int | float | str | tuple[float, ...]
 Kind = Literal["int", "float", "choice", "list", "picture"]
 
 _FLAGS = ("odd", "log", "pixels", "list", "square")
+_NUMBERS = re.compile(r"\s*(?:[-+.\d][-+.,\deEfF]*+\s*)*+")
 _LARGEST_FLOAT32 = 3.4028234e38
 
 
@@ -44,8 +45,8 @@ class Parameter:
 
     def annotated(self, annotation: str) -> Parameter:
         """With what follows `@param NAME`: `[MIN..MAX | a|b|c] [FLAG...] [= DEFAULT] [: HELP]`."""
-        if is_prose(annotation):
-            return replace(self, help=annotation.strip(" -"))
+        if is_prose(annotation, has_choices=self.kind == "choice"):
+            return replace(self, help=annotation.strip(" -="))
         head, _, help_text = annotation.partition(":")
         head, _, default = head.partition("=")
         result = replace(self, help=help_text.strip())
@@ -75,9 +76,7 @@ class Parameter:
             case "choice":
                 return as_choice(value, self.choices, self.name)
             case "picture":
-                if not isinstance(value, str | Path) or not re.fullmatch(r"[^\0]+", str(value)):
-                    raise UsageError(f"{self.name} must be a picture's path, not {shown(value)}")
-                return os.path.normpath((folder or Path.cwd()) / value)
+                return self._checked_path(value, folder or Path.cwd())
             case "list":
                 return self._checked_list(as_numbers(value, self.name))
         number = as_integer(value, self.name) if self.kind == "int" else as_number(value, self.name)
@@ -144,6 +143,17 @@ class Parameter:
                 f"{self.name} must be {self.describe() if low <= number <= high else allowed}, not {number:g}"
             )
 
+    def _checked_path(self, value: object, folder: Path) -> str:
+        is_numbers = isinstance(value, str) and value.strip() and _NUMBERS.fullmatch(value)
+        if isinstance(value, list | tuple) or (is_numbers and not os.path.lexists(folder / str(value))):
+            raise UsageError(
+                f"{self.name} must be a picture's path, not {shown(value)}; "
+                f"for a buffer of numbers, add // @param {self.name} list"
+            )
+        if not isinstance(value, str | Path) or not re.fullmatch(r"[^\0]+", str(value)):
+            raise UsageError(f"{self.name} must be a picture's path, not {shown(value)}")
+        return os.path.normpath(folder / value)
+
     def _checked_list(self, numbers: tuple[float, ...]) -> tuple[float, ...]:
         side = math.isqrt(len(numbers))
         if "square" in self.flags and (side * side != len(numbers) or side % 2 == 0):
@@ -159,13 +169,24 @@ class Parameter:
         return numbers
 
 
-def is_prose(annotation: str) -> bool:
+def is_prose(annotation: str, *, has_choices: bool = False) -> bool:
     """Whether what follows `@param NAME` is a description alone, as Doxygen has it."""
-    head, equals, _ = annotation.partition(":")[0].partition("=")
+    head, equals, default = annotation.partition(":")[0].partition("=")
     words = head.split()
-    if not words or re.match(r"[-+.\d]+\.\.|\w+\|", words[0]) or (equals and len(words) <= 2):
-        return False
-    return not all(word in _FLAGS or ".." in word or "|" in word for word in words)
+    strange = [word for word in words if not (word in _FLAGS or ".." in word or "|" in word)]
+    # One strange word beside a range or a default is more likely a misspelt flag.
+    if words and re.match(r"[-+.\d]+\.\.|\w+\|", words[0]):
+        return not equals and len(strange) > 1
+    if not equals:
+        return bool(strange)
+    is_choice = (has_choices or "|" in head) and len(default.split()) == 1
+    return not (is_choice or _NUMBERS.fullmatch(default)) or (len(words) > 2 and bool(strange))
+
+
+def gives_values(annotation: str, *, has_choices: bool = False) -> bool:
+    """Whether it has a range, choices or a default. A flag alone may be prose: `@param width pixels`."""
+    is_given = re.search(r"\.\.|[|=]", annotation.partition(":")[0])
+    return bool(is_given) and not is_prose(annotation, has_choices=has_choices)
 
 
 def value_text(value: Value) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from viewer.model import naming
 from viewer.model.errors import UsageError
 from viewer.model.habits import Habits
+from viewer.model.indexing import Indexing
 from viewer.model.signature import Argument
 
 Shape = Literal["image", "buffer", "flat", "native"]
@@ -36,15 +37,7 @@ SUPPORTED_SIGNATURES = (
     "  where T is uchar, ushort, float or a 4-vector of one"
 )
 
-_SIDES: dict[Role, set[str]] = {
-    "width": {"width", "w", "cols", "ncols", "columns", "nx", "sizex", "xsize", "dimx", "xdim"},
-    "height": {"height", "h", "rows", "nrows", "ny", "sizey", "ysize", "dimy", "ydim"},
-}
-_OUTPUT_SIDES: dict[Role, Role] = {"width": "output_width", "height": "output_height"}
-_INPUT_WORDS = {"src", "source", "in", "input", "old", "orig", "original"}
-_OUTPUT_WORDS = {"dst", "dest", "destination", "out", "output", "result", "target", "new"}
-_PICTURE_WORDS = {"image", "img", "im", "picture", "pic", "frame", "i", "ui", "u", "n", "num", "dev"}
-_TABLE_WORDS = {"filter", "mask", "weights", "coeffs", "lut", "table"}
+_SIDES: tuple[Role, Role] = ("width", "height")
 
 
 def assign_roles(
@@ -59,11 +52,14 @@ def assign_roles(
     writable = [a for a in pictures if a.is_writable]
     if len(pictures) < 2 or not writable:
         raise unsupported("needs a source and a destination")
-    # Textbooks often leave const off their inputs. Unless the names say otherwise, the output comes last.
-    destination = max(reversed(writable), key=lambda a: (a.is_image, _leaning(a)))
+    destination = _find_destination(writable, habits)
     source = min(
         (a for a in pictures if a is not destination),
-        key=lambda a: (a.is_image != destination.is_image, "constant" in a.qualifiers, _is_table(a)),
+        key=lambda a: (
+            a.is_image != destination.is_image,
+            "constant" in a.qualifiers,
+            naming.is_table(a.name),
+        ),
     )
     if source.is_image != destination.is_image or (source.type == "pixel") != (destination.type == "pixel"):
         raise unsupported(f"reads {source.type} but writes {destination.type}")
@@ -86,7 +82,7 @@ def assign_roles(
             roles[argument] = "sampler"
         elif argument.name in lists and argument.is_integer:
             roles[argument] = "count"
-        elif shape == "flat" and argument in integers and habits.stops_at(argument.name):
+        elif shape == "flat" and argument in integers and _is_element_count(argument.name, habits):
             roles[argument] = "elements"
         elif argument in pictures or (
             argument.number_type and (argument.is_buffer or not argument.is_pointer)
@@ -100,45 +96,64 @@ def assign_roles(
     return shape, tuple((argument, roles[argument]) for argument in arguments)
 
 
-def _words(argument: Argument) -> list[str]:
-    """`imageWidth` and `image_width` alike are `image` and `width`."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", argument.name)]
+def _find_destination(writable: Sequence[Argument], habits: Habits) -> Argument:
+    """Textbooks often leave const off their inputs. If neither code nor names tell, it comes last."""
+    if len(writable) == 1:
+        return writable[0]
+    indexing = Indexing(habits.code)
+
+    def likelihood(argument: Argument) -> tuple[int, ...]:
+        name = argument.name
+        return (
+            argument.is_image,
+            -indexing.is_only_read(name),
+            naming.leaning(name),
+            indexing.is_assigned(name),
+        )
+
+    return max(reversed(writable), key=likelihood)
 
 
-def _is_table(argument: Argument) -> bool:
-    return not _TABLE_WORDS.isdisjoint(_words(argument))
-
-
-def _leaning(argument: Argument) -> int:
-    """1 for an output's name, -1 for an input's."""
-    words = set(_words(argument))
-    return bool(words & _OUTPUT_WORDS) - bool(words & (_INPUT_WORDS | _TABLE_WORDS))
-
-
-def _named_side(argument: Argument) -> Role | None:
-    """A `filterWidth` is no side of the picture."""
-    spelt = re.sub(
-        r"^(image|img|src|dst|in|out|num)(?=width|height|cols|rows|[wh]$)", r"\1 ", argument.name.lower()
-    )
-    words = spelt.split() if " " in spelt else _words(argument)
-    rest = "".join(word for word in words if word not in _INPUT_WORDS | _OUTPUT_WORDS | _PICTURE_WORDS)
-    for side, names in _SIDES.items():
-        if rest in names or "".join(words) in names:
-            return side if _OUTPUT_WORDS.isdisjoint(words) else _OUTPUT_SIDES[side]
-    return None
+def _is_element_count(name: str, habits: Habits) -> bool:
+    return naming.is_length(name) and name in Indexing(habits.code).limits(0)
 
 
 def _find_sides(integers: Sequence[Argument], habits: Habits, source: Argument) -> dict[Argument, Role]:
-    """By their names wherever they stand; else, for buffers, they are the first two integers."""
+    """By their names wherever they stand; else, for buffers, by their use or their order."""
     found: dict[Role, Argument] = {}
     for argument in integers:
-        if side := _named_side(argument):
+        if side := naming.side(argument.name):
             found.setdefault(side, argument)
-    needs_width = not source.is_image and habits.uses_rows and not habits.asks_size
-    if not found and needs_width:
-        return dict(zip(integers, _SIDES, strict=False))
+    sides = {argument: side for side, argument in found.items()}
+    if len(found) > 1:
+        return sides
+    if source.is_image:
+        return {}
+    indexing = Indexing(habits.code)
+    if habits.uses_rows and not habits.asks_size:
+        return sides or dict(zip(_unnamed_sides(integers, indexing, source), _SIDES, strict=False))
     # Alone, a `width` is as likely to be that of a line.
-    return {argument: side for side, argument in found.items()} if len(found) > 1 or needs_width else {}
+    strides = {stride.name for stride in indexing.strides(source.name) if stride.row_axes}
+    return sides if "width" in found and found["width"].name in strides else {}
+
+
+def _unnamed_sides(integers: Sequence[Argument], indexing: Indexing, source: Argument) -> list[Argument]:
+    """The width, then the height: the first two, unless the source's index or the guards say otherwise."""
+    limits = [[a for a in integers if a.name in names] for names in map(indexing.limits, (0, 1))]
+    widths = {
+        (argument, int(stride.row_axes == {1}))
+        for stride in indexing.strides(source.name)
+        for argument in integers
+        if argument.name == stride.name and stride.row_axes
+    }
+    if len(widths) == 1:
+        width, row_axis = widths.pop()
+        # One that is neither first nor guarded may be a pitch.
+        if width in (*integers[:2], *limits[1 - row_axis]):
+            others = [a for a in (*limits[row_axis], *integers) if a != width]
+            return [width, *others[:1]]
+    is_swapped = len(integers) > 1 and limits == [[integers[1]], [integers[0]]]
+    return list(integers[1::-1] if is_swapped else integers[:2])
 
 
 def _shape(source: Argument, sides: dict[Role, str], habits: Habits) -> Shape:
@@ -146,7 +161,8 @@ def _shape(source: Argument, sides: dict[Role, str], habits: Habits) -> Shape:
         return "image" if source.is_image else "native"
     if habits.uses_rows:
         return "buffer"
-    counts_pixels = (
-        "width" in sides and "height" in sides and habits.multiplies(sides["width"], sides["height"])
+    counts_pixels = "width" in sides and (
+        ("height" in sides and habits.multiplies(sides["width"], sides["height"]))
+        or Indexing(habits.code).splits_by(sides.get("output_width", sides["width"]))
     )
     return "buffer" if sides and not counts_pixels else "flat"

@@ -5,8 +5,11 @@ Names come from the source, since PoCL renames an argument that is also a built-
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass
+
+from viewer.model.conditionals import live_lines
 
 INTEGER_RANGES = {
     f"{prefix}{name}": (0, 2**bits - 1) if prefix else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
@@ -112,20 +115,10 @@ def _after_body(text: str) -> str:
     return ""
 
 
+@functools.lru_cache(1)
 def _plain(code: str) -> str:
-    """Without attributes, and without what `#if 0` turns off."""
-    lines, depth = [], 0
-    for line in code.replace("\\\n", "").split("\n"):
-        words = line.replace("#", "# ", 1).split()
-        directive = words[1] if len(words) > 1 and words[0] == "#" else ""
-        if not depth:
-            depth = int(words == ["#", "if", "0"])
-            lines.append(line)
-        elif directive.startswith("if"):
-            depth += 1
-        elif directive == "endif" or (depth == 1 and directive in ("else", "elif")):
-            depth -= 1
-    return _ATTRIBUTE.sub(" ", "\n".join(lines))
+    """Without attributes, and without what `#if` turns off."""
+    return _ATTRIBUTE.sub(" ", "\n".join(live_lines(code)))
 
 
 def _argument(text: str, aliases: dict[str, list[str]]) -> Argument:

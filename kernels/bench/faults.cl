@@ -36,13 +36,26 @@ kernel void find_faults(global const uchar *first, global const uchar *shuffled,
     faults[y * width + x] |= found;
 }
 
-// Paints faults on a colour picture of floats. `colours` has one for each bit; the lowest bit set wins.
-// The faults are stretched if a later filter has changed the picture's size.
-kernel void paint_faults(global const float4 *src, global float4 *dst, int width, int height,
-                         global const uchar *faults, int2 size, constant float4 *colours)
+// Gives each square of `dot` pixels a side all the faults that are in it. `size` is that of `faults`.
+kernel void gather_faults(global const uchar *faults, global uchar *dots, int width, int height, int2 size, int dot)
 {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= width || y >= height) return;
-    const int found = faults[(long)y * size.y / height * size.x + (long)x * size.x / width];
+    uchar found = 0;
+    for (int row = y * dot; row < min((y + 1) * dot, size.y); row++)
+        for (int column = x * dot; column < min((x + 1) * dot, size.x); column++)
+            found |= faults[row * size.x + column];
+    dots[y * width + x] = found;
+}
+
+// Paints faults on a colour picture of floats. `colours` has one for each bit; the lowest bit set wins.
+// The faults, gathered from a picture of `size`, are stretched if a later filter has changed that.
+kernel void paint_faults(global const float4 *src, global float4 *dst, int width, int height,
+                         global const uchar *dots, int2 size, int dot, constant float4 *colours)
+{
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= width || y >= height) return;
+    const int column = (long)x * size.x / width, row = (long)y * size.y / height;
+    const int found = dots[row / dot * ((size.x + dot - 1) / dot) + column / dot];
     dst[y * width + x] = found ? colours[31 - clz(found & -found)] : src[y * width + x];
 }

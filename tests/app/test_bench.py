@@ -1,14 +1,16 @@
 import contextlib
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.support import kernels
-from tests.support.display import environment, eventually, opened, picture_on_screen
-from tests.support.kernels import buffer_kernel, saved
+from tests.support.display import environment, eventually, opened, picture_on_screen, show
+from tests.support.interface import using
+from tests.support.kernels import buffer_kernel, image_kernel, saved
 from tests.support.pictures import RGB8, noise
 from viewer.app.application import Application, Settings
 from viewer.display.events import Drop
@@ -16,6 +18,8 @@ from viewer.engine.loading import Load
 from viewer.engine.opening import ReadOptions
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
+from viewer.model.step import FilterStep
+from viewer.model.view import View
 
 PIXELS = noise(160, 120, RGB8) // 4
 ADD = '// @param level 0..100 = 10\n#include "sign.h"\n' + buffer_kernel(
@@ -144,6 +148,48 @@ def test_faults_are_marked_on_request(tmp_path):
         assert "faults" not in app.workspace.notes
 
 
+def test_no_fault_is_claimed_only_for_what_was_checked(tmp_path):
+    with opened(PIXELS, filters=[saved(tmp_path, image_kernel("write_imagef(dst, at, c);"))]) as app:
+        app.press(["k"])
+        until(app, lambda: "outside the image are not checked" in app.workspace.notes.get("faults", ""))
+        saved(tmp_path, "")
+        until(app, lambda: app.workspace.problems)
+        assert "faults" not in app.workspace.notes
+
+
+def test_the_mark_of_one_pixel_shows_at_any_zoom(tmp_path):
+    path = saved(tmp_path, buffer_kernel("if (x != 801 || y != 603) dst[i] = src[i];"))
+    with opened(np.zeros((1200, 1600, 3), np.uint8), filters=[path]) as app:
+        app.press(["k"])
+        shown = picture_on_screen(app)
+        assert np.count_nonzero((shown[..., ::2] > 200).all(axis=2)) >= 4
+        assert shown[55:66, 75:86].sum() == shown.sum()
+        app.workspace.view = View(1)
+        until(app, lambda: np.count_nonzero(picture_on_screen(app).any(axis=2)) == 1)
+
+
+def test_a_new_parameter_with_no_default_is_loaded_once_its_control_is_set(tmp_path):
+    with using(PIXELS, filters=[saved(tmp_path, kernels.INVERT)]) as user:
+        app = user.app
+        saved(tmp_path, "// @param v 0..200\n" + buffer_kernel("dst[i] = (uchar4)(v);", ", int v"))
+        until(app, lambda: "v has no value" in app.workspace.problems.get("kernel", ""))
+        user.click("##v")
+        until(app, lambda: not app.workspace.problems)
+        assert 90 < settings_of(app)["v"] < 110
+        x, y = app.workspace.placement.picture.x + 200, app.workspace.placement.picture.y + 200
+        until(app, lambda: (app.screenshot()[y, x] == settings_of(app)["v"]).all())
+
+
+def test_a_kernel_is_tried_again_for_a_larger_picture(tmp_path):
+    path = saved(tmp_path, buffer_kernel("dst[i + (y > 200 ? (long)width << 22 : 0)] = ~src[i];"))
+    with opened(PIXELS, filters=[path]) as app:
+        show(app, np.full((300, 400, 3), 9, np.uint8), filters=[path])
+        until(app, lambda: "not loaded" in app.workspace.problems.get("stages", ""))
+        assert (picture_on_screen(app) == 9).all()
+        show(app, PIXELS, filters=[path])
+        shows(app, 255 - PIXELS)
+
+
 def test_without_a_kernel_the_bench_is_not_even_imported():
     script = """if True:
         import sys, viewer
@@ -178,7 +224,8 @@ def test_an_edit_is_offered_back_after_a_crash_and_only_then(tmp_path):
     with attended(picture) as app:
         assert "a.png" in app.workspace.offer.text
         app.press(["y"])
-        assert app.workspace.edit == Edit(rotate=2, filters=[kernel])
+        assert app.workspace.edit == Edit(rotate=2, filters=[replace(FilterStep.of(kernel), enabled=False)])
+        assert "mine.cl off" in app.workspace.messages.recent[-1].text
         with attended(picture) as second:
             assert second.workspace.offer is None
         app.screen.make_current()

@@ -163,8 +163,14 @@ def test_against_a_reference(check, tmp_path):
 )
 def test_a_bad_reference_is_named(check, tmp_path, capsys, script, message):
     saved(tmp_path, script, "ref.py")
-    assert main(["check", f"{saved(tmp_path, IMAGES)}:bug=0", "in.png", "--reference", "ref.py"]) == 1
-    assert message in capsys.readouterr().err
+    assert (
+        main(["check", f"{saved(tmp_path, IMAGES)}:bug=0", "in.png", "--reference", "ref.py", "--json"]) == 1
+    )
+    printed = capsys.readouterr()
+    (fault,) = json.loads(printed.out)["faults"]
+    assert fault["kind"] == "reference"
+    assert message in fault["message"]
+    assert message in printed.err
 
 
 @pytest.mark.parametrize("words", ["gray --tolerance 1", "gray --timeout 0", "mine.cl", "gray --marks a.xyz"])
@@ -177,6 +183,8 @@ def test_the_report_in_words_and_the_marks(check, tmp_path):
     done = clview("check", f"{saved(tmp_path, IMAGES)}:bug=1", "in.png", "--marks", "marks.png")
     assert (done.returncode, done.stderr) == (1, "")
     assert "unwritten at 40x24: 24 pixels never written, first at (7, 0)" in done.stdout
+    assert "launch: 40x24 work-items, one to a pixel" in done.stdout
+    assert "src as source, dst as destination" in done.stdout
     expected = PIXELS.copy()
     expected[:, 7] = 255, 0, 255
     assert np.array_equal(Image.open("marks.png"), expected)

@@ -14,7 +14,7 @@ from tests.support.kernels import SAMPLER, buffer_kernel, image_kernel, saved
 from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
 from viewer.compute import launching
-from viewer.engine import trial
+from viewer.engine import passes, trial
 from viewer.model import catalog
 from viewer.model.errors import KernelError, LimitError
 from viewer.model.pixels import PixelFormat
@@ -65,6 +65,25 @@ __kernel void tiled(__global const uchar *src, __global uchar *dst, int width, i
     tile[3 - get_local_id(1)][7 - get_local_id(0)] = inside ? src[y * width + x] : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (inside) dst[y * width + x] = tile[3 - y % 4][7 - x % 8];
+}
+__kernel void row_first(__global uchar *B, __global uchar *A, int M, int N) {
+    int row = get_global_id(0), col = get_global_id(1);
+    if (row < M && col < N) B[row * N + col] = A[row * N + N - 1 - col];
+}
+__kernel void split(__global const uchar *src, __global uchar *dst, int width, int height) {
+    int x = get_global_id(0) % width, y = get_global_id(0) / width;
+    dst[y * width + x] = src[(height - 1 - y) * width + x];
+}
+__kernel void by_rows(__global const uchar *src, __global uchar *dst, int width, int height) {
+    uchar sum = 0;
+    for (int x = 0, y = get_global_id(0); x < width; x++) dst[y * width + x] = sum += src[y * width + x];
+}
+__kernel void sized_by_launch(__global const uchar *src, __global uchar *dst) {
+    __local uchar tile[4][8];
+    int x = get_global_id(0), y = get_global_id(1), w = get_global_size(0);
+    tile[get_local_id(1)][get_local_id(0)] = src[y * w + w - 1 - x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    dst[y * w + x] = tile[get_local_id(1)][get_local_id(0)];
 }
 __kernel void halve(__global const uchar4 *src, __global uchar4 *dst, int srcWidth, int srcH, int dstWidth) {
     int x = get_global_id(0), y = get_global_id(1);
@@ -126,6 +145,10 @@ def test_buffer_kernels_of_every_habit(book, size):
     assert np.array_equal(book("counted", rgba), rgba[..., [2, 1, 0, 3]])
     assert np.array_equal(book("grouped", grey), grey)
     assert np.array_equal(book("tiled", grey), grey)
+    assert np.array_equal(book("row_first", grey), grey[:, ::-1])
+    assert np.array_equal(book("split", grey), grey[::-1])
+    assert np.array_equal(book("by_rows", grey), grey.cumsum(1, np.uint8))
+    assert np.array_equal(book("sized_by_launch", grey), grey[:, ::-1])
 
 
 def test_a_length_can_still_be_given(book):
@@ -281,6 +304,6 @@ def test_a_bad_kernel_is_reported_and_nothing_else_is_printed(
 
 def test_a_build_that_passed_is_not_tried_again(tmp_path, device, monkeypatch):
     first = render_on(device, noise(8, 8), filters=[saved(tmp_path, kernels.INVERT)])
-    monkeypatch.setattr(trial, "_passed", set())
+    monkeypatch.setattr(passes, "_passed", {})
     monkeypatch.setattr(trial, "Sandbox", None)
     assert np.array_equal(render_on(device, noise(8, 8), filters=[tmp_path / "mine.cl"]), first)

@@ -13,6 +13,7 @@ from viewer.compute.device import NotBuilt, Stopwatch
 from viewer.compute.driver import OutOfMemoryError, driver_errors
 from viewer.compute.present import Presentation
 from viewer.compute.preview import Preview, Shot
+from viewer.compute.source import Source
 from viewer.compute.turns import Busy
 from viewer.display.painter import Painter
 from viewer.model import moves
@@ -46,6 +47,7 @@ class Picture:
         self._inputs: object = None
         self._stages: tuple[Stage, ...] = ()
         self._stages_for: object = None
+        self._stages_kind: object = None
         self._placement: Placement | None = None
         self._taken_for: object = None
         self._settle_at_s: float | None = None
@@ -128,7 +130,7 @@ class Picture:
         """Tell the preview what is wanted, if that has changed."""
         workspace = self._workspace
         edit, comparison, viewport = workspace.shown_edit, workspace.look.comparison, workspace.viewport
-        self._update_stages(edit)
+        self._update_stages(edit, document.source)
         inputs = document.source, self._stages, edit, workspace.view, viewport, comparison, workspace.marked
         if inputs == self._inputs:
             return
@@ -151,10 +153,12 @@ class Picture:
         elif is_new_picture:
             self.preview.wait(_PATIENCE_S)
 
-    def _update_stages(self, edit: Edit) -> None:
-        """While the filters cannot be had, the last good ones stay."""
+    def _update_stages(self, edit: Edit, source: Source) -> None:
+        """While the filters cannot be had, the last good ones stay, for pictures like their own."""
         workspace = self._workspace
-        if (key := (edit.filters, workspace.stages_version)) != self._stages_for:
+        if (kind := (source.size, source.format)) != self._stages_kind:
+            self._stages, self._stages_kind = (), kind
+        if (key := (edit.filters, workspace.stages_version, kind)) != self._stages_for:
             self._stages_for = key
             try:
                 if (stages := workspace.find_stages(edit)) is not None:

@@ -50,7 +50,7 @@ def run(options: Namespace) -> int:
     if options.error_map and verdict.comparison:
         write_picture(Path(options.error_map), verdict.comparison.error_map(), force=options.force)
     for fault in verdict.faults:
-        if fault.kind == "compile":
+        if fault.kind in ("compile", "reference") and fault.first is None:
             _log.error("%s", fault)
     if options.json:
         print(json.dumps(verdict.as_json(), indent=2))
@@ -70,6 +70,8 @@ def _lines(verdict: Verdict) -> Iterator[str]:
             f"  against the reference: largest error {comparison.largest_error:g} "
             f"(tolerance {comparison.tolerance:g}), PSNR {comparison.psnr_db:.1f} dB"
         )
+    if verdict.launch:
+        yield f"  launch: {verdict.launch}"
     if verdict.outcome:
         yield f"  time on the device: {verdict.outcome.device_ms:.3f} ms at {verdict.sizes[0]}"
     if verdict.sizes:

@@ -7,8 +7,9 @@ import argparse
 _LIMITS = """\
 It finds compile errors, crashes, hangs, pixels never written, NaN and infinity, writes and reads
 out of bounds, results that differ from run to run, and a wrong @reach. The exit status is then 1.
-It cannot find a fault that these pictures and values do not bring out, a read whose value is unused,
-misuse of local or private memory, every race, or, without --reference, a wrong answer."""
+It cannot find a fault that these pictures and values do not bring out, a read whose value is unused
+or that is outside an image, misuse of local or private memory, every race, or, without --reference,
+a wrong answer."""
 
 
 def add_check_options(parser: argparse.ArgumentParser) -> None:

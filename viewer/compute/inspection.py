@@ -17,6 +17,7 @@ from viewer.compute.driver import enqueue_copy
 from viewer.compute.harness import Fenced, Harness, fill_bytes
 from viewer.compute.surface import Surface
 from viewer.model.faults import MARKS, Fault
+from viewer.model.geometry import Size
 from viewer.model.pixels import PixelFormat
 
 # As floats, the first is all but 0 and the second is huge, and neither is NaN.
@@ -59,24 +60,37 @@ def inspect(harness: Harness, call: FilterCall, *, allow_not_finite: bool = Fals
     return Inspection(result, marks, tuple(fault for fault in faults if fault.count))
 
 
-def overwritten(device: Device, fenced: Fenced) -> npt.NDArray[np.intp]:
-    """The indices, negative or past the end, of the elements in the margins that have been written."""
-    indices = []
-    for start in (-fenced.margin_bytes, fenced.inner_bytes) if fenced.margin_bytes else ():
-        margin = np.empty(fenced.margin_bytes, np.uint8)
+def overwritten(device: Device, fenced: Fenced, allowed_bytes: int = 0) -> npt.NDArray[np.intp]:
+    """The indices, negative or past the end, of the elements in the margins that have been written.
+
+    The `allowed_bytes` next to the picture are passed over.
+    """
+    indices, nbytes = [], fenced.margin_bytes - allowed_bytes
+    for start in (-fenced.margin_bytes, fenced.inner_bytes + allowed_bytes) if nbytes > 0 else ():
+        margin = np.empty(nbytes, np.uint8)
         enqueue_copy(device.queue, margin, fenced.whole.memory, src_offset=fenced.margin_bytes + start)
         indices.append((np.flatnonzero(margin != fenced.fill) + start) // fenced.format.device_bytes)
     return np.concatenate(indices) if indices else np.empty(0, np.intp)
 
 
-def painted(device: Device, picture: Surface, marks: Surface, white: float = 1.0) -> Surface:
-    """`picture` in colour, with the `marks` on it. `white` is the value that is shown as white."""
+def painted(device: Device, picture: Surface, marks: Surface, white: float = 1.0, dot_px: int = 1) -> Surface:
+    """`picture` in colour, with the `marks` on it. `white` is the value that is shown as white.
+
+    A mark fills its square in a grid of side `dot_px`, so that it outlasts the picture's shrinking.
+    """
+    dots = marks
+    if dot_px > 1:
+        dots = device.surface(Size(*(-(-side // dot_px) for side in marks.size)).rect, _BITS)
+        gather = device.kernel("bench/faults.cl", "gather_faults")
+        device.launch_pixels(gather, dots.size, marks, dots, *dots.size, ints(*marks.size), dot_px)
     pixel = PixelFormat(4 if picture.format.has_alpha else 3, picture.format.sample)
     floats = convert(device, picture, pixel.with_sample("float32"))
     result = device.surface(picture.rect, floats.format)
     colours = np.array([(*(white * level for level in mark.rgb), 1) for mark in MARKS.values()], np.float32)
     kernel, table = device.kernel("bench/faults.cl", "paint_faults"), transfer.upload_bytes(device, colours)
-    device.launch_pixels(kernel, picture.size, floats, result, *picture.size, marks, ints(*marks.size), table)
+    device.launch_pixels(
+        kernel, picture.size, floats, result, *picture.size, dots, ints(*marks.size), dot_px, table
+    )
     return convert(device, result, pixel)
 
 

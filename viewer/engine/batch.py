@@ -58,6 +58,8 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
         except MemoryError:
             return f"{name}: there is not enough memory for it"
         except ViewerError as error:
+            if error is converter.refusal:
+                raise
             return str(error) if str(error).startswith(name) else f"{name}: {error}"
         return None
 

@@ -83,7 +83,7 @@ class _Export:
         self._opened = opened
         self._edit = edit
         self._progress = progress
-        self._stages = StageLoader(device).stages(edit)
+        self._stages = StageLoader(device).stages(edit, frame_source(device, opened.frame))
         self._clip = opened.clip if opened.options.frame is None else None
 
     def to_pictures(self, numbering: Numbering, force: bool, quality: int | None) -> None:

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from viewer.compute.chain import Stage
 from viewer.compute.device import Device
 from viewer.compute.export import edited, to_array
+from viewer.compute.source import Source
 from viewer.engine.clip_export import export_clip, holds_clip
 from viewer.engine.frames import frame_source
 from viewer.engine.opening import ReadOptions, open_input
@@ -17,6 +19,7 @@ from viewer.engine.stages import StageLoader
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import check_destination, write_picture
 from viewer.model.edit import Edit
+from viewer.model.errors import KernelError
 
 Progress = Callable[[int, int | None], None]
 """Given the frames done, and how many there are if that is known."""
@@ -35,7 +38,11 @@ class Converter:
     force: bool = False
 
     def __post_init__(self) -> None:
-        self._stages = StageLoader(self.device).stages(self.edit)
+        self.refusal: KernelError | None = None
+        """Why a kernel failed its trial. No more files are converted after that."""
+        self._loader = StageLoader(self.device)
+        # A missing file is told at once. A trial waits for a picture, since its size matters.
+        self._loader.stages(self.edit, vet=False)
         self._device_turn = threading.Lock()
 
     def convert(
@@ -52,6 +59,8 @@ class Converter:
             for note in opened.notes:
                 _log.info("%s", note)
             with self._device_turn:
+                picture = frame_source(self.device, opened.frame)
+                stages = self._stages(picture)
                 if holds_yuv(output) or (may_hold_clip and opened.clip):
                     export_clip(
                         self.device,
@@ -63,7 +72,15 @@ class Converter:
                         progress=progress,
                     )
                     return
-                pixels = to_array(edited(frame_source(self.device, opened.frame), self._stages, self.edit))
+                pixels = to_array(edited(picture, stages, self.edit))
             metadata = opened.metadata
-        del opened  # The encoder may need the room.
+        del opened, picture  # The encoder may need the room.
         write_picture(output, pixels, metadata, quality=self.quality, force=self.force)
+
+    def _stages(self, picture: Source) -> tuple[Stage, ...]:
+        if self.refusal is None:
+            try:
+                return self._loader.stages(self.edit, picture)
+            except KernelError as error:
+                self.refusal = error
+        raise self.refusal

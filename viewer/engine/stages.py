@@ -26,8 +26,11 @@ class StageLoader:
         self._declarations: dict[FilterStep, Declaration] = {}
         self._pictures: dict[str, Source] = {}
 
-    def stages(self, edit: Edit, source: Source | None = None) -> tuple[Stage, ...]:
-        """`source`, the picture to be filtered, makes for a truer and quicker trial of a user's kernel."""
+    def stages(self, edit: Edit, source: Source | None = None, *, vet: bool = True) -> tuple[Stage, ...]:
+        """`source`, the picture to be filtered, makes for a truer trial of a user's kernel.
+
+        Without `vet` there is no trial, and the stages must not be run.
+        """
         declarations: dict[FilterStep, Declaration] = {}
         pictures: dict[str, Source] = {}
         stages: list[Stage] = []
@@ -37,7 +40,7 @@ class StageLoader:
             else:
                 declaration = declarations[step] = self._declarations.get(step) or step.declaration()
             step = step.bound(declaration, step.params)
-            if not (self._declare or declaration.is_built_in):
+            if vet and not (self._declare or declaration.is_built_in):
                 self._vet(step, declaration, edit, source)
             paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
             for path in paths.values():
@@ -51,8 +54,9 @@ class StageLoader:
     def _vet(self, step: FilterStep, declaration: Declaration, edit: Edit, source: Source | None) -> None:
         from viewer.engine import trial
 
-        if not trial.has_passed(self._device, declaration):
-            trial.vet(self._device, declaration, step.params, trial.Meeting.of(step, edit, source))
+        case = self._device, declaration, step.params, trial.Meeting.of(step, edit, source)
+        if not trial.has_passed(*case):
+            trial.vet(*case)
 
     def _open(self, path: Path) -> Source:
         from viewer.media.reading import read_picture

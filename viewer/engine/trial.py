@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
-import hashlib
 import itertools
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +13,12 @@ from viewer.compute.call import FilterCall
 from viewer.compute.device import Device
 from viewer.compute.harness import Harness, format_for, margin_for
 from viewer.compute.inspection import FILLS, overwritten
+from viewer.compute.probing import probe
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
+from viewer.engine import passes
 from viewer.engine.sandbox import Cell, DiedError, Sandbox
-from viewer.model import limits, resources
+from viewer.model import limits
 from viewer.model.declaration import Declaration
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError, printable
@@ -36,8 +35,7 @@ _SIZE = Size(2040, 24)
 _RGBA8 = PixelFormat(4, "uint8")
 _EXTRA_MARGIN_BYTES = 4 << 20
 _GUESS_MARGIN_BYTES = 512 << 20
-_PASSES_KEPT = 2000
-_passed: set[str] = set()
+_PROBE_LIMIT_S = 3
 
 
 class Meeting(NamedTuple):
@@ -55,13 +53,10 @@ class Meeting(NamedTuple):
         return cls(pixel, filtered_size(Edit(filters=earlier), source.size))
 
 
-def has_passed(device: Device, declaration: Declaration) -> bool:
-    if declaration.is_built_in or (key := _key(device, declaration)) in _passed:
-        return True
-    with contextlib.suppress(OSError):
-        if _record(key).exists():
-            _passed.add(key)
-    return key in _passed
+def has_passed(
+    device: Device, declaration: Declaration, values: Mapping[str, Value], meeting: Meeting
+) -> bool:
+    return declaration.is_built_in or passes.covers(*_subject(device, declaration, values, meeting))
 
 
 def vet(
@@ -71,40 +66,48 @@ def vet(
     meeting: Meeting,
     sandbox: Sandbox | None = None,
 ) -> None:
-    """Raises `KernelError` unless the kernel compiles, and runs to its end on a small picture.
+    """Raises `KernelError` unless the kernel compiles, and runs to its end, and keeps near its buffers.
 
     The build is left in the cache, so this process need not compile it again.
     """
-    limit_s = limits.KERNEL_SECONDS.value
+    limit_s, is_probing = limits.KERNEL_SECONDS.value, False
     try:
-        list((sandbox or Sandbox(device)).run(_try, declaration, dict(values), meeting, limit_s))
+        for _ in (sandbox or Sandbox(device)).run(_try, declaration, dict(values), meeting, limit_s):
+            is_probing = True
     except DiedError as death:
-        remedy = {
-            "crash": "look for an index out of range",
-            "hang": f"look for an endless loop, or set {limits.KERNEL_SECONDS.variable} to raise the limit",
-        }[death.kind]
-        remedy = remedy if death.in_kernel else "look for recursion, which OpenCL C lacks, or a huge array"
-        raise KernelError(
-            f"{printable(declaration.path)}: not loaded, since {death} in a trial; {remedy}"
-        ) from death
-    _passed.add(key := _key(device, declaration))
-    with contextlib.suppress(OSError):
-        folder = _record(key).parent
-        folder.mkdir(parents=True, exist_ok=True)
-        if len(records := list(folder.iterdir())) > _PASSES_KEPT:
-            for record in records:
-                record.unlink()
-        _record(key).touch()
+        # The probe's pictures are blank, and a kernel may be right to count on others to end its loops.
+        if not (is_probing and death.kind == "hang"):
+            where = f" on a {meeting.size} picture" if is_probing else ""
+            raise _refusal(declaration, f"{death}{where}", _remedy(declaration, death)) from death
+    passes.remember(*_subject(device, declaration, values, meeting))
 
 
-def _key(device: Device, declaration: Declaration) -> str:
-    return hashlib.sha256(
-        "\0".join([device.name, declaration.kernel, declaration.text.code]).encode()
-    ).hexdigest()
+def _subject(
+    device: Device, declaration: Declaration, values: Mapping[str, Value], meeting: Meeting
+) -> tuple[str, Size | None]:
+    """All that a pass depends on."""
+    pixel = meeting.pixel if declaration.shape == "native" else ""
+    build = device.name, declaration.kernel, declaration.text.code, pixel, values.get("output", "")
+    return "\0".join(map(str, build)), meeting.size if _has_buffers_alone(declaration) else None
 
 
-def _record(key: str) -> Path:
-    return resources.cache_folder() / "trials" / key
+def _has_buffers_alone(declaration: Declaration) -> bool:
+    return not any(argument.is_image for argument, _ in declaration.arguments)
+
+
+def _refusal(declaration: Declaration, what: str, remedy: str) -> KernelError:
+    return KernelError(f"{printable(declaration.path)}: not loaded, since {what} in a trial; {remedy}")
+
+
+def _remedy(declaration: Declaration, death: DiedError | None = None) -> str:
+    if death and not death.in_kernel:
+        return "look for recursion, which OpenCL C lacks, or a huge array"
+    if death and death.kind == "hang":
+        return f"look for an endless loop, or set {limits.KERNEL_SECONDS.variable} to raise the limit"
+    types = (declaration.argument(role).type for role in ("source", "destination"))
+    plane = next((name for name in types if name in ("uchar", "ushort", "float")), None)
+    hint = f". A {plane}* is one colour plane; interleaved channels need {plane}4*" if plane else ""
+    return f"look for an index out of range{hint}"
 
 
 def _try(
@@ -114,7 +117,10 @@ def _try(
     meeting: Meeting,
     limit_s: int,
 ) -> None:
-    """Pictures come in the kernel's own formats, so that nothing else has to be compiled."""
+    """A few rows of noise, then a probe at the real size, before which it sends word.
+
+    Pictures come in the kernel's own formats, so that nothing else has to be compiled.
+    """
     device = cell.device
     output = as_size(values["output"], "output") if "output" in values else None
     width, height = meeting.size or _SIZE
@@ -127,8 +133,10 @@ def _try(
     # A kernel with an output of its own counts on one size of source, so a guess at it cannot convict.
     is_guess = output is not None and meeting.size is None
 
+    pixel = meeting.pixel if declaration.shape == "native" else _RGBA8
+
     def noise(argument: Argument) -> Surface:
-        own = format_for(declaration, argument, meeting.pixel if declaration.shape == "native" else _RGBA8)
+        own = format_for(declaration, argument, pixel)
         levels = np.random.default_rng(0).random((size.area, own.lanes), np.float32) * own.full_scale
         return Surface(size.rect, own, transfer.upload_bytes(device, levels.astype(own.sample)))
 
@@ -141,11 +149,17 @@ def _try(
         harness.fill = 0 if is_guess else FILLS[0]
         harness.extra_margin_bytes = _GUESS_MARGIN_BYTES if is_guess else _EXTRA_MARGIN_BYTES
     harness.run(FilterCall(declaration, values, noise(declaration.argument("source")), pictures, output))
+    _refuse_wild_writes(harness, declaration)
+    if meeting.size and _has_buffers_alone(declaration):
+        cell.send(meeting.size)
+        harness = Harness(device, launching=lambda: cell.limited(min(limit_s, _PROBE_LIMIT_S)))
+        probe(harness, declaration, values, pixel, meeting.size, output)
+        _refuse_wild_writes(harness, declaration)
+
+
+def _refuse_wild_writes(harness: Harness, declaration: Declaration) -> None:
+    """Those that the margins of ordinary use would not have caught."""
     for fenced in harness.fenced:
-        room = margin_for(fenced.rect.size, fenced.format) // fenced.format.device_bytes
-        indices = overwritten(device, fenced)
-        if len(wild := indices[(indices < -room) | (indices >= fenced.rect.area + room)]):
-            raise KernelError(
-                f"{printable(declaration.path)}: not loaded, since it wrote {fenced.name}[{wild[0]}] "
-                f"of a {fenced.rect.size} picture in a trial; run 'clview check' on it"
-            )
+        if len(wild := overwritten(harness.device, fenced, margin_for(fenced.rect.size, fenced.format))):
+            what = f"it wrote {fenced.name}[{wild[0]}] of a {fenced.rect.size} picture"
+            raise _refusal(declaration, what, _remedy(declaration))

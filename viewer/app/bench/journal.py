@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -90,8 +91,16 @@ class Journal(Part):
             return
 
         def accept() -> None:
-            # Its kernels are ones that this user has run.
-            workspace.apply(read_recipe(entries[-1], lambda _: True))
+            edit = read_recipe(entries[-1], lambda _: True)  # Its kernels are ones that this user has run.
+            # One of them may be what ended the process.
+            suspects = _kernels(edit)
+            steps = [replace(step, enabled=False) if step.name in suspects else step for step in edit.filters]
+            workspace.apply(edit.replace(filters=steps))
+            if labels := sorted({printable(step.label) for step in steps if step.name in suspects}):
+                workspace.messages.say(
+                    f"Restored with {', '.join(labels)} off, since a kernel may have caused the crash. "
+                    "The panel turns it on"
+                )
             workspace.select_last_filter()
             self._write()
             _remove(entries)

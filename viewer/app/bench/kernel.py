@@ -15,6 +15,7 @@ from viewer.model import catalog, resources
 from viewer.model.declaration import Declaration, declare
 from viewer.model.errors import KernelError, ViewerError
 from viewer.model.kernel_text import read_kernel_text
+from viewer.model.parameter import Value
 from viewer.model.step import FilterStep
 
 
@@ -71,6 +72,11 @@ class LiveKernel:
         """The latest version that passed its trial."""
         self.error: str | None = None
         """What is wrong with the version on disk."""
+        self.latest: Declaration | None = None
+        """The latest version that could be read."""
+        self.meeting: trial.Meeting | None = None
+        """What it was last loaded for."""
+        self._new_values: dict[str, Value] = {}
         self.stamps: dict[Path, Stamp] = {}
         self._sandboxes = sandboxes
         self._wake = wake
@@ -84,15 +90,35 @@ class LiveKernel:
     def is_stale(self) -> bool:
         return not self.stamps or any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
 
+    def new_values(self, step: FilterStep) -> dict[str, Value]:
+        """Those of `step` that the latest version takes, and the good one does not."""
+        latest, good = (
+            {p.name for p in each.parameters} if each else set() for each in (self.latest, self.good)
+        )
+        return {name: value for name, value in step.settings if name in latest - good}
+
+    def deserves_retry(self, step: FilterStep) -> bool:
+        """Whether a version that was refused has been given other values since."""
+        return bool(self.error) and not self.is_pending and self.new_values(step) != self._new_values
+
+    def meet(self, step: FilterStep, meeting: trial.Meeting) -> None:
+        """Before a picture of another size or format, on which the good version may be unsafe."""
+        if self.good and not trial.has_passed(self._sandboxes.device, self.good, step.params, meeting):
+            self.good = None
+        if self.good is None or self.error or self.is_pending:
+            self.load(step, meeting)
+        self.meeting = meeting
+
     def load(self, step: FilterStep, meeting: trial.Meeting) -> None:
         """Read the files, and try what they hold with the values of `step`, dropping any earlier trial."""
         self.close()
-        device = self._sandboxes.device
+        device, self.meeting, self._new_values = self._sandboxes.device, meeting, self.new_values(step)
         try:
-            declaration = self._read(step)
+            declaration = self.latest = self._read(step)
+            self._new_values = self.new_values(step)
             values = carried_over(step, declaration).params
             declaration.reach_px(values)
-            if trial.has_passed(device, declaration):
+            if trial.has_passed(device, declaration, values, meeting):
                 self.good, self.error = declaration, None
                 return
             sandbox = self._sandboxes.take()
@@ -144,11 +170,9 @@ def carried_over(step: FilterStep, declaration: Declaration) -> FilterStep:
     settings = {key: value for key, value in old.items() if key in ("kernel", "output")}
     for parameter in declaration.parameters:
         if (value := parameter.carried_over(old.get(parameter.name))) is None:
-            remedy = (
-                "on the command line"
-                if parameter.kind == "picture"
-                else f"with // @param {parameter.name} = VALUE"
+            other = "" if parameter.kind == "picture" else f", or with // @param {parameter.name} = VALUE"
+            raise KernelError(
+                f"{declaration.path}: {parameter.name} has no value; give it one in the panel{other}"
             )
-            raise KernelError(f"{declaration.path}: {parameter.name} has no value; give it one {remedy}")
         settings[parameter.name] = value
     return step if settings == old else replace(step, settings=tuple(settings.items()))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
+from dataclasses import replace
 
 from viewer.app.bench.kernel import LiveKernel, Sandboxes, carried_over
 from viewer.app.bench.marks import Marks, Request
@@ -19,6 +21,8 @@ from viewer.model.declaration import Declaration
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError, ViewerError
 from viewer.model.step import FilterStep
+
+_DOT_SCREEN_PX = 3
 
 _Key = tuple[str, object]
 """A filter's name, and the kernel picked from its file."""
@@ -37,6 +41,7 @@ class KernelSet:
         self._in_use: dict[_Key, FilterStep] = {}
         self._filters: tuple[FilterStep, ...] | None = None
         self._stages: tuple[Stage, ...] = ()
+        self._met: object = None
         self._progress = Progress(workspace)
 
     @property
@@ -69,7 +74,7 @@ class KernelSet:
         self._follow(history.edit)
         has_changed = bool(self._watcher.changed())
         for key, step in self._in_use.items():
-            if has_changed and self._kernels[key].is_stale:
+            if (has_changed and self._kernels[key].is_stale) or self._kernels[key].deserves_retry(step):
                 self._load(step)
             if self._kernels[key].poll():
                 workspace.stages_version += 1
@@ -77,7 +82,7 @@ class KernelSet:
         if history.edit.filters is not self._filters:
             # In place: a kernel's new parameters are not the user's change, so there is nothing to undo.
             with contextlib.suppress(ViewerError):
-                history.edit = self._fitted(history.edit)
+                history.edit = self._fitted(history.edit, keep_new=True)
             self._filters = history.edit.filters
         self._marks.update(self._marks_request(), now_s)
         self._progress.update(self._development, now_s)
@@ -104,23 +109,37 @@ class KernelSet:
             self._in_use,
             {_key(step): step for step in edit.active_filters if _is_users(step)},
         )
-        if before.keys() == self._in_use.keys():
+        document = self._workspace.document
+        met = document and (document.source.size, document.source.format), edit.linear, edit.filters
+        if met == self._met:
             return
+        self._met = met
         for key in before.keys() - self._in_use.keys():
             if self._kernels[key].is_pending:
                 self._kernels.pop(key).close()
         for key in self._in_use:
             self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._workspace.screen.wake))
-        for key in self._in_use.keys() - before.keys():
-            if self._kernels[key].is_stale or self._kernels[key].error:
-                self._load(self._in_use[key])
-        self._watch()
+        for key, step in self._in_use.items():
+            kernel = self._kernels[key]
+            if kernel.meeting not in (None, meeting := self._meeting(step)):
+                kernel.meet(step, meeting)
+                self._stages = self._stages if kernel.good else ()
+                self._note_change()
+            if key not in before and (kernel.is_stale or kernel.error) and not kernel.is_pending:
+                self._load(step)
+        if before.keys() != self._in_use.keys():
+            self._watch()
+
+    def _meeting(self, step: FilterStep) -> Meeting:
+        workspace = self._workspace
+        return Meeting.of(step, workspace.edit, workspace.document.source if workspace.document else None)
 
     def _load(self, step: FilterStep) -> None:
-        workspace = self._workspace
-        source = workspace.document.source if workspace.document else None
-        self._kernels[_key(step)].load(step, Meeting.of(step, workspace.edit, source))
-        workspace.stages_version += 1
+        self._kernels[_key(step)].load(step, self._meeting(step))
+        self._note_change()
+
+    def _note_change(self) -> None:
+        self._workspace.stages_version += 1
         self._filters = None
         self._watch()
 
@@ -129,13 +148,16 @@ class KernelSet:
             {path: s for key in self._in_use for path, s in self._kernels[key].stamps.items()}
         )
 
-    def _fitted(self, edit: Edit) -> Edit:
-        steps = tuple(
-            carried_over(step, good)
-            if _key(step) in self._in_use and (good := self._kernels[_key(step)].good)
-            else step
-            for step in edit.filters
-        )
+    def _fitted(self, edit: Edit, *, keep_new: bool = False) -> Edit:
+        """To the good versions. `keep_new` spares the values that a version yet to be loaded needs."""
+
+        def fitted(step: FilterStep) -> FilterStep:
+            if _key(step) not in self._in_use or not (good := (kernel := self._kernels[_key(step)]).good):
+                return step
+            settings = carried_over(step, good).params | (kernel.new_values(step) if keep_new else {})
+            return step if settings == step.params else replace(step, settings=tuple(settings.items()))
+
+        steps = tuple(map(fitted, edit.filters))
         return edit if steps == edit.filters else edit.replace(filters=steps)
 
     def _tell(self) -> None:
@@ -145,7 +167,10 @@ class KernelSet:
         self._workspace.set_problem("kernel", errors[0] if errors else None)
         building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
         self._note("kernel", "\n".join(building or (self._progress.lines() if kernels else [])))
-        self._note("faults", self._marks.legend)
+        legend = self._marks.legend
+        if legend and (building or errors):  # It is not about the file as it now stands.
+            legend = f"In the last good version:\n{legend}" if self._marks.has_faults else None
+        self._note("faults", legend)
 
     def _note(self, topic: str, text: str | None) -> None:
         notes = self._workspace.notes
@@ -171,7 +196,14 @@ class KernelSet:
         edit, document = workspace.edit, workspace.document
         selected = sum(step.enabled for step in edit.filters[: workspace.slot])
         chain = Chain(document.source, stages, edit.linear)
-        return Request(chain, selected if selected in indices else indices[-1], document.encoding.range[1])
+        index = selected if selected in indices else indices[-1]
+        return Request(chain, index, document.encoding.range[1], self._dot_px())
+
+    def _dot_px(self) -> int:
+        """A mark's side. It goes by powers of two, so that zooming seldom has them painted again."""
+        crop, shown = self._workspace.layout.crop, self._workspace.placement.picture
+        shrink = max(crop.width / shown.width, crop.height / shown.height)
+        return 1 if shrink <= 1 else 1 << math.ceil(math.log2(_DOT_SCREEN_PX * shrink))
 
 
 def _is_users(step: FilterStep) -> bool:

@@ -14,7 +14,7 @@ from viewer.compute.chain import filtered
 from viewer.compute.convert import convert
 from viewer.compute.development import Chain
 from viewer.compute.harness import Harness
-from viewer.compute.inspection import inspect, painted
+from viewer.compute.inspection import Inspection, inspect, painted
 from viewer.compute.source import Resident, Source
 from viewer.compute.surface import Surface
 from viewer.model.faults import MARKS, Fault
@@ -26,11 +26,16 @@ class Request:
     index: int
     """The stage to inspect."""
     white: float
+    dot_px: int
+    """The side of a mark, which must be several pixels to be seen when the picture is shrunk."""
 
 
 @dataclass(frozen=True)
 class _Found:
     chain: Chain
+    index: int
+    inspection: Inspection | None
+    """If it found faults."""
     marked: Source | None
     legend: str
 
@@ -41,11 +46,15 @@ class Marks:
     def __init__(self, workspace: Workspace) -> None:
         self.legend: str | None = None
         self._workspace = workspace
-        self._errand = Errand(workspace, _inspected, 0)
+        self._errand = Errand(workspace, self._work, 0)
 
     @property
     def is_pending(self) -> bool:
         return self._errand.is_pending
+
+    @property
+    def has_faults(self) -> bool:
+        return self._workspace.marked is not None
 
     def update(self, request: Request | None, now_s: float) -> None:
         errand = self._errand
@@ -60,32 +69,48 @@ class Marks:
         self._errand.close()
         self._errand.answer = self._workspace.marked = None
 
+    def _work(self, request: Request) -> _Found:
+        last = self._errand.answer
+        is_known = last and (last.chain, last.index) == (request.chain, request.index)
+        return _shown(request, last.inspection if last and is_known else _inspected(request))
+
 
 def _can_stand_for(chain: Chain, other: Chain) -> bool:
     return (chain.size, chain.source.format, chain.linear) == (other.size, other.source.format, other.linear)
 
 
-def _inspected(request: Request) -> _Found:
+def _whole(chain: Chain, source: Source, length: int = 0) -> Surface:
+    source = filtered(source, chain.stages[:length], linear=chain.linear)
+    return source.read_exactly(source.size.rect)
+
+
+def _inspected(request: Request) -> Inspection | None:
     chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
-
-    def whole(source: Source, length: int = 0) -> Surface:
-        source = filtered(source, chain.stages[:length], linear=chain.linear)
-        return source.read_exactly(source.size.rect)
-
-    pictures = {name: whole(picture) for name, picture in stage.pictures}
-    source = whole(chain.source, request.index)
+    pictures = {name: _whole(chain, picture) for name, picture in stage.pictures}
+    source = _whole(chain, chain.source, request.index)
     call = FilterCall(stage.declaration, stage.step.params, source, pictures, stage.output)
     floats = (each for each in (source, *pictures.values()) if each.format.is_float)
     is_finite = all(np.isfinite(transfer.download(device, each)).all() for each in floats)
     inspection = inspect(Harness(device), call, allow_not_finite=not is_finite)
-    if not inspection.faults:
-        return _Found(chain, None, f"{stage.step.label}: no fault found")
-    picture = whole(chain.source, len(chain.stages))
+    return inspection if inspection.faults else None
+
+
+def _shown(request: Request, inspection: Inspection | None) -> _Found:
+    chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
+    # A stray write to an image is reported by printing, which only a process of its own can capture.
+    is_image = stage.declaration.shape == "image"
+    unchecked = ["Writes outside the image are not checked here; 'clview check' finds them"] * is_image
+    if inspection is None:
+        legend = [f"{stage.step.label}: no fault found on this picture", *unchecked]
+        return _Found(chain, request.index, None, None, "\n".join(legend))
+    picture = _whole(chain, chain.source, len(chain.stages))
     if picture.format != chain.source.format:
         picture = convert(device, picture, chain.source.format, "to_srgb")
-    marked = painted(device, picture, inspection.marks, request.white if picture.format.is_float else 1)
+    white = request.white if picture.format.is_float else 1
+    marked = painted(device, picture, inspection.marks, white, request.dot_px)
     device.finish()
-    return _Found(chain, Resident(device, marked), "\n".join(map(_legend, inspection.faults)))
+    legend = [*map(_legend, inspection.faults), *unchecked]
+    return _Found(chain, request.index, inspection, Resident(device, marked), "\n".join(legend))
 
 
 def _legend(fault: Fault) -> str:

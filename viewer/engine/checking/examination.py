@@ -15,6 +15,7 @@ from viewer.compute.chain import Stage
 from viewer.compute.device import Device, Stopwatch
 from viewer.compute.harness import Harness
 from viewer.compute.inspection import inspect, painted
+from viewer.compute.launching import plan
 from viewer.compute.surface import Surface
 from viewer.engine.sandbox import Cell
 from viewer.model.faults import Fault
@@ -25,6 +26,7 @@ from viewer.model.pixels import PixelFormat, Pixels
 _AWKWARD_SIZES = tuple(
     Size(*sides) for sides in [(67, 31), (17, 129), (257, 3), (2, 2), (7, 1), (1, 7), (1, 1)]
 )
+_SHOWN_ROLES = ("source", "destination", "width", "height", "output_width", "output_height", "elements")
 _TIMED_RUNS = 3
 _EXTRA_MARGIN_BYTES = 1 << 18
 
@@ -68,7 +70,7 @@ class Outcome:
 
 
 def examine(cell: Cell, subject: Subject) -> None:
-    """Sends each `Size` as it starts on it, each `Fault` as it is found, and one `Outcome`."""
+    """Sends the launch in words, each `Size` as it starts on it, each `Fault`, and one `Outcome`."""
     device = cell.device
     harness = Harness(
         device,
@@ -84,6 +86,8 @@ def examine(cell: Cell, subject: Subject) -> None:
             (subject.size.width - size.width) // 2, (subject.size.height - size.height) // 2
         )
         call = subject.call(device, middle)
+        if size == subject.size:
+            cell.send(_launch_in_words(harness, call))
         cell.take_printed()
         inspection = inspect(harness, call, allow_not_finite=not is_finite)
         faults = [*inspection.faults, *_image_strays(cell.take_printed(), size)]
@@ -95,6 +99,24 @@ def examine(cell: Cell, subject: Subject) -> None:
             cell.send(Outcome(result, transfer.download(device, marked), device_ms))
             if not faults and (wrong_reach := _reach_fault(harness, subject, result)):
                 cell.send(wrong_reach)
+
+
+def _launch_in_words(harness: Harness, call: FilterCall) -> str:
+    """Much of it is inferred, and a wrong guess would look like a fault of the kernel's."""
+    declaration, launch, size = call.declaration, call.declaration.launch, call.result_rect.size
+    kernel = harness.kernel(declaration, call.source.format)
+    wanted = launch.items(size)
+    items, words = wanted, [launch.wording]
+    first, *others = plan(harness.device, kernel, launch, size)
+    if not others:
+        items = tuple(span.items for span in first[: len(wanted)])
+        words.append(f"in groups of {'x'.join(str(span.group) for span in first[: len(wanted)])}")
+    if items != wanted:
+        words.append(f"rounded up from {'x'.join(map(str, wanted))}")
+    roles = (
+        f"{a.name} as {role.replace('_', ' ')}" for a, role in declaration.arguments if role in _SHOWN_ROLES
+    )
+    return f"{'x'.join(map(str, items))} work-items, {', '.join(words)}; {', '.join(roles)}"
 
 
 def _timed(cell: Cell, harness: Harness, call: FilterCall, limit_s: float) -> tuple[Pixels, float]:

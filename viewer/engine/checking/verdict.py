@@ -18,7 +18,7 @@ from viewer.engine.checking.reference import Comparison, compare, expected_from
 from viewer.engine.sandbox import DiedError, Sandbox
 from viewer.engine.stages import StageLoader
 from viewer.model.edit import Edit
-from viewer.model.errors import KernelError
+from viewer.model.errors import FileError, KernelError
 from viewer.model.faults import Fault
 from viewer.model.geometry import Size
 from viewer.model.pixels import Pixels
@@ -33,6 +33,8 @@ class Verdict:
     """Those that were tried, the input's first."""
     faults: list[Fault] = field(default_factory=list)
     """Of each kind, the one on the first size that showed it."""
+    launch: str | None = None
+    """How the kernel was run on the input, in words."""
     outcome: Outcome | None = None
     comparison: Comparison | None = None
 
@@ -76,13 +78,15 @@ def check_kernel(
     reference: Path | None = None,
     tolerance: float | None = None,
 ) -> Verdict:
-    """`option` is as `--filter` takes it. What is wrong with the kernel is a fault; all else is raised."""
+    """`option` is as `--filter` takes it. What is wrong with it or the reference is a fault."""
     verdict = Verdict(split_option(option)[0], device.name)
     try:
         subject = _subject(device, option, pixels, limit_s)
         for answer in Sandbox(device).run(examine, subject):
             if isinstance(answer, Size):
                 verdict.sizes.append(answer)
+            elif isinstance(answer, str):
+                verdict.launch = answer
             elif isinstance(answer, Fault):
                 verdict.add(answer)
             else:
@@ -95,8 +99,12 @@ def check_kernel(
     if reference and verdict.outcome:
         params = subject.stage.step.params.items()
         values = {key: np.array(value) if isinstance(value, tuple) else value for key, value in params}
-        expected = expected_from(reference, pixels, {**values, **subject.pictures})
-        verdict.comparison = comparison = compare(verdict.outcome.result, expected, reference, tolerance)
+        try:
+            expected = expected_from(reference, pixels, {**values, **subject.pictures})
+            verdict.comparison = comparison = compare(verdict.outcome.result, expected, reference, tolerance)
+        except FileError as error:
+            verdict.add(Fault("reference", detail=str(error)))
+            return verdict
         if comparison.largest_error > comparison.tolerance:
             verdict.add(Fault.among("reference", comparison.errors > comparison.tolerance, subject.size))
     return verdict

@@ -55,7 +55,7 @@ class Indexing:
             if node.head in ("<", ">=", ">", "<="):
                 for place, limit in (node.parts, node.parts[::-1]):
                     limit = flow.plain(limit)
-                    if limit.head == "-" and flow.constant(limit.parts[-1]) is not None:
+                    if limit.head == "-" and limit.parts[1:] and flow.constant(limit.parts[1]) is not None:
                         limit = flow.plain(limit.parts[0])
                     if limit.is_name and self._axes(place) == {axis}:
                         found.add(limit.head)

@@ -69,6 +69,20 @@ INLINE colour fetch(SOURCE src, int pitch, place x, place y, float4 background, 
                     beyond ? (real)background.z : c.b, beyond ? (real)background.w : c.a};
 }
 
+// The taps of one row. Where they lie side by side, a CPU takes them in one load.
+INLINE void fetch_row(SOURCE src, int pitch, const place *xs, place y, float4 background, bool all_inside, colour *row)
+{
+#if !IMAGE && (TAPS == 2 || TAPS == 4)
+    if (all_inside && pixel_bytes(SRC_CHANNELS, SRC_BITS) == 4) {
+        whole words[4];
+        gather_words(src, y.held * pitch + xs[0].held, 4, TAPS, words);
+        UNROLLED for (int i = 0; i < TAPS; i++) row[i] = colour_of(words + i, SRC_CHANNELS, SRC_BITS);
+        return;
+    }
+#endif
+    UNROLLED for (int i = 0; i < TAPS; i++) row[i] = fetch(src, pitch, xs[i], y, background, all_inside);
+}
+
 INLINE real cubic_near(real d) { return (1.5f * d - 2.5f) * d * d + 1.0f; }
 INLINE real cubic_far(real d) { return ((2.5f - 0.5f * d) * d - 4.0f) * d + 2.0f; }
 
@@ -157,9 +171,11 @@ INLINE colour filtered(SOURCE src, axis across, axis down, whole column, whole r
     for (int j = 0; j < TAPS; j++) {
         const place y = locate(row + j, down, edge, all_inside);
         const real row_weight = tap_weight(j, fy);
+        colour taken[TAPS];
+        fetch_row(src, pitch, xs, y, background, all_inside, taken);
 #pragma unroll
         for (int i = 0; i < TAPS; i++) {
-            sum = added(sum, fetch(src, pitch, xs[i], y, background, all_inside), weights[i] * row_weight);
+            sum = added(sum, taken[i], weights[i] * row_weight);
             total += weights[i] * row_weight;
         }
     }

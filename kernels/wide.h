@@ -84,12 +84,16 @@ INLINE whole gather(global const uchar *array, whole index, int bytes)
     return got.all;
 }
 
-// The pixels at `index`, of 2 or 4 words each. One load to a pixel, then shuffles, beats a gather to each word.
-INLINE void gather_words(global const uchar *picture, whole index, int count, whole *words)
+// 2 or 4 words from each of the pixels at `index`, which have so many `bytes`.
+// One load to a pixel, then shuffles, beats a gather to each word.
+INLINE void gather_words(global const uchar *picture, whole index, int bytes, int count, whole *words)
 {
     const lanes at = {index};
-#define PAIR(i) ((global const int2 *)picture)[at.lane[i]]
-#define QUAD(i) ((global const int4 *)picture)[at.lane[i]]
+#define LOADED(n, i)                                                                    \
+    (bytes == 4 * n ? ((global const int##n *)picture)[at.lane[i]]                      \
+                    : vload##n(0, (global const int *)picture + at.lane[i] * (bytes / 4)))
+#define PAIR(i) LOADED(2, i)
+#define QUAD(i) LOADED(4, i)
 #if RUN_WIDTH == 1
     const int4 all = count == 2 ? (int4)(PAIR(0), 0, 0) : QUAD(0);
     words[0] = all.x, words[1] = all.y, words[2] = all.z, words[3] = all.w;
@@ -120,19 +124,24 @@ INLINE real sample_of(const whole *words, int n, int bits)
     return CAST(float, (words[n * bits / 32] >> (n * bits % 32)) & ((1 << bits) - 1));
 }
 
-// The pixels at `index`, with white at full_scale(bits). `channels` and `bits` must be constants.
-INLINE colour load_colour(global const uchar *picture, whole index, int channels, int bits)
+INLINE colour colour_of(const whole *words, int channels, int bits)
 {
-    const int bytes = pixel_bytes(channels, bits);
-    whole words[4] = {(whole)0, (whole)0, (whole)0, (whole)0};
-    if (bytes <= 4) words[0] = gather(picture, index, bytes);
-    else gather_words(picture, index, bytes / 4, words);
     colour c;
     c.r = sample_of(words, 0, bits);
     c.g = channels <= 2 ? c.r : sample_of(words, 1, bits);
     c.b = channels <= 2 ? c.r : sample_of(words, 2, bits);
     c.a = channels % 2 ? (real)full_scale(bits) : sample_of(words, channels - 1, bits);
     return c;
+}
+
+// The pixels at `index`, with white at full_scale(bits). `channels` and `bits` must be constants.
+INLINE colour load_colour(global const uchar *picture, whole index, int channels, int bits)
+{
+    const int bytes = pixel_bytes(channels, bits);
+    whole words[4] = {(whole)0, (whole)0, (whole)0, (whole)0};
+    if (bytes <= 4) words[0] = gather(picture, index, bytes);
+    else gather_words(picture, index, bytes, bytes / 4, words);
+    return colour_of(words, channels, bits);
 }
 
 INLINE whole stored_bits(real v, int bits)

@@ -11,6 +11,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.compute import chain
 from viewer.compute.device import Device
 from viewer.model.edit import EDGES, INTERPS
+from viewer.model.geometry import Rect
 from viewer.model.pixels import PixelFormat
 
 sides = st.sampled_from([1, 2, 3, 7, 16, 17, 31, 53])
@@ -183,3 +184,12 @@ def test_a_long_chain_in_small_tiles_does_not_multiply_the_work(device, monkeypa
     with capacity(device, tile_pixels=128 * 128):
         np.testing.assert_array_equal(render_on(device, pixels, **options), whole)
     assert len(runs) <= 40 * 12
+
+
+@pytest.mark.parametrize("interp", ["linear", "cubic"])
+def test_a_crop_has_exactly_the_pixels_of_the_whole(each_device, interp):
+    pixels = noise(900, 200, PixelFormat(4, "float32"))
+    whole = render_on(each_device, pixels, rotate=2, interp=interp)
+    for crop in Rect(7, 90, 880, 9), Rect(801, 3, 20, 190):
+        part = render_on(each_device, pixels, rotate=2, interp=interp, crop=crop)
+        np.testing.assert_array_equal(part, whole[crop.slices])

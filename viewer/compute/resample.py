@@ -13,10 +13,10 @@ from viewer.compute.source import Resident, Source
 from viewer.compute.surface import Surface
 from viewer.model.edit import EDGES, Edge
 from viewer.model.geometry import Affine, Rect, Size
+from viewer.model.layout import FIXED_ONE
 from viewer.model.sampling import Sampling
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 6}
-_ONE = 1 << 32
 # The two parts of resample.cl's `job`: what is the same for every region, and what is not.
 _JOB_HEAD, _JOB_TAIL = struct.Struct("=4q8f2i2f3i4x"), struct.Struct("=2q8i16x")
 
@@ -43,8 +43,8 @@ class Taps:
         x, y = mapping((0.5, 0.5))
         # A centre exactly between two pixels belongs to the second, however the steps were rounded.
         tie = sum(sampling.grid) if self.width == 1 else 0
-        self._origin = round((x + 0.5 - radius_x) * _ONE) + tie, round((y + 0.5 - radius_y) * _ONE) + tie
-        self.steps = [round(term * _ONE) for term in (mapping.xx, mapping.yx, mapping.xy, mapping.yy)]
+        self._origin = _fixed(x + 0.5 - radius_x) + tie, _fixed(y + 0.5 - radius_y) + tie
+        self.steps = [_fixed(term) for term in (mapping.xx, mapping.yx, mapping.xy, mapping.yy)]
 
     def first(self, x: int, y: int) -> tuple[int, int]:
         """The top left tap of a pixel of the grid."""
@@ -149,6 +149,11 @@ def halved(source: Source, times: int = 1) -> Source:
             source, Sampling(Affine.scale(2, 2), source.size.halved(), source.format, "linear")
         )
     return source
+
+
+def _fixed(position: float) -> int:
+    """Halves go up. To even, they would go one way in a crop and another in the whole."""
+    return math.floor(position * FIXED_ONE + 0.5)
 
 
 def _folded(start: int, end: int, length: int, edge: Edge) -> tuple[int, int]:

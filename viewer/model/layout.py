@@ -12,6 +12,8 @@ from viewer.model.values import as_size
 
 # Keeps rounding error in a sine from adding or dropping a whole row of pixels.
 _SLACK_PX = 1e-6
+FIXED_ONE = 1 << 32
+"""One pixel, in the resample's positions."""
 
 
 class Layout(NamedTuple):
@@ -31,7 +33,8 @@ class Layout(NamedTuple):
         crop = edit.crop or canvas.rect
         if edit.crop and not canvas.rect.contains(crop):
             raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
-        turn = Affine.turn(-edit.rotate)
+        # In the resample's own fixed point, so that a crop's pixels fall exactly where the whole's do.
+        turn = Affine(*[round(term * FIXED_ONE) / FIXED_ONE for term in Affine.turn(-edit.rotate)])
         if edit.flip:
             turn = Affine.scale(-1 if "h" in edit.flip else 1, -1 if "v" in edit.flip else 1) @ turn
         mapping = Affine.shift(*source.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import subprocess
 import sys
 
-# The kernel's own figure: getrusage would count what the child had of our memory before it started Python.
+# VmHWM where there is one: getrusage counts what the child had of our memory before it started Python.
 _SCRIPT = """
-import pathlib, sys
+import pathlib, re, resource, sys
 from viewer.cli.main import main
 status = main()
-print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+peak = re.findall("VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())
+print(peak[0] if peak else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 sys.exit(status)
 """
 

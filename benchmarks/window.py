@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+import viewer
 from benchmarks.processes import clview
 from viewer.app.application import Application, Settings
 from viewer.display.bridge import Backend
@@ -56,9 +57,11 @@ def measure(*, on_gpu: bool) -> Iterator[Row]:
             yield _turning(f"turning {megapixels} MP", path, size)
         yield _turning("turning 24 MP, bare", pictures[24], size, "--bare")
         if on_gpu:
+            yield _turning("turning 24 MP, headless", pictures[24], size, "--headless")
             yield _turning("turning 24 MP, copied", pictures[24], size, "--backend", "copy")
-        yield from _response(pictures[24], size)
         yield _video(Path(scratch), size)
+        yield _streaming(size)
+        yield from _response(pictures[24], size)
         yield _memory(pictures[24])
     ours_s, baseline_s = (
         statistics.median(_seconds_to_first_line(s) for _ in range(5)) for s in (_FIRST_PICTURE, _BASELINE)
@@ -78,8 +81,8 @@ def _picture(folder: Path, sides: tuple[int, int]) -> Path:
 def _turning(name: str, picture: Path, size: Size, *options: str) -> Row:
     report_path = picture.with_name("report.json")
     arguments = picture, "--filter", "median", "--size", size, "--report", report_path, "--force", *options
-    clview(*arguments, "--keys", "a*3")
-    clview(*arguments, "--keys", "a*720")
+    clview(*arguments, "--keys", "a*3")  # Fills the cache of builds.
+    clview(*arguments, "--keys", "a*360")
     report = json.loads(report_path.read_text())
     frame, swap = report["frame_ms"], report["swap_ms"]
     return {
@@ -129,20 +132,38 @@ def _response(picture: Path, size: Size) -> Iterator[Row]:
 
 def _video(folder: Path, size: Size) -> Row:
     """Every frame is read, uploaded, converted, filtered, turned and drawn. At 4K, the swap is left out."""
-    path, frames = folder / f"clip_{size}.nv12", 300
-    np.random.default_rng(0).integers(16, 236, size.area * 3 // 2 * 30, np.uint8).tofile(path)
+    path, warm_up, frames = folder / f"clip_{size}.nv12", 30, 300
+    np.tile(np.random.default_rng(0).integers(16, 236, size.area * 3 // 2, np.uint8), 30).tofile(path)
     with _application(path, size, Edit(rotate=30, filters=["median"]), headless=size.width > 1280) as app:
         player, shown, last = app.controls.playback.player, 0, None
         assert player
         player.unpaced = player.loop = True
         player.toggle()
-        started_s = time.perf_counter()
-        while shown < frames:
+        started_s = 0.0
+        while shown < warm_up + frames:
             app.step(0.1)
             if app.picture.is_current and app.picture.presented is not last:
                 shown, last = shown + 1, app.picture.presented
+                started_s = time.perf_counter() if shown == warm_up else started_s
         fps = frames / (time.perf_counter() - started_s)
     return {"case": f"{size} NV12, median 3, turned", "result": f"{fps:.0f} frames a second"}
+
+
+def _streaming(size: Size) -> Row:
+    import pyopencl.array  # After clview has set up the driver.
+
+    with viewer.Window(size=size, headless=True, bare=True) as window:
+        frame, frames = pyopencl.array.zeros(window.queue, (size.height, size.width, 4), np.uint8), 200
+        window.update(frame)
+        window.screenshot()
+        started_s = time.perf_counter()
+        for _ in range(frames):
+            window.update(frame)
+        fps, host_bytes = frames / (time.perf_counter() - started_s), window.report()["host_bytes_per_frame"]
+    return {
+        "case": f"{size} device array to Window.update",
+        "result": f"{fps:.0f} frames a second, {host_bytes:,} host bytes a frame",
+    }
 
 
 def _memory(picture: Path) -> Row:

@@ -85,10 +85,12 @@ def test_with_gl_event_the_driver_does_the_synchronising(monkeypatch):
 def test_no_frame_is_stale_or_torn():
     picture = noise(1024, 768, RGB8)
     with opened(picture, size=(1024, 768), backend="shared") as app:
+        swapped = []
+        app.screen.swap = lambda: swapped.append(app.screen.begin_capture().read())
         for key in "hvvhh" * 8:
             app.press(key)
             picture = np.flip(picture, "vh".index(key))
-            assert np.array_equal(app.screen.begin_capture().read(), picture)
+            assert np.array_equal(swapped.pop(), picture)
 
 
 def test_a_frame_acquires_once(double):

@@ -17,9 +17,13 @@ settings.load_profile("seeded")
 
 def _device(like_gpu):
     from viewer.compute.device import Device
-    from viewer.compute.driver import choose_device, cl
+    from viewer.compute.driver import all_devices, choose_device, cl, is_gpu
 
-    device = Device(choose_device(), like_gpu=like_gpu, profile=True)
+    info = choose_device()
+    if like_gpu is False:
+        # A card would set aside a CPU kernel's arrays for each of its threads: gigabytes in all.
+        info = next((each for each in all_devices() if not is_gpu(each)), info)
+    device = Device(info, like_gpu=like_gpu, profile=True)
     if "Oclgrind" in device.name:
         # The pool's spare bytes would hide an overrun.
         flags = cl.mem_flags.READ_WRITE
@@ -35,7 +39,7 @@ def device():
 
 @pytest.fixture(scope="session")
 def other_device(device):
-    """The same device with the other family of kernels: on a CPU, the GPU's."""
+    """The other family of kernels: on a CPU, the GPU's; beside a GPU, a CPU's own."""
     return _device(not device.like_gpu)
 
 

@@ -66,8 +66,8 @@ def test_the_largest_box_of_the_brightest_pixels(each_device, pixel, size):
     assert_close(apply_filter(each_device, pixels, "box:size=101"), blurs.box(pixels, 101), pixels)
 
 
-def test_a_cpu_with_the_other_width_of_vector(device):
-    other = Device(device.info, like_gpu=False)
+def test_a_cpu_with_the_other_width_of_vector(device, other_device):
+    other = Device((other_device if device.like_gpu else device).info, like_gpu=False)
     other.run_width = 8 if other.run_width == 16 else 16
     pixels = blurs.patches(131, 53, RGBA8)
     assert_gaussian(other, pixels, 2)

@@ -33,8 +33,8 @@ def test_rotation_matches_its_definition(each_device, pixel, interp, width, heig
 
 
 @pytest.mark.parametrize("pixel", [RGBA8, PixelFormat(3, "uint16"), PixelFormat(4, "float32")], ids=str)
-def test_the_vector_width_that_this_machine_does_not_use(device, pixel):
-    other = Device(device.info, like_gpu=False)
+def test_the_vector_width_that_this_machine_does_not_use(device, other_device, pixel):
+    other = Device((other_device if device.like_gpu else device).info, like_gpu=False)
     other.run_width = 24 - other.run_width
     pixels = noise(53, 31, pixel)
     reference.assert_matches(

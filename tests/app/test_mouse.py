@@ -4,6 +4,7 @@ from PIL import Image
 
 from tests.support.display import RealWindow, eventually
 from tests.support.interface import noise, on_screen, using
+from viewer.display.events import KeyDown, KeyUp, MouseButton, MouseMove
 
 
 def _drag(window, start, end):
@@ -46,3 +47,18 @@ def test_the_wheel_zooms_and_a_drag_pans(display, tmp_path):
         _drag(window, (100, 50), (80, 40))
         _, screen = window.quit()
     assert (screen[::2, ::2] == noise()[15:65, 30:130]).all()
+
+
+def test_input_that_comes_all_at_once_does_the_same():
+    with using(noise()) as user:
+        user.keys("c")
+        start, end, apply = on_screen(user, 20, 10), on_screen(user, 120, 70), user.find("Apply")
+        user.keys("Escape")
+        events = [KeyDown("c"), KeyUp("c")]
+        for down, up in (start, end), (apply, apply):
+            events += [MouseMove(down), MouseButton("left", True, down)]
+            events += [MouseMove(up), MouseButton("left", False, up)]
+        for event in events:
+            user.app.screen.post(event)
+        user.app.settle()
+        assert user.app.workspace.edit.crop == (20, 10, 100, 60)

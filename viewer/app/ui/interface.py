@@ -45,6 +45,13 @@ class Interface(Part):
         return not self._has_just_acted and self.inspector.is_pending
 
     def handle(self, event: Event) -> bool:
+        # A key that came just before, with no frame between, may have moved what the mouse is on.
+        if (
+            isinstance(event, MouseMove | MouseButton | Scroll)
+            and (layout := self._lay_out()) != self._layout
+        ):
+            self._layout = layout
+            self._context.settle()
         match event:
             case KeyDown(key):
                 self._had_input, self._scene.hint_until_s = True, 0.0

@@ -152,6 +152,11 @@ class Workspace:
         return filtered_size(self.edit, self.document.source.size) if self.document else Size(1, 1)
 
     @property
+    def shown_range(self) -> tuple[float, float]:
+        """The values shown as black and white, with full scale at 1."""
+        return self.look.range or (self.document.encoding.range if self.document else (0.0, 1.0))
+
+    @property
     def shown_edit(self) -> Edit:
         return self.edit.replace(crop=None, resize=None) if self.tool else self.edit
 

@@ -89,7 +89,7 @@ def carried(box: Rect, old: Layout, new: Layout) -> tuple[Rect, bool]:
     elif is_square:
         box = square.bounds(box)
     else:
-        box = box.moved(*(new.canvas[i] // 2 - old.canvas[i] // 2 for i in (0, 1)))
+        box = moves.recentred(box, old.canvas, new.canvas)
     return moves.kept_inside(box, new.canvas), is_square and square.xx == 0
 
 

@@ -21,10 +21,14 @@ def recanvassed(old: Edit, new: Edit, source: Size) -> Edit:
     """`new`, whose canvas may have another size, with the crop of `old` carried over."""
     if old.crop is None:
         return new
-    before, after = canvas_size(old, source), canvas_size(new, source)
+    return new.replace(crop=recentred(old.crop, canvas_size(old, source), canvas_size(new, source)))
+
+
+def recentred(box: Rect, before: Size, after: Size) -> Rect:
+    """`box` on a canvas of another size, where it was as measured from the centre."""
     # Halving each side alone keeps a long turn from drifting.
-    crop = old.crop.moved(after.width // 2 - before.width // 2, after.height // 2 - before.height // 2)
-    return new.replace(crop=kept_inside(crop, after))
+    moved = box.moved(after.width // 2 - before.width // 2, after.height // 2 - before.height // 2)
+    return kept_inside(moved, after)
 
 
 def quarter_turned(edit: Edit, turns: Literal[-1, 1], source: Size) -> Edit:

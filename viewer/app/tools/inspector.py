@@ -103,12 +103,9 @@ class Inspector(Part):
         position = self._position() if is_inspecting else None
         workspace.needs_redraw |= position != self.position
         self.position = position
-        ends = workspace.look.range or (
-            workspace.document.encoding.range if workspace.document else (0.0, 1.0)
-        )
         waits_s = (
             self.probe.ask((inspected, position) if inspected and position else None, now_s),
-            self.histogram.ask((inspected, ends) if inspected else None, now_s),
+            self.histogram.ask((inspected, workspace.shown_range) if inspected else None, now_s),
             self.difference.ask(subject if is_comparing else None, now_s),
         )
         return min(filter(None, waits_s), default=None)

@@ -171,7 +171,7 @@ class Dialog:
         try:
             self._folder = Path(os.path.normpath(folder.absolute()))
             with os.scandir(self._folder) as found:
-                names = [each.name + "/" * _is_folder(each) for each in found]
+                names = [each.name + "/" * is_folder(each) for each in found]
         except OSError as error:
             self._problem, names = f"Cannot read this folder: {error.strerror}", []
         if not self._shows_all:
@@ -193,10 +193,3 @@ class Dialog:
         elif choose := self._choose:
             self.close()
             choose(path)
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:
-        return False

@@ -21,12 +21,7 @@ def crop_box(ui: Ui) -> None:
     box = Rect.between(
         round(left), round(top), max(round(right), round(left) + 1), max(round(bottom), round(top) + 1)
     )
-    for outside in (
-        Rect.between(picture.x, picture.y, picture.right, box.y),
-        Rect.between(picture.x, box.bottom, picture.right, picture.bottom),
-        Rect.between(picture.x, box.y, box.x, box.bottom),
-        Rect.between(box.right, box.y, picture.right, box.bottom),
-    ):
+    for outside in picture.around(box):
         _fill(ui, outside, theme.packed(theme.BLACK, 0.6))
     for third in (1, 2):
         _hairline(ui, Rect(box.x + box.width * third // 3, box.y, 0, box.height), 0.5)

@@ -74,7 +74,7 @@ def _signs(ui: Ui, inspector: Inspector) -> Iterator[str]:
         yield f"{document.plane} plane alone"
     if look.exposure_stops:
         yield f"Exposure {look.exposure_stops:+g} stops"
-    if (ends := look.range or document.encoding.range) != (0, 1):
+    if (ends := workspace.shown_range) != (0, 1):
         low, high = (end * pixel.full_scale for end in ends)
         yield f"{'Range' if look.range else 'Automatic range'} {low:.5g} to {high:.5g}"
     if workspace.shown.faults:

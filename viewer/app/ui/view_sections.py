@@ -74,9 +74,7 @@ def _levels(ui: Ui) -> None:
         "The values shown as black and as white, on screen only. Drag, or double-click to type",
     )
     pixel = document.source.format
-    low, high = (
-        min(max(end * pixel.full_scale, -1e38), 1e38) for end in look.range or document.encoding.range
-    )
+    low, high = (min(max(end * pixel.full_scale, -1e38), 1e38) for end in ui.workspace.shown_range)
     speed = max(abs(high - low), 1e-6 if pixel.is_float else 32) / ui.px(300)
     imgui.set_next_item_width(-reset_width - ui.gap)
     is_changed, ends = imgui.drag_float2(

@@ -21,6 +21,7 @@ import numpy as np
 from viewer.compute.device import Device
 from viewer.engine.clip_export import export_clip
 from viewer.engine.opening import open_input
+from viewer.engine.stages import StageLoader
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
 from viewer.model.yuv import I420
@@ -79,7 +80,7 @@ def _seconds(export: Callable[[Path, Path], None], clip: Path, output: Path) -> 
 
 def _with_clview(device: Device, edit: Edit, clip: Path, output: Path) -> None:
     with open_input(clip) as opened:
-        export_clip(device, opened, edit, output, force=True)
+        export_clip(device, opened, StageLoader(device).stages(edit), edit, output, force=True)
 
 
 def _with_ffmpeg(size: Size, graph: str, clip: Path, output: Path) -> None:

@@ -12,7 +12,8 @@ from tests.support.pictures import largest_difference
 from tests.support.rendering import render_on
 from tests.support.yuv import packed, planes_of, random_planes, reference_yuv
 from viewer.compute.export import to_array
-from viewer.engine.clip_export import export_clip, holds_clip
+from viewer.engine.clip_export import holds_clip
+from viewer.engine.conversion import Converter
 from viewer.engine.frames import frame_source
 from viewer.engine.opening import ReadOptions, open_input
 from viewer.model.edit import Edit
@@ -22,10 +23,8 @@ from viewer.model.errors import FileError
 @pytest.fixture
 def export(device, tmp_path):
     def run(source, name, frame=None, force=False, quality=None, progress=lambda *_: None, **edit):
-        with open_input(source, ReadOptions(frame)) as opened:
-            export_clip(
-                device, opened, Edit(**edit), tmp_path / name, force=force, quality=quality, progress=progress
-            )
+        converter = Converter(device, Edit(**edit), ReadOptions(frame), quality, force)
+        converter.convert(source, tmp_path / name, progress)
         return tmp_path / name
 
     return run

@@ -46,8 +46,7 @@ class Picture:
         self._bare = bare
         self._inputs: object = None
         self._stages: tuple[Stage, ...] = ()
-        self._stages_for: object = None
-        self._stages_kind: object = None
+        self._stages_for: tuple[object, ...] = ()
         self._placement: Placement | None = None
         self._taken_for: object = None
         self._settle_at_s: float | None = None
@@ -155,17 +154,19 @@ class Picture:
 
     def _update_stages(self, edit: Edit, source: Source) -> None:
         """While the filters cannot be had, the last good ones stay, for pictures like their own."""
-        workspace = self._workspace
-        if (kind := (source.size, source.format)) != self._stages_kind:
-            self._stages, self._stages_kind = (), kind
-        if (key := (edit.filters, workspace.stages_version, kind)) != self._stages_for:
-            self._stages_for = key
-            try:
-                if (stages := workspace.find_stages(edit)) is not None:
-                    self._stages = stages
-                    workspace.set_problem("stages", None)
-            except ViewerError as error:
-                workspace.set_problem("stages", str(error))
+        workspace, kind = self._workspace, (source.size, source.format)
+        key = *kind, edit.filters, workspace.stages_version
+        if key == self._stages_for:
+            return
+        if kind != self._stages_for[: len(kind)]:
+            self._stages = ()
+        self._stages_for = key
+        try:
+            if (stages := workspace.find_stages(edit)) is not None:
+                self._stages = stages
+                workspace.set_problem("stages", None)
+        except ViewerError as error:
+            workspace.set_problem("stages", str(error))
 
     def _present_or_explain(self, document: Document, key: object) -> bool:
         device = self._workspace.device

@@ -165,7 +165,12 @@ class Device:
         return self._kernels.get(key) or self._make_kernel(key, code, name, pixel, {})
 
     def launch(
-        self, kernel: cl.Kernel, grid: Sequence[int], group: Sequence[int] | None, *arguments: Argument
+        self,
+        kernel: cl.Kernel,
+        grid: Sequence[int],
+        group: Sequence[int] | None,
+        *arguments: Argument,
+        offset: tuple[int, ...] | None = None,
     ) -> None:
         """Enqueue `kernel`. With a `group`, `grid` is rounded up to whole groups."""
         if group is not None:
@@ -175,7 +180,7 @@ class Device:
             with self._launch_lock:
                 _set_arguments(kernel, arguments)
                 return cl.enqueue_nd_range_kernel(
-                    self.queue, kernel, tuple(grid), tuple(group) if group else None
+                    self.queue, kernel, tuple(grid), tuple(group) if group else None, offset
                 )
 
         self.submit(enqueue)

@@ -10,6 +10,7 @@ import numpy.typing as npt
 from viewer.compute import transfer
 from viewer.compute.measure import as_rgba, fetch, spread, tiles
 from viewer.compute.source import Source
+from viewer.model.pixels import within_float32
 
 BINS = 256
 
@@ -28,7 +29,7 @@ def histogram(source: Source, ends: tuple[float, float] = (0.0, 1.0)) -> Histogr
     counts = np.zeros((3, BINS), np.uint32)
     totals = transfer.upload_bytes(device, counts)
     items, group, run = spread(device)
-    low, scale = (min(max(each, -3e38), 3e38) for each in (ends[0], BINS / ((ends[1] - ends[0]) or 1e-30)))
+    low, scale = within_float32(ends[0]), within_float32(BINS / ((ends[1] - ends[0]) or 1e-30))
     for tile in tiles(source):
         pixels = as_rgba(source, tile)
         device.launch(kernel, (items,), (group,), pixels, tile.area, run, float(low), scale, totals)

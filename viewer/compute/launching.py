@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-import threading
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from viewer.compute.device import Argument, Device
 from viewer.compute.driver import cl
-from viewer.compute.memory import Block
 from viewer.model.geometry import Size
 from viewer.model.launch import Launch
 
 _SAMPLES = 32
-_arguments_lock = threading.Lock()
 
 
 class Span(NamedTuple):
@@ -33,15 +29,9 @@ Piece = tuple[Span, ...]
 def launch_pieces(
     device: Device, kernel: cl.Kernel, pieces: Iterable[Piece], arguments: Sequence[Argument]
 ) -> None:
-    def enqueue(piece: Piece) -> cl.Event:
-        offset, items, group = zip(*piece, strict=True)
-        with _arguments_lock:
-            for index, argument in enumerate(arguments):
-                kernel.set_arg(index, _raw(argument))
-            return cl.enqueue_nd_range_kernel(device.queue, kernel, items, group, offset)
-
     for piece in pieces:
-        device.submit(partial(enqueue, piece))
+        offset, items, group = zip(*piece, strict=True)
+        device.launch(kernel, items, group, *arguments, offset=offset)
 
 
 def plan(
@@ -88,10 +78,6 @@ def _spread(span: Span, gaps: int) -> list[Span]:
     last = span.items // span.group - 1
     indices = sorted({last * step // gaps for step in range(gaps + 1)})
     return [Span(span.offset + index * span.group, span.group, span.group) for index in indices]
-
-
-def _raw(argument: Argument) -> Any:
-    return argument.memory if isinstance(argument, Block) else argument
 
 
 def _divisors(count: int, most: int) -> list[int]:

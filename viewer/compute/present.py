@@ -10,6 +10,7 @@ from viewer.compute.device import Device
 from viewer.compute.driver import cl
 from viewer.compute.memory import Block
 from viewer.compute.surface import Surface
+from viewer.model.pixels import within_float32
 from viewer.model.view import Look, Placement
 
 _MODES = {"split": 1, "difference": 2}
@@ -66,7 +67,7 @@ class Presentation(NamedTuple):
         size, side = visible.size, encoding.table_side
         job = _JOB.pack(
             *(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
-            *(_as_float32(gain), _as_float32(-black * gain), look.difference_gain, 0),
+            *(within_float32(gain), within_float32(-black * gain), look.difference_gain, 0),
             *self._marks(),
             *(1, side, side**2, side),
             *surface.size,
@@ -86,7 +87,3 @@ class Presentation(NamedTuple):
         period_px = 2 * square_px or 1
         has_grid = 0 < _GRID_FROM_ZOOM * self.point_px <= self.placement.zoom
         return ((visible.x - picture.x) % period_px, (visible.y - picture.y) % period_px, square_px, has_grid)
-
-
-def _as_float32(value: float) -> float:
-    return min(max(value, -3e38), 3e38)

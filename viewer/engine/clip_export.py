@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from viewer.compute import yuv_export
+from viewer.compute.chain import Stage
 from viewer.compute.device import Device
 from viewer.compute.driver import driver_errors
 from viewer.compute.export import edited, to_array
@@ -17,13 +18,12 @@ from viewer.compute.source import Converted, Source
 from viewer.engine.frames import frame_source, read_for
 from viewer.engine.opening import Opened
 from viewer.engine.overlap import read_ahead, write_behind
-from viewer.engine.stages import StageLoader
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import Destination, holds_yuv, writer_for
 from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, check_quality, write_picture
 from viewer.model.edit import Edit
-from viewer.model.errors import FileError, UsageError, printable
+from viewer.model.errors import FileError, printable
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.yuv import I420, YuvColour, YuvFrame, planar_layout
@@ -43,6 +43,7 @@ def holds_clip(output: Path) -> bool:
 def export_clip(
     device: Device,
     opened: Opened,
+    stages: tuple[Stage, ...],
     edit: Edit,
     output: Path,
     *,
@@ -54,18 +55,16 @@ def export_clip(
 
     A file appears whole or not at all. What a cut-off clip has is written, and then a FileError says so.
     """
-    if not holds_clip(output):
-        raise UsageError(
-            f"{printable(output)}: cannot hold a clip; name it .mp4, .y4m, .yuv or like f-%04d.png"
-        )
     check_quality(quality)
-    export = _Export(device, opened, edit, progress)
+    export = _Export(device, opened, stages, edit, progress)
     with driver_errors():
         if opened.clip:
             read_for(device, opened.clip)
         if holds_yuv(output):
             export.to_yuv(output, force, quality)
-        elif numbering := Numbering.of(output):
+        else:
+            numbering = Numbering.of(output)
+            assert numbering, "the output must hold a clip"
             export.to_pictures(numbering, force, quality)
     if export.fault:
         count = f"{export.done} frames before that are" if export.done > 1 else "frame before that is"
@@ -74,7 +73,12 @@ def export_clip(
 
 class _Export:
     def __init__(
-        self, device: Device, opened: Opened, edit: Edit, progress: Callable[[int, int | None], None]
+        self,
+        device: Device,
+        opened: Opened,
+        stages: tuple[Stage, ...],
+        edit: Edit,
+        progress: Callable[[int, int | None], None],
     ) -> None:
         self.done = 0
         self.fault: FileError | None = None
@@ -83,7 +87,7 @@ class _Export:
         self._opened = opened
         self._edit = edit
         self._progress = progress
-        self._stages = StageLoader(device).stages(edit, frame_source(device, opened.frame))
+        self._stages = stages
         self._clip = opened.clip if opened.options.frame is None else None
 
     def to_pictures(self, numbering: Numbering, force: bool, quality: int | None) -> None:

@@ -65,6 +65,7 @@ class Converter:
                     export_clip(
                         self.device,
                         opened,
+                        stages,
                         self.edit,
                         output,
                         force=self.force,

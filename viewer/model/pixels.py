@@ -109,3 +109,8 @@ def as_pixels(value: npt.ArrayLike) -> Pixels:
     native = array.dtype.newbyteorder("=")
     with np.errstate(over="ignore"):
         return array.astype(native if native in _SAMPLES else np.float32, copy=False)
+
+
+def within_float32(value: float) -> float:
+    """The nearest value that does not overflow a float32."""
+    return min(max(value, -3e38), 3e38)

@@ -8,6 +8,7 @@ from slimgui import imgui
 
 from viewer.app.ui.widgets import Ui
 from viewer.model.parameter import Parameter, Value, value_text
+from viewer.model.pixels import within_float32
 
 # ImGui's sliders take half the range of an int; what is larger is typed.
 _LARGEST = 2**30 - 1
@@ -59,7 +60,7 @@ def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float |
         new = ui.slider(name, value, ends, f"%.{decimals}f", _scale(parameter))
     else:
         speed = max(abs(value), 1) / ui.px(200)
-        is_changed, dragged = imgui.drag_float(name, min(max(value, -3e38), 3e38), speed, format="%.6g")
+        is_changed, dragged = imgui.drag_float(name, within_float32(value), speed, format="%.6g")
         new = dragged if is_changed else None
     # ImGui works in float32, whose dust would end up in recipes.
     return parameter.nearest(float(f"{new:.6g}")) if new is not None and math.isfinite(new) else None

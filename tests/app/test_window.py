@@ -16,7 +16,7 @@ from tests.support.pictures import GREY8, RGB8, largest_difference, noise
 from tests.support.rendering import render_on
 from viewer.app.actions import ready_filters
 from viewer.compute import chain, programs
-from viewer.compute.development import Development
+from viewer.compute.development import Development, Pace
 from viewer.compute.device import Device, Stopwatch
 from viewer.compute.source import HostSource
 from viewer.display.events import KeyDown, KeyUp
@@ -236,6 +236,40 @@ def test_the_windows_thread_never_compiles(monkeypatch):
         app.settle()
     assert threads
     assert threading.current_thread() not in threads
+
+
+def test_behind_a_picture_on_show_programs_are_built_in_another_process(monkeypatch):
+    cached, compiled = programs.cached_program, []
+    with opened(PICTURE) as app:
+        monkeypatch.setattr(
+            programs, "cached_program", lambda *key: None if "void invert(" in key[2] else cached(*key)
+        )
+        monkeypatch.setattr(programs, "_compile", lambda *key: compiled.append(key[2]))
+        app.workspace.apply(Edit(filters=["invert"]))
+        app.press("1")
+        np.testing.assert_array_equal(picture_on_screen(app), 255 - PICTURE)
+    assert compiled == []
+
+
+def test_a_quick_glimpse_does_not_make_the_first_real_tile_large(monkeypatch):
+    areas, real = {}, chain.run_filter
+
+    def counted(on, call):
+        areas.setdefault(call.values["size"], []).append(call.source.rect.area)
+        return real(on, call)
+
+    def start_small(pace, device, start=Pace.__init__):
+        start(pace, device)
+        pace.pixels = 1 << 13
+
+    monkeypatch.setattr(chain, "run_filter", counted)
+    monkeypatch.setattr(Pace, "__init__", start_small)
+    monkeypatch.setattr(Pace, "_TARGET_S", 1000)
+    with opened(noise(1500, 1000, GREY8), size=(600, 400), filters=["median:size=7"]):
+        pass
+    (glimpsed,) = areas.keys() - {7}
+    assert max(areas[glimpsed]) > 1 << 15
+    assert areas[7][0] < 1 << 14
 
 
 def test_a_window_sized_to_nothing_comes_back():

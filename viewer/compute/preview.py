@@ -248,8 +248,8 @@ class Preview:
         self._wake()
 
     def _develop(self, development: Development, shot: Shot) -> None:
-        chain, pace = development.chain, self._pace(development.chain)
-        is_slow = bool(chain.stages) and chain.size.area > 8 * pace.pixels
+        chain = development.chain
+        is_slow = bool(chain.stages) and chain.size.area > 8 * self._pace(chain).pixels
 
         def is_stale() -> bool:
             return self._is_closed or self._developments.get(chain) is not development
@@ -260,7 +260,7 @@ class Preview:
             if is_slow and not development.glimpse:
                 deadline_s = time.monotonic() + _GLIMPSE_GRACE_S
                 with self.device.turns.background(lambda: is_stale() and time.monotonic() > deadline_s):
-                    development.glimpse = self._glimpse(shot, pace)
+                    development.glimpse = self._glimpse(shot)
                 if development.glimpse:
                     self._stand_in = development
                 self._publish()
@@ -284,7 +284,7 @@ class Preview:
         starts = (self._developments.get(chain.prefix(n)) for n in reversed(range(len(chain.stages))))
         return next((start for start in starts if start and start.is_complete), None)
 
-    def _glimpse(self, shot: Shot, pace: Pace) -> Glimpse | None:
+    def _glimpse(self, shot: Shot) -> Glimpse | None:
         """The visible part first: at full size when zoomed in, else filtered at the size it is seen."""
         chain, level = shot.chain, shot.sampling.cheaper().level
         base = self._base(chain)
@@ -299,6 +299,8 @@ class Preview:
             return None
         if level and source.size.area < 4 * rect.area:
             rect = source.size.rect
+        # Shrunk filters are quicker, so what they teach would make the full size's tiles too large.
+        pace = self._pace(chain._replace(stages=tuple(stages)))
         return Glimpse(level, Resident(self.device, Filling(source, rect, pace).run(), source.size), rect)
 
     def _make_exact(self, development: Development, shot: Shot) -> None:

@@ -69,8 +69,8 @@ def cached_program(context: cl.Context, device: cl.Device, code: str) -> cl.Prog
 def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: bool = False) -> cl.Program:
     """Compile `code`. With `apart`, other threads can launch kernels meanwhile."""
     _check_linker(device)
-    # PoCL holds one lock both to generate code and to launch any kernel, so there it takes another process.
-    binary = _build_in_child(device, code) if apart and is_pocl(device) else None
+    # PoCL and NVIDIA launch no kernel while they generate code, for seconds. So it takes another process.
+    binary = _build_in_child(device, code) if apart else None
     program = _load(context, device, binary) if binary else None
     if program is None:
         program = _compile(context, device, code)

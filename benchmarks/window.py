@@ -6,6 +6,7 @@ On a GPU the window is 3840x2160, and on a CPU 1280x720. The panel is open unles
 from __future__ import annotations
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -47,6 +48,11 @@ add = Statistics.add
 Statistics.add = lambda *a, has_picture: (has_picture and print(flush=True), add(*a, has_picture=has_picture))
 main(["--size", "1280x720", "--keys", "q"])
 """
+_RESPONSE = """
+import json, sys
+from benchmarks.window import Path, Size, response
+print(json.dumps(list(response(Path(sys.argv[1]), Size(*map(int, sys.argv[2:]))))))
+"""
 
 
 def measure(*, on_gpu: bool) -> Iterator[Row]:
@@ -61,7 +67,7 @@ def measure(*, on_gpu: bool) -> Iterator[Row]:
             yield _turning("turning 24 MP, copied", pictures[24], size, "--backend", "copy")
         yield _video(Path(scratch), size)
         yield _streaming(size)
-        yield from _response(pictures[24], size)
+        yield from _cold_response(pictures[24], size)
         yield _memory(pictures[24])
     ours_s, baseline_s = (
         statistics.median(_seconds_to_first_line(s) for _ in range(5)) for s in (_FIRST_PICTURE, _BASELINE)
@@ -104,11 +110,20 @@ def _application(
     return app
 
 
-def _response(picture: Path, size: Size) -> Iterator[Row]:
+def _cold_response(picture: Path, size: Size) -> list[Row]:
+    """In a new process, with our cache of builds and the drivers' all empty."""
+    with tempfile.TemporaryDirectory() as cache:
+        caches = dict.fromkeys(["XDG_CACHE_HOME", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"], cache)
+        command = [sys.executable, "-c", _RESPONSE, str(picture), *map(str, size)]
+        rows: list[Row] = json.loads(subprocess.check_output(command, env=os.environ | caches))
+    return rows
+
+
+def response(picture: Path, size: Size) -> Iterator[Row]:
     with _application(picture, size, Edit()) as app:
-        for option in ("median:size=31", "gaussian:sigma=60"):
+        for option in ("median:size=31", "median:size=15", "gaussian:sigma=60"):
             app.workspace.apply(Edit(filters=[option]))
-            waits_s = []
+            waits_s, applied_s = [], time.perf_counter()
             while (
                 not waits_s
                 or app.picture.is_busy
@@ -120,7 +135,8 @@ def _response(picture: Path, size: Size) -> Iterator[Row]:
                 app.step(0.03)
             yield {
                 "case": f"keys during {option}",
-                "result": f"{max(waits_s) * 1000:.0f} ms at worst, of {len(waits_s)}",
+                "result": f"{max(waits_s) * 1000:.0f} ms at worst, of {len(waits_s)} "
+                f"in {time.perf_counter() - applied_s:.1f} s",
             }
         app.settle()
         for seconds in (8, 5):  # The first lets hints and messages expire.

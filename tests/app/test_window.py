@@ -1,5 +1,6 @@
 """What the window shows, and what its keys do."""
 
+import functools
 import io
 import subprocess
 import threading
@@ -13,12 +14,13 @@ from PIL import Image, ImageCms
 from tests.support import reference
 from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show, xvfb
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
-from tests.support.rendering import render_on
+from tests.support.rendering import capacity, render_on
 from viewer.app.actions import ready_filters
 from viewer.compute import chain, programs
 from viewer.compute.development import Development, Pace
 from viewer.compute.device import Device, Stopwatch
 from viewer.compute.source import HostSource
+from viewer.display import bridge
 from viewer.display.events import KeyDown, KeyUp
 from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
@@ -128,6 +130,16 @@ def test_a_picture_too_large_to_keep_is_still_shown_exactly(device, monkeypatch)
         np.testing.assert_array_equal(
             picture_on_screen(app), render_on(device, picture, **options)[visible.slices]
         )
+
+
+def test_a_gpu_shows_a_picture_past_its_largest_image_exactly(monkeypatch):
+    picture = noise(900, 500, RGB8)
+    monkeypatch.setattr(bridge, "Device", functools.partial(Device, like_gpu=True))
+    with opened(size=(800, 450)) as app, capacity(app.workspace.device, image_side=850) as device:
+        show(app, picture, rotate=2)
+        app.press("1")
+        shown, visible = picture_on_screen(app), app.workspace.placement.visible_grid
+        np.testing.assert_array_equal(shown, render_on(device, picture, rotate=2)[visible.slices])
 
 
 def test_display_transforms():

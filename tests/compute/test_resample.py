@@ -8,9 +8,11 @@ from scipy import ndimage
 from tests.support import reference
 from tests.support.pictures import FORMATS, GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
-from viewer.compute import chain
+from viewer.compute import chain, transfer
 from viewer.compute.device import Device
-from viewer.model.edit import EDGES, INTERPS
+from viewer.compute.export import edited, to_array
+from viewer.compute.source import Resident
+from viewer.model.edit import EDGES, INTERPS, Edit
 from viewer.model.geometry import Rect
 from viewer.model.pixels import PixelFormat
 
@@ -157,6 +159,15 @@ def test_tiles_leave_no_seam(each_device, angle, edge, resize, size):
     whole = render_on(each_device, pixels, **options)
     with capacity(each_device, tile_pixels=3000, image_side=64, allocation_bytes=3000 * 32):
         np.testing.assert_array_equal(render_on(each_device, pixels, **options), whole)
+
+
+@pytest.mark.parametrize(("pixel", "interp"), CASES, ids=str)
+def test_a_picture_kept_whole_past_the_largest_image_is_the_same_as_in_tiles(each_device, pixel, interp):
+    pixels, options = noise(700, 400, pixel), {"rotate": 2, "interp": interp, "background": "#3579bd"}
+    kept = Resident(each_device, transfer.upload(each_device, pixels, 0, 0))
+    with capacity(each_device, image_side=512):
+        whole, tiled = to_array(edited(kept, (), Edit(**options))), render_on(each_device, pixels, **options)
+    np.testing.assert_array_equal(whole, tiled)
 
 
 def test_a_far_column_is_as_precise_as_a_near_one(device):

@@ -17,6 +17,6 @@ def capacity(device, **limits):
     """Forces the device's limits low."""
     original, device.capacity = device.capacity, replace(device.capacity, **limits)
     try:
-        yield
+        yield device
     finally:
         device.capacity = original

@@ -166,8 +166,9 @@ class Preview:
         else:
             return None
         surface = self.device.surface(shot.rect, sampling.format, shot.reserve_pixels)
-        Resampled(source, sampling.at_level(level)).read_into(shot.rect, surface)
-        return surface, sampling == exact and level == exact.level
+        draft = Resampled(source, sampling.at_level(level), is_draft=True)
+        draft.read_into(shot.rect, surface)
+        return surface, draft.is_exact and sampling == exact and level == exact.level
 
     def _development(self, chain: Chain) -> Development:
         if chain not in self._developments:

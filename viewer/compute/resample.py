@@ -61,9 +61,12 @@ class Taps:
 
 
 class Resampled(Source):
-    def __init__(self, upstream: Source, sampling: Sampling) -> None:
+    def __init__(self, upstream: Source, sampling: Sampling, *, is_draft: bool = False) -> None:
         super().__init__(upstream.device, sampling.grid, sampling.format)
-        self._upstream = upstream
+        is_past_images = self.device.like_gpu and max(upstream.size) > self.device.capacity.image_side
+        self.is_exact = not (is_past_images and is_draft)
+        """Read as a buffer, such a picture needs no copies, but rounds otherwise than its tiles do."""
+        self._upstream = _InTiles(upstream) if is_past_images and not is_draft else upstream
         self._sampling = sampling
         self._taps = taps = Taps(sampling)
         m = taps.filter_from_source
@@ -135,6 +138,24 @@ class Resampled(Source):
             TO_SRGB=self._sampling.to_srgb,
         )
         return self._kernels[as_image]
+
+
+class _InTiles(Source):
+    """Gives no more than an image can hold, even of a picture that is kept whole."""
+
+    def __init__(self, upstream: Source) -> None:
+        super().__init__(upstream.device, upstream.size, upstream.format)
+        self._upstream = upstream
+
+    def read(self, rect: Rect) -> Surface:
+        return self._upstream.read_exactly(rect)
+
+    def can_give(self, rect: Rect) -> bool:
+        return super().can_give(rect) and self._upstream.can_give(rect)
+
+    @property
+    def reach_px(self) -> int | None:
+        return self._upstream.reach_px
 
 
 def samples_images(device: Device, surface: Surface) -> bool:

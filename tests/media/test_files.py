@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from tests.support.picture_files import by_pillow, noise
-from viewer.media.files import atomic_write, free_name, list_folder
+from viewer.media.files import atomic_write, free_name
+from viewer.media.folders import list_folder
 from viewer.media.reading import STILL_SUFFIXES, identify
 from viewer.media.writing import WRITABLE_SUFFIXES, write_picture
 from viewer.model.errors import FileError

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from viewer.engine.opening import READABLE_SUFFIXES
-from viewer.media.files import list_folder
+from viewer.media.folders import list_folder
 from viewer.media.reading import identify
 from viewer.model.errors import FileError, printable
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from viewer.media.files import HEAD_BYTES, no_such_frame
+from viewer.media.folders import HEAD_BYTES
 from viewer.media.picture import Metadata
-from viewer.media.picture_file import PictureFile
+from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.reading import STILL_SUFFIXES, identify
 from viewer.media.video import boxes, y4m
 from viewer.media.video.animated import AnimatedClip

@@ -1,4 +1,4 @@
-"""Writing a file all at once or not at all, choosing names, and listing folders."""
+"""Writing a file all at once or not at all, under a name that is free."""
 
 from __future__ import annotations
 
@@ -6,19 +6,16 @@ import atexit
 import errno
 import itertools
 import os
-import re
 import signal
 import stat
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from viewer.model.errors import FileError, printable
 
 _NAME_BYTES = 255
-HEAD_BYTES = 4096
-"""Enough of a file to tell its format."""
 _REMEDIES = {
     errno.ENOSPC: "free some space or choose another disk",
     errno.EFBIG: "choose a smaller format or another disk",
@@ -100,50 +97,6 @@ def free_name(path: Path) -> Path:
         if not os.path.lexists(candidate := path.with_name(stem + ending)):
             break
     return candidate
-
-
-def list_folder(
-    folder: Path, suffixes: Collection[str], identify: Callable[[bytes], object] | None = None
-) -> list[Path]:
-    """The files in `folder` with one of the lower-case `suffixes`, hidden ones aside, 2 before 10.
-
-    With `identify`, any other file is listed too if that accepts its first bytes.
-    """
-    try:
-        with os.scandir(folder) as entries:
-            files = [folder / e.name for e in entries if not e.name.startswith(".") and _is_file(e)]
-    except OSError as error:
-        raise FileError(f"{printable(folder)}: cannot list the folder: {reason(error)}") from error
-    wanted = (f for f in files if f.suffix.lower() in suffixes or (identify and identify(_head(f))))
-    return sorted(wanted, key=natural_order)
-
-
-def _is_file(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_file()
-    except OSError:  # A link that loops, or leads somewhere forbidden.
-        return False
-
-
-def no_such_frame(name: str, index: int, count: int) -> FileError:
-    frames = {0: "no frames", 1: "1 frame, numbered 0"}.get(
-        count, f"{count} frames, numbered 0 to {count - 1}"
-    )
-    return FileError(f"{name}: there is no frame {index}; it has {frames}")
-
-
-def _head(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(HEAD_BYTES)
-    except OSError:
-        return b""
-
-
-def natural_order(path: Path) -> tuple[list[str | int], str]:
-    """A key that puts 2 before 10, and a picture before its copies."""
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
 def _target(path: Path) -> Path:

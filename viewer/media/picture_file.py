@@ -12,7 +12,8 @@ import numpy as np
 
 from viewer.media import exif
 from viewer.media.colour import describes, is_linear
-from viewer.media.files import HEAD_BYTES, no_such_frame, reason
+from viewer.media.files import reason
+from viewer.media.folders import HEAD_BYTES
 from viewer.media.formats import format_of
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
@@ -100,3 +101,10 @@ class PictureFile:
             case OSError(errno=int()):
                 return f"cannot read it: {reason(error)}"
         return f"this {self._kind} file is damaged or cut off ({reason(error.__cause__ or error)})"
+
+
+def no_such_frame(name: str, index: int, count: int) -> FileError:
+    frames = {0: "no frames", 1: "1 frame, numbered 0"}.get(
+        count, f"{count} frames, numbered 0 to {count - 1}"
+    )
+    return FileError(f"{name}: there is no frame {index}; it has {frames}")

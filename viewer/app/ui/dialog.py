@@ -14,7 +14,7 @@ from viewer.app.ui.widgets import Ui, shortened
 from viewer.app.workspace import Workspace
 from viewer.engine.inputs import is_folder
 from viewer.engine.opening import READABLE_SUFFIXES
-from viewer.media.files import natural_order
+from viewer.media.folders import natural_order
 from viewer.model import resources
 from viewer.model.geometry import Rect
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from viewer.media.files import list_folder
+from viewer.media.folders import list_folder
 
 # Not `50%done.png`, nor the escaped space in `my%20dog.png`.
 _NUMBER = re.compile(r"%(?:0([1-9][0-9]?))?d(?![A-Za-z])")

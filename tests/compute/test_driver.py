@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import types
@@ -68,3 +69,17 @@ def test_the_libraries_that_the_embedded_driver_links_with_are_looked_for(tmp_pa
     assert pocl_wheel.missing_library(tmp_path) == "libc.so"
     (tmp_path / "usr/lib/libc.so").touch()
     assert pocl_wheel.missing_library(tmp_path) is None
+
+
+def test_a_child_build_survives_a_driver_that_prints(device, tmp_path, monkeypatch):
+    (tmp_path / "noisy.py").write_text(
+        "import os\nfrom viewer.compute import programs\n"
+        "devices = programs.all_devices\n"
+        "programs.all_devices = lambda: os.write(1, b'driver loaded') and devices()\n"
+        "serve = programs._serve_parent\n"
+    )
+    serve = types.SimpleNamespace(__module__="noisy", __name__="serve")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(programs, "_serve_parent", serve)
+    binary = programs._build_in_child(device.info, "kernel void nothing() {}")
+    assert programs._load(device.context, device.info, binary).kernel_names == "nothing"

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import viewer
-from viewer.compute.child import run_apart
+from viewer.compute.child import answer_stream, run_apart
 from viewer.compute.device import Device
 from viewer.compute.driver import all_devices, choose_device, describe, driver_errors, is_gpu
 from viewer.compute.export import edited, to_array
@@ -87,9 +87,8 @@ def _apart(test: str, device: int | str | None) -> dict[str, Any]:
     except subprocess.TimeoutExpired:
         return {"error": f"the driver did not answer in {_TIMEOUT_S} s; update it"}
     try:
-        # Drivers print too; ours is the last line.
-        return dict(json.loads(child.stdout.splitlines()[-1]))
-    except (IndexError, ValueError):
+        return dict(json.loads(child.stdout))
+    except ValueError:
         last_words = b"".join(child.stderr.splitlines()[-1:]).decode(errors="replace")
         remedy = (
             "update it, or use --backend copy"
@@ -136,9 +135,10 @@ def _test_window(wanted: str | None) -> dict[str, Any]:
 def _serve_parent() -> None:
     logging.disable()
     test, device = json.load(sys.stdin)
-    try:
-        with driver_errors():
-            finding = _test_kernel(device) if test == "kernel" else _test_window(device)
-    except ViewerError as error:
-        finding = {"error": str(error)}
-    print("\n" + json.dumps(finding))
+    with answer_stream() as answer:
+        try:
+            with driver_errors():
+                finding = _test_kernel(device) if test == "kernel" else _test_window(device)
+        except ViewerError as error:
+            finding = {"error": str(error)}
+        answer.write(json.dumps(finding).encode())

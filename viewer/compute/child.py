@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 _IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
@@ -28,3 +28,10 @@ def run_apart(
     return subprocess.run(
         **invocation(function), input=request, capture_output=True, timeout=timeout_s, check=False
     )
+
+
+def answer_stream() -> BinaryIO:
+    """In the child: the way to the parent, kept apart from whatever a driver goes on to print."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return answers

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from viewer.compute import pocl_wheel
-from viewer.compute.child import run_apart
+from viewer.compute.child import answer_stream, run_apart
 from viewer.compute.driver import all_devices, cl, describe, is_embedded, is_pocl
 from viewer.model import remedies, resources
 from viewer.model.errors import DeviceError, KernelError
@@ -173,9 +173,9 @@ def _build_in_child(device: cl.Device, code: str) -> bytes | None:
 def _serve_parent() -> None:
     """Answers `+` and the binary, or `-` and the compiler's log."""
     request = json.load(sys.stdin)
-    device = all_devices()[request["device"]]
-    try:
-        answer = b"+" + _binary(_compile(cl.Context([device]), device, request["code"]), device)
-    except BuildError as error:
-        answer = b"-" + error.log.encode()
-    sys.stdout.buffer.write(answer)
+    with answer_stream() as answer:
+        device = all_devices()[request["device"]]
+        try:
+            answer.write(b"+" + _binary(_compile(cl.Context([device]), device, request["code"]), device))
+        except BuildError as error:
+            answer.write(b"-" + error.log.encode())

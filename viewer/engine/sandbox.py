@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import IO, Any, Literal
 
 from viewer.compute import programs
-from viewer.compute.child import invocation
+from viewer.compute.child import answer_stream, invocation
 from viewer.compute.device import Device
 from viewer.compute.driver import all_devices, cl, driver_errors, is_pocl
 from viewer.model.errors import DeviceError, KernelError, ViewerError
@@ -156,8 +156,8 @@ def _warm_compiler(device: Device) -> None:
 def serve() -> None:
     """The child's side."""
     requests = sys.stdin.buffer
-    with os.fdopen(os.dup(1), "wb") as answers, tempfile.TemporaryFile(buffering=0) as printed:
-        os.dup2(printed.fileno(), 1)  # A kernel's printf would garble the answers.
+    with answer_stream() as answers, tempfile.TemporaryFile(buffering=0) as printed:
+        os.dup2(printed.fileno(), 1)  # For a kernel's printf.
         logging.disable()
         if sys.platform != "win32":
             import resource

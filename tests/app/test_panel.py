@@ -13,6 +13,7 @@ from viewer.app.bindings import BINDINGS
 from viewer.app.messages import Offer
 from viewer.display.events import Drop, KeyDown, KeyUp, Redraw
 from viewer.model.edit import Edit
+from viewer.model.errors import KernelError
 from viewer.model.geometry import Size
 
 
@@ -137,7 +138,7 @@ def test_the_dialog_opens_files_by_mouse_and_by_keys(user, tmp_path, monkeypatch
 
 def test_problems_notes_and_offers_show_as_plain_text(user):
     answers = []
-    user.workspace.set_problem("test", "k.cl:1: %s %n ##\0\udcff\n  ^ 写真")
+    user.workspace.set_problem("test", KernelError("k.cl:1: %s %n ##\0\udcff\n  ^ 写真"))
     user.workspace.notes["test"] = "100%d"
     for answer in ("Yes (y)", "No (Escape)"):
         user.workspace.offer = Offer("Restore?", lambda: answers.append(True), lambda: answers.append(False))
@@ -153,7 +154,7 @@ def test_the_help_lists_every_binding(user):
 
 
 def test_any_size_of_window_will_do(user):
-    user.workspace.set_problem("test", "a long line " * 99)
+    user.workspace.set_problem("test", KernelError("a long line " * 99))
     user.keys("i c S ? ctrl+o")
     for size in (Size(1, 1), Size(30, 900), Size(280, 200), Size(520, 240)):
         user.app.screen.resize(size)

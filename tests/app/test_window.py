@@ -310,6 +310,14 @@ def test_running_out_of_device_memory_keeps_the_edit(monkeypatch, device):
         assert app.workspace.problems == {}
 
 
+def test_a_failed_build_of_the_display_kernel_is_logged(monkeypatch, caplog):
+    real = Device._program
+    monkeypatch.setattr(Device, "_program", lambda on, code: real(on, code + "?" * ("void present(" in code)))
+    with opened(PICTURE) as app:
+        assert "does not compile" in app.workspace.problems["display"]
+    assert "does not compile" in caplog.text
+
+
 def test_a_tap_is_one_degree_however_slow_the_frame():
     with opened(PICTURE) as app:
         app.screen.post(KeyDown("a"))
@@ -340,7 +348,7 @@ def test_letter_keys_work_on_a_layout_in_another_script(tmp_path):
 
 
 @pytest.mark.parametrize("broken", ["resample", "invert"])
-def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monkeypatch, broken):
+def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monkeypatch, caplog, broken):
     real = Device._program
 
     def program(device, code):
@@ -351,6 +359,7 @@ def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monk
         app.workspace.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
         app.settle()
         assert "does not compile" in " ".join(app.workspace.problems.values())
+        assert "does not compile" in caplog.text
         assert app.workspace.edit == edit
         app.press(["ctrl+z"])
         app.settle()

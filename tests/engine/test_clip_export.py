@@ -21,7 +21,9 @@ from viewer.model.errors import FileError
 
 
 @pytest.fixture
-def export(device, tmp_path):
+def export(device, tmp_path, caplog):
+    caplog.set_level("WARNING", "viewer")
+
     def run(source, name, frame=None, force=False, quality=None, progress=lambda *_: None, **edit):
         converter = Converter(device, Edit(**edit), ReadOptions(frame), quality, force)
         converter.convert(source, tmp_path / name, progress)

@@ -9,7 +9,10 @@ from PIL import Image
 from tests.support import kernels
 from tests.support.kernels import buffer_kernel, saved
 from viewer.cli.main import main
+from viewer.compute.source import HostSource
 from viewer.engine import passes, trial
+from viewer.engine.stages import StageLoader
+from viewer.model.edit import Edit
 from viewer.model.errors import KernelError
 from viewer.model.geometry import Size
 from viewer.model.step import FilterStep
@@ -73,3 +76,11 @@ def test_a_batch_stops_at_a_bad_kernel_after_one_trial(tmp_path, capsys, monkeyp
     (line,) = capsys.readouterr().err.splitlines()
     assert "not loaded" in line
     assert (spy.call_count, list((tmp_path / "out").iterdir())) == (1, [])
+
+
+def test_each_use_of_a_file_is_tried_at_its_own_size(tmp_path, device, monkeypatch):
+    sizes, path = [], saved(tmp_path, kernels.image_kernel("write_imagef(dst, at, c);"))
+    monkeypatch.setattr(trial, "vet", lambda *case: sizes.append(case[3].size))
+    edit = Edit(filters=[f"{path}:output=64x48", path])
+    StageLoader(device).stages(edit, HostSource(device, np.zeros((6, 8), np.uint8)))
+    assert sizes == [Size(8, 6), Size(64, 48)]

@@ -18,7 +18,7 @@ from viewer.compute.turns import Busy
 from viewer.display.painter import Painter
 from viewer.model import moves
 from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError
+from viewer.model.errors import ViewerError, plain
 from viewer.model.geometry import Affine, Rect, Size
 from viewer.model.layout import Layout
 from viewer.model.sampling import Sampling
@@ -51,6 +51,7 @@ class Picture:
         self._taken_for: object = None
         self._settle_at_s: float | None = None
         self._builder: threading.Thread | None = None
+        self._build_error: ViewerError | None = None
         self._has_failed = False
 
     @property
@@ -83,20 +84,19 @@ class Picture:
             self.preview.settle()
         changed, wait_s = False, None if self._settle_at_s is None else self._settle_at_s - now_s
         key = workspace.look, workspace.document.encoding, self.preview.version
-        if (
-            key != self._taken_for
-            and not (self._builder and self._builder.is_alive())
-            and not self._has_failed
-        ):
+        if self._builder and not self._builder.is_alive():
+            error, self._builder, self._build_error = self._build_error, None, None
+            if error:
+                self._fail(error)
+        if key != self._taken_for and not (self._builder or self._has_failed):
             try:
                 changed = self._present_or_explain(workspace.document, key)
             except NotBuilt as missing:
                 self._build(missing)
             except Busy:
                 wait_s = _RETRY_S
-        error = self.preview.error
-        workspace.set_problem("filter", str(error) if error else None)
-        return changed, _RETRY_S if self._builder and self._builder.is_alive() else wait_s
+        workspace.set_problem("filter", self.preview.error)
+        return changed, _RETRY_S if self._builder else wait_s
 
     def clear(self) -> None:
         self._painter.clear([self._workspace.viewport.rect], self._workspace.screen.size)
@@ -166,7 +166,7 @@ class Picture:
                 self._stages = stages
                 workspace.set_problem("stages", None)
         except ViewerError as error:
-            workspace.set_problem("stages", str(error))
+            workspace.set_problem("stages", error)
 
     def _present_or_explain(self, document: Document, key: object) -> bool:
         device = self._workspace.device
@@ -176,11 +176,14 @@ class Picture:
         except ViewerError as error:
             if isinstance(error, OutOfMemoryError) and device.economise():
                 raise Busy from error
-            self._has_failed = True
-            self._workspace.set_problem("display", str(error))
+            self._fail(error)
             return False
         self._workspace.set_problem("display", None)
         return changed
+
+    def _fail(self, error: ViewerError) -> None:
+        self._has_failed = True
+        self._workspace.set_problem("display", error)
 
     def _present(self, document: Document, key: object) -> bool:
         workspace, device = self._workspace, self._workspace.device
@@ -216,8 +219,7 @@ class Picture:
                 with driver_errors(), self._workspace.device.turns.background():
                     missing.build()
             except ViewerError as error:
-                self._has_failed = True
-                self._workspace.problems["display"] = str(error)
+                self._build_error = plain(error)
             self._workspace.redraw()
 
         self._builder = threading.Thread(target=build, name="clview compiler", daemon=True)

@@ -17,7 +17,7 @@ from viewer.display.screen import Screen
 from viewer.engine.stages import StageLoader
 from viewer.model import moves
 from viewer.model.edit import Edit
-from viewer.model.errors import printable
+from viewer.model.errors import ViewerError, plain, printable
 from viewer.model.geometry import Point, Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.view import Look, Placement, View
@@ -88,8 +88,8 @@ class Workspace:
         """The key that is being held."""
 
         self.messages = Messages(self.redraw)
-        self.problems: dict[str, str] = {}
-        """Errors that stand until their cause is mended, by topic."""
+        self.errors: dict[str, ViewerError] = {}
+        """Those that stand until their cause is mended, by topic."""
         self.notes: dict[str, str] = {}
         """Standing lines of status, by topic."""
         self.offer: Offer | None = None
@@ -108,13 +108,19 @@ class Workspace:
         self.needs_redraw = True
         self.screen.wake()
 
-    def set_problem(self, topic: str, text: str | None) -> None:
-        if text != self.problems.get(topic):
-            if text is None:
-                del self.problems[topic]
+    @property
+    def problems(self) -> dict[str, str]:
+        """The standing errors, as text."""
+        return {topic: str(error) for topic, error in self.errors.items()}
+
+    def set_problem(self, topic: str, error: ViewerError | None) -> None:
+        if str(error) != str(self.errors.get(topic)):
+            if error is None:
+                del self.errors[topic]
             else:
-                self.problems[topic] = text
-                _log.error("%s", "\n".join(map(printable, text.split("\n"))), extra={"is_routine": True})
+                self.errors[topic] = plain(error)
+                lines = str(error).split("\n")
+                _log.error("%s", "\n".join(map(printable, lines)), extra={"is_routine": True})
             self.redraw()
 
     def show(self, document: Document, *, keep_view: bool = False) -> None:

@@ -41,7 +41,7 @@ class StageLoader:
                 declaration = declarations[step] = self._declarations.get(step) or step.declaration()
             step = step.bound(declaration, step.params)
             if vet and not (self._declare or declaration.is_built_in):
-                self._vet(step, declaration, edit, source)
+                self._vet(step, declaration, edit, source, len(stages))
             paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
             for path in paths.values():
                 pictures[path] = pictures.get(path) or self._pictures.get(path) or self._open(Path(path))
@@ -51,10 +51,13 @@ class StageLoader:
         self._declarations, self._pictures = declarations, pictures
         return tuple(stages)
 
-    def _vet(self, step: FilterStep, declaration: Declaration, edit: Edit, source: Source | None) -> None:
+    def _vet(
+        self, step: FilterStep, declaration: Declaration, edit: Edit, source: Source | None, position: int
+    ) -> None:
         from viewer.engine import trial
 
-        case = self._device, declaration, step.params, trial.Meeting.of(step, edit, source)
+        meeting = trial.Meeting.after(edit.active_filters[:position], edit, source)
+        case = self._device, declaration, step.params, meeting
         if not trial.has_passed(*case):
             trial.vet(*case)
 

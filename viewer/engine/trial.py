@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -45,12 +44,11 @@ class Meeting(NamedTuple):
     size: Size | None = None
 
     @classmethod
-    def of(cls, step: FilterStep, edit: Edit, source: Source | None) -> Meeting:
+    def after(cls, earlier: Iterable[FilterStep], edit: Edit, source: Source | None) -> Meeting:
         if source is None:
             return cls()
-        earlier = list(itertools.takewhile(lambda each: each.name != step.name, edit.filters))
         pixel = source.format.with_sample("float32") if edit.linear else source.format
-        return cls(pixel, filtered_size(Edit(filters=earlier), source.size))
+        return cls(pixel, filtered_size(Edit(filters=list(earlier)), source.size))
 
 
 def has_passed(

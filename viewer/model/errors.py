@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from typing import cast
 
 OUT_OF_MEMORY = "out of memory; close other programs, or crop or shrink the picture"
 
@@ -51,3 +52,9 @@ def printable(text: object) -> str:
         return text
     # Spaces of other scripts do no harm, though Python does not count them as printable.
     return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
+
+
+def plain(error: ViewerError) -> ViewerError:
+    """The same message in its public class, fit to keep: a traceback would hold on to device memory."""
+    kind = next(each for each in type(error).__mro__ if each.__module__ == __name__)
+    return cast(ViewerError, kind(str(error)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import time
 from dataclasses import replace
@@ -131,8 +132,9 @@ class KernelSet:
             self._watch()
 
     def _meeting(self, step: FilterStep) -> Meeting:
-        workspace = self._workspace
-        return Meeting.of(step, workspace.edit, workspace.document.source if workspace.document else None)
+        edit, document = self._workspace.edit, self._workspace.document
+        earlier = itertools.takewhile(lambda each: _key(each) != _key(step), edit.active_filters)
+        return Meeting.after(earlier, edit, document.source if document else None)
 
     def _load(self, step: FilterStep) -> None:
         self._kernels[_key(step)].load(step, self._meeting(step))
@@ -164,7 +166,7 @@ class KernelSet:
         kernels = [self._kernels[key] for key in self._in_use]
         # With no good version, `stages` raises the error, and it is shown as the edit's own.
         errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
-        self._workspace.set_problem("kernel", errors[0] if errors else None)
+        self._workspace.set_problem("kernel", KernelError(errors[0]) if errors else None)
         building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
         self._note("kernel", "\n".join(building or (self._progress.lines() if kernels else [])))
         legend = self._marks.legend

@@ -35,7 +35,7 @@ def notices(ui: Ui, hint_until_s: float) -> None:
     workspace, viewport = ui.workspace, ui.regions.viewport
     bottom = viewport.height - ui.margin
     if workspace.problems:
-        bottom = _problems(ui, "\n".join(dict.fromkeys(list(workspace.problems.values()))), bottom) - ui.gap
+        bottom = _problems(ui, "\n".join(dict.fromkeys(workspace.problems.values())), bottom) - ui.gap
     if workspace.offer:
         bottom = _offer(ui, workspace.offer.text, bottom) - ui.gap
     if workspace.document is None:

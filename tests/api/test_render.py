@@ -82,7 +82,7 @@ def test_recipes(tmp_path):
     edit = viewer.Edit(flip="h", filters=[kernels.saved(tmp_path, kernels.INVERT)])
     viewer.save_recipe(edit, path)
     assert json.loads(path.read_text())["filters"][0]["name"] == "mine.cl"
-    with pytest.raises(viewer.FileError, match="already exists"):
+    with pytest.raises(viewer.FileError, match=r"already exists.*force=True"):
         viewer.save_recipe(viewer.Edit(), path)
     with pytest.raises(viewer.FileError, match="trust_kernels=True"):
         viewer.render(pixels, recipe=path)

@@ -1,4 +1,6 @@
+import functools
 import gc
+import logging
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -176,6 +178,36 @@ def test_two_at_once(bare):
             assert [first.screenshot()[240, 160, 0], second.screenshot()[240, 160, 0]] == [20, 200]
         first.update(np.full((480, 640), 30, np.uint8))
         assert first.screenshot()[240, 160, 0] == 30
+
+
+def test_windows_closed_in_any_order_leave_the_logger_as_it_was(caplog):
+    caplog.set_level(logging.ERROR, "viewer")
+    logger = logging.getLogger("viewer")
+    with viewer.Window(**HIDDEN) as first, viewer.Window(**HIDDEN):
+        first.close()
+        assert logger.isEnabledFor(logging.INFO)
+    assert logger.level == logging.ERROR
+
+
+def test_a_hidden_window_raises_what_render_would(tmp_path):
+    Image.new("L", (3, 3)).save(tmp_path / "small.png")
+    for name, kind in (("missing.png", viewer.FileError), ("small.png", viewer.UsageError)):
+        for call in (viewer.render, functools.partial(viewer.show, **HIDDEN)):
+            with pytest.raises(kind):
+                call(noise(*SIZE), filters=[f"blend:with={tmp_path / name}"])
+
+
+@pytest.mark.parametrize(
+    ("call", "options", "message"),
+    [
+        ("show", {"titel": "a"}, "mean 'title'"),
+        ("show", {"keys": ["a"]}, "one string"),
+        ("render", {"frme": 1}, "mean 'frame'"),
+    ],
+)
+def test_a_wrong_keyword_gets_its_remedy(call, options, message):
+    with pytest.raises(viewer.UsageError, match=message):
+        getattr(viewer, call)(noise(*SIZE), **options)
 
 
 def test_many_in_turn_leave_nothing_behind():

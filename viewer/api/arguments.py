@@ -12,10 +12,9 @@ import numpy.typing as npt
 
 from viewer.api.recipes import PathLike, as_edit, load_recipe
 from viewer.model import limits
-from viewer.model.edit import EDIT_KEYS, Edit, EditOptions
+from viewer.model.edit import Edit, EditOptions
 from viewer.model.errors import FileError, UsageError
 from viewer.model.pixels import Pixels, as_pixels, check_shape
-from viewer.model.values import check_keys
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 HostPicture: TypeAlias = "npt.ArrayLike | Image"
 
 _READING_KEYS = ("frame", "raw", "matrix", "range")
-_KEYS = (*EDIT_KEYS, "recipe", "trust_kernels")
 
 
 class Options(EditOptions, total=False):
@@ -57,7 +55,6 @@ def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None
 
 
 def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
-    check_keys(options, _KEYS, "the call")
     recipe, is_trusted = options.pop("recipe", None), options.pop("trust_kernels", False)
     if recipe is not None:
         if edit is not None:

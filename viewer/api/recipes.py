@@ -7,7 +7,7 @@ from pathlib import Path
 
 from viewer.model import catalog
 from viewer.model.edit import Edit
-from viewer.model.errors import UsageError
+from viewer.model.errors import FileError, UsageError, printable
 from viewer.model.recipe import read_recipe
 from viewer.model.values import shown
 
@@ -29,7 +29,10 @@ def save_recipe(edit: Edit, path: PathLike, *, force: bool = False) -> None:
     """Write `edit` as a recipe, for `load_recipe` or `--recipe`. Only `force` replaces a file."""
     from viewer.engine.recipes import write_recipe
 
-    write_recipe(as_path(path), as_edit(edit), force=force)
+    target, edit = as_path(path), as_edit(edit)
+    if not force and target.is_file():
+        raise FileError(f"{printable(target)}: already exists; choose another name, or pass force=True")
+    write_recipe(target, edit, force=force)
 
 
 def as_path(value: object) -> Path:

@@ -14,7 +14,7 @@ from viewer.engine.stages import StageLoader
 from viewer.model.edit import Edit
 from viewer.model.errors import UsageError
 from viewer.model.pixels import Pixels
-from viewer.model.values import shown
+from viewer.model.values import check_keys, shown
 
 
 def render(
@@ -28,6 +28,7 @@ def render(
 
     Keywords are named as the command line's options are, and override `edit`.
     """
+    check_keys(options, (*FileOptions.__annotations__, "device"), "the call")
     given = dict(options)
     reading = take_reading(picture, given)
     edit = edit_from(edit, given)

@@ -27,12 +27,12 @@ from viewer.display.bridge import Backend
 from viewer.engine.loading import Load
 from viewer.engine.opening import ReadOptions
 from viewer.model.edit import Edit
-from viewer.model.errors import KernelError, UsageError
+from viewer.model.errors import UsageError, plain
 from viewer.model.history import History
 from viewer.model.keys import parse_keys
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.pixels import PixelFormat, Pixels
-from viewer.model.values import as_choice, as_numbers, as_size, shown
+from viewer.model.values import as_choice, as_numbers, as_size, check_keys, shown
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
@@ -76,6 +76,7 @@ class Window:
         value_range: Sequence[float] | None = None,
         **options: Unpack[Options],
     ) -> None:
+        check_keys(options, tuple(WindowOptions.__annotations__), "the call")
         self._title = str(title)
         self._value_range = None if value_range is None else _as_range(value_range)
         self._history = History(edit_from(edit, dict(options)))
@@ -185,8 +186,8 @@ class Window:
         was_closing, app.workspace.is_closing = app.workspace.is_closing, False
         app.settle()
         app.workspace.is_closing |= was_closing
-        if self._is_headless and app.workspace.problems:
-            raise KernelError(next(iter(app.workspace.problems.values())))
+        if self._is_headless and app.workspace.errors:
+            raise plain(next(iter(app.workspace.errors.values())))
         return app
 
     def _take(self, frame: Any) -> None:
@@ -262,6 +263,9 @@ def show(
 
     Keywords are those of `Window` and of `render`. `keys` presses those keys, as `--keys` does, and returns.
     """
+    check_keys(options, (*ShowOptions.__annotations__, "keys"), "the call")
+    if not isinstance(keys, str | None):
+        raise UsageError(f"keys is one string, such as 'a*30 Tab', not {shown(keys)}")
     given: dict[str, Any] = dict(options)
     reading, presses = take_reading(picture, given), None if keys is None else parse_keys(keys)
     with contextlib.ExitStack() as stack:

@@ -34,7 +34,9 @@ class Messages(logging.Handler):
         self.recent: deque[Message] = deque(maxlen=8)
         self._on_new = on_new
         self._logger = logging.getLogger("viewer")
-        self._level = self._logger.level
+        others = self._others()
+        self._level: int = others[0]._level if others else self._logger.level
+        """The logger's own, to be put back when the last window closes."""
         self._logger.addHandler(self)
         self._logger.setLevel(min(self._logger.getEffectiveLevel(), logging.INFO))
 
@@ -56,5 +58,9 @@ class Messages(logging.Handler):
 
     def close(self) -> None:
         self._logger.removeHandler(self)
-        self._logger.setLevel(self._level)
+        if not self._others():
+            self._logger.setLevel(self._level)
         super().close()
+
+    def _others(self) -> list[Messages]:
+        return [each for each in self._logger.handlers if isinstance(each, Messages)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from viewer.app.bench.part import KernelBench
 from viewer.app.controls import Controls
+from viewer.app.journal import Journal
 from viewer.app.tools.pointer import Pointer
 from viewer.app.workspace import Part
 
@@ -16,4 +17,6 @@ def extra_parts(controls: Controls, bare: bool, is_scripted: bool) -> Iterator[P
 
         yield Interface(controls, is_scripted=is_scripted)
     yield KernelBench(controls, is_scripted)
+    if not is_scripted:
+        yield Journal(controls.workspace)  # After the bench, to record a dropped kernel before it runs.
     yield Pointer(controls)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from viewer.app.bench.journal import Journal
 from viewer.app.controls import Controls
 from viewer.app.workspace import Part
 from viewer.compute.chain import Stage
@@ -29,7 +28,6 @@ class KernelBench(Part):
         self._controls = controls
         self._workspace = workspace = controls.workspace
         self._is_scripted = is_scripted
-        self._journal = Part() if is_scripted else Journal(workspace)
         self._kernels: KernelSet | None = None
         self._loader = StageLoader(workspace.device, self._declaration)
         self._dropped: list[FilterStep] = []
@@ -66,11 +64,9 @@ class KernelBench(Part):
             workspace.select_last_filter()
         if self._kernels:
             self._kernels.update(now_s)
-        wait_s = self._journal.update(now_s)
-        return _RETRY_S if self._dropped else wait_s
+        return _RETRY_S if self._dropped else None
 
     def close(self) -> None:
-        self._journal.close()
         if self._kernels:
             self._kernels.close()
         del self._loader  # Its second pictures must go before the device does.

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.support import kernels
 from tests.support.display import clview, environment, eventually
 from tests.support.pictures import RGB8, noise
 from viewer.cli.main import main
@@ -130,10 +131,33 @@ def test_force_does_not_excuse_a_slip_that_would_lose_a_file(run, tmp_path, word
 
 
 def test_none_overrides_a_recipe(run, tmp_path):
-    (tmp_path / "r.json").write_text('{"version": 1, "flip": "h", "crop": "5x5+0+0", "resize": "50%"}')
-    cleared = ["--flip", "none", "--crop", "none", "--resize", "none"]
+    recipe = {"flip": "h", "crop": "5x5+0+0", "resize": "50%", "background": "transparent"}
+    (tmp_path / "r.json").write_text(json.dumps({"version": 1, "filters": [{"name": "invert"}], **recipe}))
+    cleared = [f"--{key}=none" for key in ("filter", *recipe)]
     assert run("render", "in.png", "-o", "a.png", "--recipe", "r.json", *cleared) == (0, "")
     np.testing.assert_array_equal(read("a.png"), PICTURE)
+
+
+@pytest.mark.parametrize("name", ["median", "Median", "none"])
+def test_a_users_filter_cannot_take_one_of_our_names(run, tmp_path, monkeypatch, name):
+    ours = catalog.filter_files()
+    monkeypatch.setenv("CLVIEW_FILTERS", str(tmp_path))
+    kernels.saved(tmp_path, kernels.INVERT, f"{name}.cl")
+    assert catalog.filter_files() == ours
+    assert f"{name}.cl: that name is clview's own" in run("filters")[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        *(([option, ""], "cannot be empty") for option in ("--reference", "--marks", "--error-map", "--")),
+        (["--reference", "in.png", "--marks", "m.png", "--error-map", "m.png", "--force"], "share one file"),
+    ],
+)
+def test_check_refuses_names_that_would_lose_a_result(run, tmp_path, words, message):
+    status, error = run("check", kernels.saved(tmp_path, kernels.INVERT), *words)
+    assert status == 2
+    assert message in error
 
 
 def test_the_limit_on_filters_can_be_raised(run, monkeypatch):

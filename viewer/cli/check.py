@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from viewer.cli.options import check_distinct
 from viewer.compute.device import shared_device
 from viewer.compute.export import to_array
 from viewer.engine.checking.verdict import Verdict, check_kernel
@@ -31,6 +32,7 @@ def run(options: Namespace) -> int:
         raise UsageError("--tolerance must be 0 or more, and --timeout above 0")
     if not options.reference and (options.error_map or tolerance is not None):
         raise UsageError("--tolerance and --error-map need a --reference to compare with")
+    check_distinct(options.error_map, options.marks)
     for name in filter(None, (options.error_map, options.marks)):
         check_destination(Path(name), force=options.force)
 

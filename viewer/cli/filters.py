@@ -16,6 +16,9 @@ _log = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
+    for path in catalog.user_files():
+        if catalog.is_reserved(path.stem):
+            _log.warning("%s: that name is clview's own; rename the file, or give its path", printable(path))
     declarations = {}
     for name in catalog.filter_files():
         try:

@@ -16,11 +16,15 @@ from viewer.model.errors import UsageError, printable
 from viewer.model.recipe import read_recipe
 from viewer.model.values import as_integer
 
+_CLEARABLE = ("filters", "flip", "crop", "resize", "background")
+
 
 def edit_from(options: Namespace) -> Edit:
     given = {key: value for key in EDIT_KEYS if (value := getattr(options, key)) is not None}
     # So that a recipe's can be overridden.
-    cleared: dict[str, Any] = {key: None for key in ("flip", "crop", "resize") if given.get(key) == "none"}
+    cleared: dict[str, Any] = {
+        key: getattr(Edit, key) for key in _CLEARABLE if given.get(key) in ("none", ["none"])
+    }
 
     def may_run(kernel: Path) -> bool:
         # Filters on the command line replace the recipe's, which then never run.

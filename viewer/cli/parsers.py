@@ -16,6 +16,12 @@ COMMANDS = {
     "filters": "list every filter and its parameters",
     "check": "test an OpenCL kernel",
 }
+_CHECK_LIMITS = """\
+It finds compile errors, crashes, hangs, pixels never written, NaN and infinity, writes and reads
+out of bounds, results that differ from run to run, and a wrong @reach. The exit status is then 1.
+It cannot find a fault that these pictures and values do not bring out, a read whose value is unused
+or that is outside an image, misuse of local or private memory, every race, or, without --reference,
+a wrong answer."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,7 +67,8 @@ def _name(text: str) -> str:
 def parser_for(command: str) -> argparse.ArgumentParser:
     if command == "view":
         return _view()
-    parser = _Parser(f"clview {command}", f"{COMMANDS[command].capitalize()}.")
+    summary = COMMANDS[command]
+    parser = _Parser(f"clview {command}", f"{summary[0].upper()}{summary[1:]}.")
     {"render": _render, "doctor": _doctor, "filters": _json, "check": _check}[command](parser)
     return parser
 
@@ -131,9 +138,30 @@ def _doctor(parser: argparse.ArgumentParser) -> None:
 
 
 def _check(parser: argparse.ArgumentParser) -> None:
-    from viewer.cli.check_options import add_check_options
-
-    add_check_options(parser)
+    parser.epilog = _CHECK_LIMITS
+    add = parser.add_argument
+    add("kernel", metavar="KERNEL.cl[:KEY=VALUE,...]", help="as --filter takes it")
+    add("input", nargs="?", type=_name, metavar="INPUT", help="a picture; with none, the sample")
+    add(
+        "--reference",
+        type=_name,
+        metavar="FILE",
+        help="the expected picture, or a .py file with reference(image)",
+    )
+    add(
+        "--tolerance",
+        metavar="N",
+        help="the largest error allowed, in the input's own units: by default 1 level, or 0.0001 for floats",
+    )
+    add(
+        "--error-map",
+        type=_name,
+        metavar="FILE",
+        help="write each pixel's error against the reference, the largest as white",
+    )
+    add("--marks", type=_name, metavar="FILE", help="write the result, with its faults in colour")
+    add("--force", action="store_true", help="let --error-map and --marks replace files")
+    add("--timeout", metavar="SECONDS", help="for each run of the kernel; the default is 10")
     _json(parser)
     _device(parser)
 
@@ -178,7 +206,7 @@ def _edit(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         type=_name,
         metavar="FILE.json",
-        help="start from a saved edit; other options override it, and none undoes its flip, crop or resize",
+        help="start from a saved edit; other options override it, and the value none takes a setting away",
     )
     add("--trust-kernels", action="store_true", help="let the recipe run the .cl files that it names")
     add("--save-recipe", type=_name, metavar="FILE.json", help="write the edit there")

@@ -14,12 +14,20 @@ from viewer.model.values import shown
 
 
 def filter_files() -> dict[str, Path]:
-    """Every filter known by name. A user's file cannot take a built-in's name, since recipes rely on it."""
+    """Every filter known by name."""
+    return _built_in_files() | {path.stem: path for path in user_files() if not is_reserved(path.stem)}
+
+
+def user_files() -> list[Path]:
     try:
-        own = {path.stem: path for path in sorted(resources.user_filter_folder().glob("*.cl"))}
+        return sorted(resources.user_filter_folder().glob("*.cl"))
     except OSError:
-        own = {}
-    return _built_in_files() | {name: path for name, path in own.items() if name not in _built_in_files()}
+        return []
+
+
+def is_reserved(name: str) -> bool:
+    """A user's file cannot take a built-in's name, since recipes rely on it, nor `--filter none`'s."""
+    return name.lower() == "none" or is_built_in(name.lower())
 
 
 def is_path(name: str) -> bool:

@@ -25,7 +25,9 @@ ROOT = Path(__file__).resolve().parents[2]
 def environment(**changes):
     """For a child process. A value of None removes the variable."""
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    return {k: str(v) for k, v in (os.environ | {"PYTHONPATH": path} | changes).items() if v is not None}
+    # What clview has set in this process, the child must set for itself.
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("POCL_", "PYOPENCL_NO_CACHE"))}
+    return {k: str(v) for k, v in (inherited | {"PYTHONPATH": path} | changes).items() if v is not None}
 
 
 def clview(*arguments, cwd=None, input=None, **variables):

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from viewer.compute import pocl_wheel
 from viewer.model import remedies
 from viewer.model.errors import OUT_OF_MEMORY, DeviceError, UsageError
 
@@ -40,9 +41,10 @@ _prepare_environment()
 
 import pyopencl as cl  # noqa: E402
 
-from viewer.compute import pocl_wheel  # noqa: E402
-
 __all__ = ["cl"]
+
+# pyopencl reads the variable as it is imported, which the program around us may have done already.
+cl._PYOPENCL_NO_CACHE |= os.environ["PYOPENCL_NO_CACHE"] == "1"
 
 # pyopencl's annotations for these lack forms that it documents and runs.
 enqueue_copy: Callable[..., cl.Event] = cl.enqueue_copy

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import importlib.resources
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pyopencl as cl
+if TYPE_CHECKING:  # `driver` must be the first to import it.
+    import pyopencl as cl
 
 # The offset of `llvm_cpu` in `struct _cl_device_id` holds for this one build, whose hash is in its name.
-_LIBRARY = Path(cl.__file__).parent / ".libs" / "libpocl-21062cec.so"
+_LIBRARY = ".libs/libpocl-21062cec.so"
 _PLATFORM = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
 _CPU_NAME_OFFSET = 0x280
 # PoCL picks its library of built-in functions by these features, and the name must agree with it.
@@ -35,7 +38,7 @@ def name_unknown_cpu(device: cl.Device) -> None:
     """
     if not (device.version.endswith("-generic") and device.platform.version == _PLATFORM):
         return
-    if not _LIBRARY.exists():
+    if not importlib.resources.files("pyopencl").joinpath(_LIBRARY).is_file():
         return
     field = ctypes.c_char_p.from_address(device.int_ptr + _CPU_NAME_OFFSET)
     if field.value == b"generic" and (name := nearest_cpu(Path("/proc/cpuinfo").read_text())):

@@ -7,7 +7,6 @@ import functools
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -16,10 +15,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from viewer.compute import pocl_wheel
+from viewer.compute import pocl_needs
 from viewer.compute.child import answer_stream, run_apart
-from viewer.compute.driver import all_devices, cl, describe, is_embedded, is_pocl
-from viewer.model import remedies, resources
+from viewer.compute.driver import all_devices, cl, describe, is_pocl
+from viewer.model import resources
 from viewer.model.errors import DeviceError, KernelError
 from viewer.model.kernel_text import read_kernel_text, with_own_places
 
@@ -29,7 +28,6 @@ _OPTIONS = ["-cl-std=CL1.2", "-w"]
 _BUILDS_KEPT = 2000
 _BUILD_TIMEOUT_S = 300
 _DIGEST_BYTES = 32
-_COMPILER_SCRATCH_BYTES = 1 << 20
 
 
 class BuildError(KernelError):
@@ -68,7 +66,7 @@ def cached_program(context: cl.Context, device: cl.Device, code: str) -> cl.Prog
 
 def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: bool = False) -> cl.Program:
     """Compile `code`. With `apart`, other threads can launch kernels meanwhile."""
-    _check_linker(device)
+    pocl_needs.check_linker(device)
     # PoCL and NVIDIA launch no kernel while they generate code, for seconds. So it takes another process.
     binary = _build_in_child(device, code) if apart else None
     program = _load(context, device, binary) if binary else None
@@ -81,7 +79,7 @@ def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: b
 
 
 def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
-    _check_scratch_room(device, _COMPILER_SCRATCH_BYTES)
+    pocl_needs.check_room_to_compile(device)
     program: Any = cl.Program(context, code)
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
@@ -106,37 +104,12 @@ def _binary(program: cl.Program, device: cl.Device) -> bytes:
 
 
 def _load(context: cl.Context, device: cl.Device, binary: bytes) -> cl.Program | None:
-    _check_scratch_room(device, len(binary))
+    pocl_needs.check_room_to_load(device, binary)
     try:
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             return cast(cl.Program, cl.Program(context, [device], [binary]).build(_OPTIONS, devices=[device]))
     except cl.Error:
         return None
-
-
-def _check_linker(device: cl.Device) -> None:
-    """PoCL links each kernel, and aborts the process if it cannot."""
-    if is_pocl(device) and not shutil.which("ld"):
-        raise DeviceError(f"the CPU's OpenCL driver needs the linker 'ld'; {remedies.linker()}")
-    if is_embedded(device) and (library := pocl_wheel.missing_library()):
-        raise DeviceError(f"the CPU's OpenCL driver needs {library}; {remedies.linker()}")
-
-
-def _check_scratch_room(device: cl.Device, nbytes: int) -> None:
-    """PoCL keeps each program in files, and aborts the process if it cannot write them."""
-    if sys.platform != "win32" and is_pocl(device):
-        import resource
-
-        folder, most_bytes = (
-            os.environ.get("POCL_CACHE_DIR", ""),
-            resource.getrlimit(resource.RLIMIT_FSIZE)[0],
-        )
-        if most_bytes != resource.RLIM_INFINITY and most_bytes < nbytes:
-            raise DeviceError(f"the CPU's OpenCL driver needs files of {nbytes:,} bytes; raise 'ulimit -f'")
-        if folder and Path(folder).is_dir() and shutil.disk_usage(folder).free < nbytes:
-            raise DeviceError(
-                f"the CPU's OpenCL driver has no room in {folder}; free some space, or set TMPDIR"
-            )
 
 
 def _cache_path(device: cl.Device, code: str) -> Path:

@@ -11,6 +11,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.compute import chain, transfer
 from viewer.compute.device import Device
 from viewer.compute.export import edited, to_array
+from viewer.compute.resample import Resampled
 from viewer.compute.source import Resident
 from viewer.model.edit import EDGES, INTERPS, Edit
 from viewer.model.geometry import Rect
@@ -168,6 +169,21 @@ def test_a_picture_kept_whole_past_the_largest_image_is_the_same_as_in_tiles(eac
     with capacity(each_device, image_side=512):
         whole, tiled = to_array(edited(kept, (), Edit(**options))), render_on(each_device, pixels, **options)
     np.testing.assert_array_equal(whole, tiled)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+@pytest.mark.parametrize("size", [(20, 64), (20, 100), (2000, 3)])
+def test_an_uneven_shrink_is_smooth_and_takes_few_taps(each_device, monkeypatch, size, turns):
+    counts, launch = [], Resampled._launch
+    monkeypatch.setattr(Resampled, "_launch", lambda *a: (counts.append(max(a[0]._taps.counts)), launch(*a)))
+    y, x = np.indices((64, 2048))
+    pixels = (np.sin(x / 300) * np.cos(y / 40) + (x + y) % 2 / 4).astype(np.float32)
+    result = render_on(each_device, np.rot90(pixels, -turns), rotate=90 * turns, resize=size)
+    expected = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+    # Pillow narrows its filter at the rim, where we repeat the edge.
+    inner = np.s_[1:-1, 2:-2]
+    assert largest_difference(result[inner], expected[inner]) < 0.01
+    assert max(counts) <= 32
 
 
 def test_a_far_column_is_as_precise_as_a_near_one(device):

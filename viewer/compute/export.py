@@ -9,7 +9,7 @@ import numpy as np
 from viewer.compute import transfer
 from viewer.compute.chain import Stage, filtered
 from viewer.compute.driver import OutOfMemoryError, driver_errors
-from viewer.compute.resample import Resampled, halved
+from viewer.compute.resample import from_level, halved
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
 from viewer.model import limits
@@ -38,7 +38,7 @@ def sampled(picture: Source, sampling: Sampling) -> Source:
         rect = mapping.bounds(sampling.grid.rect)
         if picture.size.rect.contains(rect):
             return _Cropped(picture, rect)
-    return Resampled(halved(picture, sampling.level), sampling.at_level(sampling.level))
+    return from_level(halved(picture, sampling.level), sampling)
 
 
 def to_array(source: Source) -> Pixels:

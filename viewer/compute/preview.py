@@ -18,7 +18,7 @@ from viewer.compute.chain import filtered
 from viewer.compute.development import Chain, Development, Filling, Glimpse, Pace
 from viewer.compute.device import Device, Stopwatch
 from viewer.compute.driver import OutOfMemoryError, driver_errors
-from viewer.compute.resample import Resampled, Taps
+from viewer.compute.resample import Resampled, Taps, from_level
 from viewer.compute.source import Resident
 from viewer.compute.surface import Surface
 from viewer.compute.turns import Busy, Cancelled
@@ -307,7 +307,7 @@ class Preview:
     def _make_exact(self, development: Development, shot: Shot) -> None:
         sampling = shot.sampling
         with self.device.turns.background(lambda: shot not in self._shots):
-            source = Resampled(development.level(sampling.level), sampling.at_level(sampling.level))
+            source = from_level(development.level(sampling.level), sampling)
             pace = self._paces.setdefault((sampling.interp, sampling.is_widened), Pace(self.device))
             surface = Filling(source, shot.rect, pace, shot.reserve_pixels).run()
         with self._changed:

@@ -164,12 +164,25 @@ def samples_images(device: Device, surface: Surface) -> bool:
 
 
 def halved(source: Source, times: int = 1) -> Source:
-    """Each halving weights four pixels 1, 3, 3, 1 each way, which aliases far less than a box."""
     for _ in range(times):
-        source = Resampled(
-            source, Sampling(Affine.scale(2, 2), source.size.halved(), source.format, "linear")
-        )
+        source = _divided(source, 2, 2)
     return source
+
+
+def from_level(reduced: Source, sampling: Sampling) -> Source:
+    """The sampling's grid, from a picture that has been halved as often as its level says."""
+    sampling = sampling.at_level(sampling.level)
+    while divisors := sampling.uneven_halving:
+        reduced = _divided(reduced, *divisors)
+        mapping = Affine.scale(*divisors).inverse() @ sampling.source_from_grid
+        sampling = sampling._replace(source_from_grid=mapping)
+    return Resampled(reduced, sampling)
+
+
+def _divided(source: Source, across: int, down: int) -> Source:
+    """A halving weights four pixels 1, 3, 3, 1, which aliases far less than a box."""
+    size = Size(-(-source.size.width // across), -(-source.size.height // down))
+    return Resampled(source, Sampling(Affine.scale(across, down), size, source.format, "linear"))
 
 
 def _fixed(position: float) -> int:

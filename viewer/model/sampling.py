@@ -12,6 +12,7 @@ from viewer.model.pixels import PixelFormat
 from viewer.model.values import Colour, as_colour
 
 _SHRINKS_ABOVE = 1 + 1e-9
+_MOST_LEFT = 8
 
 
 class Sampling(NamedTuple):
@@ -69,6 +70,15 @@ class Sampling(NamedTuple):
         if self.interp == "nearest":
             return 0
         return max(math.floor(math.log2(min(self.source_from_grid.stretch) / self.least_shrink) + 1e-9), 0)
+
+    @property
+    def uneven_halving(self) -> tuple[int, int] | None:
+        """Divisors for the source, where one of its axes shrinks so much that it may be halved alone."""
+        if not self.is_widened:
+            return None
+        inverse = self.source_from_grid.inverse()
+        across, down = (2 if step * _MOST_LEFT < 1 - 1e-9 else 1 for step in inverse.stretch)
+        return (across, down) if across * down > 1 else None
 
     def at_level(self, level: int) -> Sampling:
         """The same, from a source that has been halved `level` times."""

@@ -17,6 +17,7 @@ from viewer.display.events import Drop
 from viewer.engine.loading import Load
 from viewer.engine.opening import ReadOptions
 from viewer.model.edit import Edit
+from viewer.model.errors import Terminated
 from viewer.model.geometry import Size
 from viewer.model.step import FilterStep
 from viewer.model.view import View
@@ -204,6 +205,16 @@ def attended(path, is_scripted=False):
         app.controls.files.start([path], Load(path, ReadOptions()))
         app.settle()
         yield app
+
+
+@pytest.mark.parametrize(("stop", "is_offered"), [(Terminated(1), True), (KeyboardInterrupt(), False)])
+def test_an_edit_outlives_a_hang_up_but_not_ctrl_c(tmp_path, stop, is_offered):
+    Image.fromarray(PIXELS).save(picture := tmp_path / "a.png")
+    with contextlib.suppress(KeyboardInterrupt), attended(picture) as app:
+        app.press(["a"])
+        raise stop
+    with attended(picture) as app:
+        assert (app.workspace.offer is not None) == is_offered
 
 
 def test_an_edit_is_offered_back_after_a_crash_and_only_then(tmp_path):

@@ -9,6 +9,7 @@ import signal
 import struct
 import subprocess
 import sys
+import time
 import zlib
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from tests.support.pictures import RGB8, noise
 from viewer.cli.main import main
 from viewer.cli.parsers import COMMANDS
 from viewer.model import catalog
+from viewer.model.errors import OUT_OF_MEMORY
 
 PICTURE = noise(40, 30, RGB8)
 COMMAND = [sys.executable, "-m", "viewer"]
@@ -269,6 +271,13 @@ def test_a_corrupt_or_unwritable_cache_does_no_harm(run, tmp_path):
     render(tmp_path / "in.png" / "no folder can be made here")
 
 
+def test_nor_does_it_to_a_program_that_imported_pyopencl_first(run, tmp_path):
+    script = "import pyopencl, viewer; assert viewer.render([[True]], filters=['invert']) == 0"
+    subprocess.run(
+        [sys.executable, "-c", script], env=environment(XDG_CACHE_HOME=tmp_path / "in.png"), check=True
+    )
+
+
 def test_a_vast_header_is_refused_under_a_cap_on_memory_and_time(run, tmp_path):
     data = bytearray((tmp_path / "in.png").read_bytes())
     data[16:24] = struct.pack(">II", 200_000, 200_000)
@@ -285,7 +294,7 @@ def test_a_vast_header_is_refused_under_a_cap_on_memory_and_time(run, tmp_path):
     assert "limit of 1,000,000,000; set CLVIEW_MAX_INPUT_PIXELS" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize(
     "words", [["render", "in.npy", "-o", "out.png"], ["in.png", "--headless", "--bare", "--keys", "h ctrl+s"]]
 )
@@ -304,6 +313,66 @@ def test_a_signal_during_a_save_leaves_no_half_file(run, tmp_path, number, words
     assert set(names(tmp_path)) - before == (set() if words[0] == "render" else {"in-edit.png"})
     if words[0] != "render":
         np.testing.assert_array_equal(read("in-edit.png"), PICTURE[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    "words", [["render", "in.png", "-o", "out/"], ["in.png", "--headless", "--keys", "h ctrl+s"]]
+)
+def test_a_second_signal_gives_a_save_up_and_keeps_the_edit(run, tmp_path, words):
+    stuck_disk = "import os, time; os.fsync = lambda fd: time.sleep(600); import viewer.__main__"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", stuck_disk, *words], env=environment(), **pipes) as child:
+        try:
+            eventually(lambda: list(tmp_path.rglob(".clview-*")))
+            child.terminate()
+            time.sleep(1)
+            child.terminate()
+            output, error = child.communicate(timeout=30)
+        finally:
+            child.kill()
+    assert (child.returncode, error.splitlines()[-1]) == (128 + signal.SIGTERM, "clview: interrupted")
+    assert "Traceback" not in error
+    assert ("--flip h" in output) == (words[0] != "render")
+    assert [path.name for path in tmp_path.rglob("*.png")] == ["in.png"]
+
+
+@pytest.mark.parametrize("spare_mb", [40, 100, 250])
+def test_too_little_memory_for_the_cpus_compiler_is_an_error(run, tmp_path, spare_mb):
+    script = f"""if True:
+        import resource, sys
+        import viewer.cli.render
+        from viewer.cli.main import main
+        viewer.cli.render.shared_device("portable")
+        cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + ({spare_mb} << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        sys.exit(main(["render", "in.npy", "-o", "o.npy", "--rotate", "3", "--device", "portable"]))"""
+    np.save("in.npy", PICTURE)
+    variables = environment(XDG_CACHE_HOME=tmp_path)
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=variables, capture_output=True, text=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (1, f"clview: {OUT_OF_MEMORY}\n")
+
+
+@pytest.mark.parametrize("output", ["o.webp", "o.jpg"])
+def test_a_formats_limit_is_met_before_the_picture_is_made(run, monkeypatch, output):
+    monkeypatch.setattr("viewer.engine.conversion.to_array", lambda _: pytest.fail("it was made"))
+    status, error = run("render", "in.png", "-o", output, "--resize", "70000x20000")
+    assert status == 1
+    assert "a side of 70,000 pixels is over" in error
+
+
+def test_a_copy_that_outgrows_its_format_is_saved_as_png(run):
+    Image.fromarray(PICTURE).save("in.webp")
+    assert run("in.webp", "--headless", "--resize", "16384x3", "--keys", "ctrl+s")[0] == 0
+    assert read("in-edit.png").shape == (3, 16384, 3)
+
+
+def test_a_refused_save_fails_a_scripted_run(run, monkeypatch):
+    monkeypatch.setenv("CLVIEW_MAX_OUTPUT_PIXELS", "2000")
+    status, error = run("in.png", "--headless", "--resize", "200%", "--keys", "ctrl+s")
+    assert status == 1
+    assert "not saved: " in error
 
 
 def test_a_closed_pipe_is_no_traceback():

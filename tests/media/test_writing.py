@@ -16,6 +16,7 @@ from viewer.media.picture import Metadata
 from viewer.media.reading import read_picture
 from viewer.media.writing import check_destination, copy_suffix, write_picture
 from viewer.model.errors import FileError, LimitError, UsageError
+from viewer.model.geometry import Size
 from viewer.model.pixels import PixelFormat
 
 FORMATS = [PixelFormat(n, sample) for n in range(1, 5) for sample in ("uint8", "uint16", "float32")]
@@ -158,7 +159,7 @@ def test_refusals_write_nothing(tmp_path):
     ],
 )
 def test_a_copy_loses_neither_depth_nor_alpha(name, channels, sample, suffix):
-    assert copy_suffix(Path(name), PixelFormat(channels, sample)) == suffix
+    assert copy_suffix(Path(name), PixelFormat(channels, sample), Size(9, 9)) == suffix
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".npy"])

@@ -15,7 +15,7 @@ from viewer.app.messages import Offer
 from viewer.app.workspace import Part, Workspace
 from viewer.model import catalog, resources
 from viewer.model.edit import Edit
-from viewer.model.errors import printable
+from viewer.model.errors import Terminated, printable
 from viewer.model.history import History
 from viewer.model.recipe import read_recipe, to_recipe
 
@@ -53,7 +53,8 @@ class Journal(Part):
 
     def close(self) -> None:
         # A driver's failure ends the program with an exception, which is a crash like any other.
-        if is_failing := isinstance(sys.exception(), Exception):
+        # After a signal, there may be no terminal left to show the edit's command.
+        if is_failing := isinstance(sys.exception(), Exception | Terminated):
             self._write()
         for path in list(self._files):
             self._release(path, keep=is_failing)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from viewer.model import moves, resources
 from viewer.model.command import render_command
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, printable
+from viewer.model.geometry import Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.pixels import PixelFormat
 from viewer.model.sampling import Sampling
@@ -36,15 +37,59 @@ class Saver(Part):
         self._thread = ThreadPoolExecutor(1, "clview saver")
         self._saves: list[Future[None]] = []
         self._is_abandoned = threading.Event()
+        self._is_closed = False
 
     @property
     def is_pending(self) -> bool:
         return bool(self._saves)
 
     def save_copy(self) -> None:
-        workspace, document, edit = self._workspace, self._workspace.document, self._workspace.edit
-        if document is None:
-            return
+        self._try(self._save_copy)
+
+    def save_recipe(self) -> None:
+        self._try(self._save_recipe)
+
+    def copy_command(self) -> None:
+        if document := self._workspace.document:
+            command = _command(document.path, self._workspace.edit, document.reading)
+            self._workspace.screen.set_clipboard(command)
+            self._workspace.messages.say("Copied the edit as a clview render command")
+
+    def abandon(self) -> None:
+        """Stop at the next tile. A file that is being written is finished first."""
+        self._is_abandoned.set()
+        if any(not save.done() for save in self._saves):
+            _log.info("waiting for a save to end; press Ctrl+C to give it up")
+
+    def update(self, now_s: float) -> float | None:
+        while self._saves and self._saves[0].done():
+            try:
+                self._saves.pop(0).result()
+            except Cancelled:
+                pass
+            except (ViewerError, MemoryError) as error:
+                self._fail(error)
+        return None
+
+    def close(self) -> None:
+        """Waits for the saves, but not a second time: the first wait may have been interrupted."""
+        should_wait, self._is_closed = not self._is_closed, True
+        self._thread.shutdown(wait=should_wait)
+        self.update(0)
+
+    def _try(self, save: Callable[[Document], None]) -> None:
+        try:
+            if document := self._workspace.document:
+                save(document)
+        except ViewerError as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        self.has_failed = True
+        _log.error("not saved: %s", str(error) or "out of memory")
+
+    def _save_copy(self, document: Document) -> None:
+        workspace, edit = self._workspace, self._workspace.edit
         if (stages := workspace.find_stages(edit)) is None:
             raise ViewerError("a kernel is still being built; save when its picture shows")
         source = (
@@ -53,7 +98,7 @@ class Saver(Part):
             else document.source
         )
         result, metadata = edited(source, stages, edit), document.metadata
-        path = _copy_path(document.path, result.format)
+        path = _copy_path(document.path, result.format, result.size)
 
         def save() -> None:
             with workspace.device.turns.background(self._is_abandoned.is_set):
@@ -68,38 +113,10 @@ class Saver(Part):
         self._saves.append(self._thread.submit(save))
         self._saves[-1].add_done_callback(lambda _: workspace.redraw())
 
-    def save_recipe(self) -> None:
-        if document := self._workspace.document:
-            write_recipe(
-                target := free_name(_beside(document.path, ".json")), self._workspace.edit, force=False
-            )
-            document.history.saved = self._workspace.edit
-            _log.info("saved %s", printable(target))
-
-    def copy_command(self) -> None:
-        if document := self._workspace.document:
-            command = _command(document.path, self._workspace.edit, document.reading)
-            self._workspace.screen.set_clipboard(command)
-            self._workspace.messages.say("Copied the edit as a clview render command")
-
-    def abandon(self) -> None:
-        """Stop at the next tile. A file that is being written is finished first."""
-        self._is_abandoned.set()
-
-    def update(self, now_s: float) -> float | None:
-        while self._saves and self._saves[0].done():
-            try:
-                self._saves.pop(0).result()
-            except Cancelled:
-                pass
-            except (ViewerError, MemoryError) as error:
-                self.has_failed = True
-                _log.error("not saved: %s", str(error) or "out of memory")
-        return None
-
-    def close(self) -> None:
-        self._thread.shutdown()
-        self.update(0)
+    def _save_recipe(self, document: Document) -> None:
+        write_recipe(target := free_name(_beside(document.path, ".json")), self._workspace.edit, force=False)
+        document.history.saved = self._workspace.edit
+        _log.info("saved %s", printable(target))
 
 
 def unsaved_commands(document: Document | None, histories: Mapping[Path | None, FileHistory]) -> list[str]:
@@ -119,13 +136,13 @@ def unsaved_commands(document: Document | None, histories: Mapping[Path | None, 
 def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
     # The crop may have been made for a larger picture.
     edit = moves.made_valid(edit, size := filtered_size(edit, reading.size))
-    format = Sampling.for_export(edit, Layout.of(edit, size), reading.format).format
-    output = free_name(_copy_path(original, format))
+    result = Sampling.for_export(edit, Layout.of(edit, size), reading.format)
+    output = free_name(_copy_path(original, result.format, result.grid))
     return render_command(original, output, edit, reading.options.arguments())
 
 
-def _copy_path(original: Path | None, format: PixelFormat) -> Path:
-    return _beside(original, copy_suffix(original or Path("picture.png"), format))
+def _copy_path(original: Path | None, format: PixelFormat, size: Size) -> Path:
+    return _beside(original, copy_suffix(original or Path("picture.png"), format, size))
 
 
 def _beside(original: Path | None, suffix: str) -> Path:

@@ -10,20 +10,15 @@ import logging
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from types import FrameType
 
+from viewer.cli import signals
 from viewer.cli.parsers import COMMANDS, parse
-from viewer.model.errors import OUT_OF_MEMORY, UsageError, ViewerError, printable
+from viewer.model.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable
 
 _log = logging.getLogger("viewer")
-
-
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM, unwinding as Ctrl+C does so that nothing is left half written."""
 
 
 class _Console(logging.Handler):
@@ -44,8 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _log.addHandler(console)
     _log.setLevel(logging.INFO)
     _prepare_streams()
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, _terminate)
+    signals.catch()
     try:
         try:
             options = parse(command, words)
@@ -57,8 +51,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         return 1
     except KeyboardInterrupt as stop:
+        signals.ignore()
         _log.error("interrupted")
-        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+        status = 128 + (stop.number if isinstance(stop, Terminated) else signal.SIGINT)
+        signals.leave_threads_behind(status)
+        return status
     except Exception as error:
         if "--debug" in words:
             raise
@@ -84,10 +81,6 @@ def _prepare_streams() -> None:
 def _drop_output() -> None:
     """Python would complain again when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _terminate(number: int, frame: FrameType | None) -> None:
-    raise _Terminated
 
 
 def _explain(error: Exception) -> str:

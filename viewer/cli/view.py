@@ -82,9 +82,11 @@ def run(options: Namespace) -> int:
             controls.saver.abandon()
             raise
         finally:
-            controls.saver.close()
-            if commands := unsaved_commands(workspace.document, controls.files.histories):
-                _print_unsaved(commands)
+            try:
+                controls.saver.close()
+            finally:
+                if commands := unsaved_commands(workspace.document, controls.files.histories):
+                    _print_unsaved(commands)
         return int(controls.saver.has_failed or (is_scripted and bool(workspace.problems)))
 
 

@@ -21,7 +21,13 @@ from viewer.engine.overlap import read_ahead, write_behind
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import Destination, holds_yuv, writer_for
-from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, check_quality, write_picture
+from viewer.media.writing import (
+    WRITABLE_SUFFIXES,
+    check_destination,
+    check_fits,
+    check_quality,
+    write_picture,
+)
 from viewer.model.edit import Edit
 from viewer.model.errors import FileError, printable
 from viewer.model.frame import Frame
@@ -93,6 +99,7 @@ class _Export:
     def to_pictures(self, numbering: Numbering, force: bool, quality: int | None) -> None:
         first, total = self._opened.frame.index, self._total
         check_destination(numbering.path(first), force=force)
+        check_fits(numbering.path(first), self._edited(self._opened.frame).size)
         for index in numbering.taken():
             if first <= index and (total is None or index < first + total):
                 check_writable(numbering.path(index), force=force)

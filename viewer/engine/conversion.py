@@ -17,7 +17,7 @@ from viewer.engine.frames import frame_source
 from viewer.engine.opening import ReadOptions, open_input
 from viewer.engine.stages import StageLoader
 from viewer.media.video.writing import holds_yuv
-from viewer.media.writing import check_destination, write_picture
+from viewer.media.writing import check_destination, check_fits, write_picture
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError
 
@@ -73,7 +73,9 @@ class Converter:
                         progress=progress,
                     )
                     return
-                pixels = to_array(edited(picture, stages, self.edit))
+                picture = edited(picture, stages, self.edit)
+                check_fits(output, picture.size)
+                pixels = to_array(picture)
             metadata = opened.metadata
         del opened, picture  # The encoder may need the room.
         write_picture(output, pixels, metadata, quality=self.quality, force=self.force)

@@ -18,6 +18,7 @@ from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.picture import Metadata
 from viewer.media.samples import by_bands, srgb_from_linear
 from viewer.model.errors import FileError, LimitError, UsageError, ViewerError, printable
+from viewer.model.geometry import Size
 from viewer.model.pixels import PixelFormat, Pixels, Sample, as_pixels
 
 _log = logging.getLogger(__name__)
@@ -62,15 +63,29 @@ def check_destination(path: Path, *, force: bool) -> None:
     check_writable(path, force=force)
 
 
+def check_fits(path: Path, size: Size) -> None:
+    """Refuse, before it is made, a picture too large for the format of a checked destination."""
+    container = _CONTAINERS[path.suffix.lower()]
+    if max(size) > container.most_pixels_a_side:
+        raise LimitError(
+            f"{printable(path)}: a side of {max(size):,} pixels is over {container.name}'s limit of "
+            f"{container.most_pixels_a_side:,}; save it as .png or .tif"
+        )
+
+
 def check_quality(quality: int | None) -> None:
     if quality is not None and not 1 <= quality <= 100:
         raise UsageError(f"--quality is from 1 to 100, not {quality}")
 
 
-def copy_suffix(original: Path, format: PixelFormat) -> str:
-    """The suffix for a copy that keeps its depth and channels: the original's own, if that will do."""
+def copy_suffix(original: Path, format: PixelFormat, size: Size) -> str:
+    """The suffix for a copy that keeps its depth, channels and size: the original's own, if that will do."""
     container = _CONTAINERS.get(original.suffix.lower())
-    if container and _stored_format(format, container) == format:
+    if (
+        container
+        and _stored_format(format, container) == format
+        and max(size) <= container.most_pixels_a_side
+    ):
         return original.suffix
     return ".tif" if format.is_float else ".png"
 
@@ -90,11 +105,7 @@ def write_picture(
     check_destination(path, force=force)
     name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(pixels)
     check_quality(quality)
-    if (side := max(pixels.shape[:2])) > container.most_pixels_a_side:
-        raise LimitError(
-            f"{name}: a side of {side:,} pixels is over {container.name}'s limit of "
-            f"{container.most_pixels_a_side:,}; save it as .png or .tif"
-        )
+    check_fits(path, Size(pixels.shape[1], pixels.shape[0]))
     losses: list[str] = []
     try:
         with atomic_write(path, force=force) as temporary, temporary.open("rb+") as file, quiet_codecs:

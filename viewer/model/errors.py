@@ -38,6 +38,13 @@ class DisplayError(ViewerError):
     """There is no usable window, OpenGL context or sharing."""
 
 
+class Terminated(KeyboardInterrupt):
+    """A signal other than Ctrl+C, unwinding as that does so that nothing is left half written."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown `word`: the nearest known one, else all of them."""
     names = list(known)

@@ -1,0 +1,37 @@
+"""How a signal ends a command: the first lets saves finish, and a second gives them up."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import signal
+import threading
+from types import FrameType
+
+from viewer.model.errors import Terminated
+
+_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def catch() -> None:
+    if threading.current_thread() is threading.main_thread():
+        for number in _ENDING:
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(number, _terminate)
+
+
+def ignore() -> None:
+    """Once all has unwound, another could only add a traceback."""
+    for number in (signal.SIGINT, *_ENDING):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def leave_threads_behind(status: int) -> None:
+    """Python would wait for any that is still encoding. The exit handlers remove its unfinished file."""
+    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
+        atexit._run_exitfuncs()
+        os._exit(status)
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise Terminated(number)

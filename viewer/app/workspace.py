@@ -17,7 +17,7 @@ from viewer.display.screen import Screen
 from viewer.engine.stages import StageLoader
 from viewer.model import moves
 from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError, plain, printable
+from viewer.model.errors import ViewerError, plain, printable_lines
 from viewer.model.geometry import Point, Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.view import Look, Placement, View
@@ -119,8 +119,7 @@ class Workspace:
                 del self.errors[topic]
             else:
                 self.errors[topic] = plain(error)
-                lines = str(error).split("\n")
-                _log.error("%s", "\n".join(map(printable, lines)), extra={"is_routine": True})
+                _log.error("%s", printable_lines(error), extra={"is_routine": True})
             self.redraw()
 
     def show(self, document: Document, *, keep_view: bool = False) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from viewer.cli import signals
 from viewer.cli.parsers import COMMANDS, parse
-from viewer.model.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable
+from viewer.model.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable_lines
 
 _log = logging.getLogger("viewer")
 
@@ -24,7 +24,7 @@ _log = logging.getLogger("viewer")
 class _Console(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "clview: warning: " if record.levelno == logging.WARNING else "clview: "
-        text = prefix + "\n".join(map(printable, record.getMessage().split("\n")))
+        text = prefix + printable_lines(record.getMessage())
         # Through tqdm where it is loaded, so that a progress bar is not torn.
         write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
         with contextlib.suppress(OSError):

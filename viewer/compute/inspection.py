@@ -17,7 +17,6 @@ from viewer.compute.driver import enqueue_copy
 from viewer.compute.harness import Fenced, Harness, fill_bytes
 from viewer.compute.surface import Surface
 from viewer.model.faults import MARKS, Fault
-from viewer.model.geometry import Size
 from viewer.model.pixels import PixelFormat
 
 # As floats, the first is all but 0 and the second is huge, and neither is NaN.
@@ -80,7 +79,7 @@ def painted(device: Device, picture: Surface, marks: Surface, white: float = 1.0
     """
     dots = marks
     if dot_px > 1:
-        dots = device.surface(Size(*(-(-side // dot_px) for side in marks.size)).rect, _BITS)
+        dots = device.surface(marks.size.divided(dot_px, dot_px).rect, _BITS)
         gather = device.kernel("bench/faults.cl", "gather_faults")
         device.launch_pixels(gather, dots.size, marks, dots, *dots.size, ints(*marks.size), dot_px)
     pixel = PixelFormat(4 if picture.format.has_alpha else 3, picture.format.sample)

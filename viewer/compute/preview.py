@@ -22,7 +22,7 @@ from viewer.compute.resample import Resampled, Taps, from_level
 from viewer.compute.source import Resident
 from viewer.compute.surface import Surface
 from viewer.compute.turns import Busy, Cancelled
-from viewer.model.errors import DeviceError, ViewerError
+from viewer.model.errors import DeviceError, ViewerError, plain
 from viewer.model.geometry import Rect
 from viewer.model.sampling import Sampling
 
@@ -237,7 +237,7 @@ class Preview:
                     self._stand_in = None
                     self._developments = {shot.chain: Development(shot.chain) for shot in self._shots}
         except ViewerError as error:
-            development.error = error.with_traceback(None)
+            development.error = plain(error)
         except Exception as error:  # A dead worker would leave the window waiting for ever.
             development.error = DeviceError(f"internal error: {error!r}")
             development.error.__cause__ = error

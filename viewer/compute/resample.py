@@ -181,7 +181,7 @@ def from_level(reduced: Source, sampling: Sampling) -> Source:
 
 def _divided(source: Source, across: int, down: int) -> Source:
     """A halving weights four pixels 1, 3, 3, 1, which aliases far less than a box."""
-    size = Size(-(-source.size.width // across), -(-source.size.height // down))
+    size = source.size.divided(across, down)
     return Resampled(source, Sampling(Affine.scale(across, down), size, source.format, "linear"))
 
 

@@ -61,6 +61,11 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text)
 
 
+def printable_lines(text: object) -> str:
+    """The same, but with its line breaks kept."""
+    return "\n".join(map(printable, str(text).split("\n")))
+
+
 def plain(error: ViewerError) -> ViewerError:
     """The same message in its public class, fit to keep: a traceback would hold on to device memory."""
     kind = next(each for each in type(error).__mro__ if each.__module__ == __name__)

@@ -25,9 +25,13 @@ class Size(NamedTuple):
     def centre(self) -> Point:
         return self.width / 2, self.height / 2
 
+    def divided(self, across: int, down: int) -> Size:
+        """Rounded up."""
+        return Size(-(-self.width // across), -(-self.height // down))
+
     def halved(self, times: int = 1) -> Size:
         """The size of the pyramid level that is `times` below this one."""
-        return Size(-(-self.width >> times), -(-self.height >> times))
+        return self.divided(1 << times, 1 << times)
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
@@ -140,6 +144,11 @@ class Affine(NamedTuple):
     @classmethod
     def scale(cls, sx: float, sy: float) -> Affine:
         return cls(sx, 0.0, 0.0, 0.0, sy, 0.0)
+
+    @classmethod
+    def onto(cls, rect: Rect, size: Size) -> Affine:
+        """Stretches a picture of `size` over `rect`."""
+        return cls(rect.width / size.width, 0.0, rect.x, 0.0, rect.height / size.height, rect.y)
 
     @classmethod
     def turn(cls, angle_deg: float) -> Affine:

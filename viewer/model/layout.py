@@ -47,8 +47,7 @@ class Layout(NamedTuple):
 
     @property
     def canvas_from_output(self) -> Affine:
-        (x, y, width, height), output = self.crop, self.output
-        return Affine(xx=width / output.width, tx=x, yy=height / output.height, ty=y)
+        return Affine.onto(self.crop, self.output)
 
     @property
     def source_from_output(self) -> Affine:

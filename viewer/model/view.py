@@ -64,8 +64,7 @@ class Placement(NamedTuple):
 
     @property
     def viewport_from_output(self) -> Affine:
-        (x, y, width, height), output = self.picture, self.output
-        return Affine(xx=width / output.width, tx=x, yy=height / output.height, ty=y)
+        return Affine.onto(self.picture, self.output)
 
     @property
     def grid_from_viewport(self) -> Affine:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from viewer.model.errors import printable
+from viewer.model.errors import printable, printable_lines
 
 _EM_PT = 12.5
 _MOST_SEARCHES = 12
@@ -64,7 +64,7 @@ class Fonts:
         text = str(text)
         if text.isprintable() and (text.isascii() or max(text) <= _LAST_LATIN):
             return text
-        text = "\n".join(map(printable, text.expandtabs(4).split("\n") if lines else [text]))
+        text = printable_lines(text.expandtabs(4)) if lines else printable(text)
         for character in text:
             block = ord(character) >> 7
             if character > _LAST_LATIN and block not in self._searched:

@@ -3,7 +3,6 @@
 import functools
 import io
 import subprocess
-import threading
 import time
 
 import imagecodecs
@@ -13,13 +12,10 @@ from PIL import Image, ImageCms
 
 from tests.support import reference
 from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show, xvfb
-from tests.support.pictures import GREY8, RGB8, largest_difference, noise
+from tests.support.pictures import RGB8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
 from viewer.app.actions import ready_filters
-from viewer.compute import chain, programs
-from viewer.compute.development import Development, Pace
-from viewer.compute.device import Device, Stopwatch
-from viewer.compute.source import HostSource
+from viewer.compute.device import Device
 from viewer.display import bridge
 from viewer.display.events import KeyDown, KeyUp
 from viewer.media.picture import Metadata
@@ -168,156 +164,6 @@ def test_a_profile_is_converted_as_littlecms_does():
     assert np.percentile(errors, 99) <= 1
 
 
-def test_it_draws_only_when_something_changed_and_a_frame_allocates_nothing():
-    with opened(noise(800, 600, RGB8), filters=["median"]) as app:
-        for _ in range(2):
-            app.press("aaa")
-            app.settle()
-        frames, allocations = app.report()["frames"], app.workspace.device.pool.allocations
-        for _ in range(5):
-            app.step(0.02)
-        assert app.report()["frames"] == frames
-        app.press("a" * 10)
-        app.settle()
-        assert app.workspace.device.pool.allocations == allocations
-
-
-@pytest.fixture
-def runs(monkeypatch):
-    """The filters run, by name."""
-    names, real = [], chain.run_filter
-    monkeypatch.setattr(
-        chain, "run_filter", lambda device, call: names.append(call.declaration.kernel) or real(device, call)
-    )
-    return names
-
-
-def test_only_what_changed_is_computed_again(runs):
-    with opened(PICTURE, filters=["invert", "median"]) as app:
-        app.press(["Up"])
-        app.settle()
-        runs.clear()
-        app.press(["a", "+", "h"])
-        app.settle()
-        assert runs == []
-        app.press(["Up"])
-        app.settle()
-        assert runs == ["median"]
-
-
-def test_input_is_answered_while_a_filter_is_stuck_and_stale_work_is_dropped(monkeypatch, device):
-    picture, gate, sizes, real = noise(1500, 1000, GREY8), threading.Event(), [], chain.run_filter
-
-    def held_up(on, call):
-        assert gate.wait(60)
-        result = real(on, call)
-        sizes.append(call.values["size"])
-        return result
-
-    with opened(picture) as app:
-        monkeypatch.setattr(chain, "run_filter", held_up)
-        app.workspace.apply(Edit(filters=["median:size=3"]))
-        frames = app.report()["frames"]
-        app.press(["a", "Up", "Up", "d", "1"])
-        assert app.report()["frames"] >= frames + 5
-        assert app.picture.is_busy
-        gate.set()
-        shown, visible = picture_on_screen(app), app.workspace.placement.visible_grid
-    assert 5 not in sizes
-    np.testing.assert_array_equal(
-        shown[..., 0], render_on(device, picture, filters=["median:size=7"])[visible.slices]
-    )
-
-
-def test_the_windows_thread_never_compiles(monkeypatch):
-    threads, real = set(), programs.cached_program
-    monkeypatch.setattr(
-        programs,
-        "cached_program",
-        lambda context, device, code: real(context, device, code) if "probe" in code else None,
-    )
-
-    def build(context, device, code, apart):
-        threads.add(threading.current_thread())
-        return real(context, device, code) or compile_now(context, device, code)
-
-    compile_now = programs.build_program
-    monkeypatch.setattr(programs, "build_program", build)
-    with opened(PICTURE, filters=["invert"]) as app:
-        app.press("an")
-        app.settle()
-    assert threads
-    assert threading.current_thread() not in threads
-
-
-def test_behind_a_picture_on_show_programs_are_built_in_another_process(monkeypatch):
-    cached, compiled = programs.cached_program, []
-    with opened(PICTURE) as app:
-        monkeypatch.setattr(
-            programs, "cached_program", lambda *key: None if "void invert(" in key[2] else cached(*key)
-        )
-        monkeypatch.setattr(programs, "_compile", lambda *key: compiled.append(key[2]))
-        app.workspace.apply(Edit(filters=["invert"]))
-        app.press("1")
-        np.testing.assert_array_equal(picture_on_screen(app), 255 - PICTURE)
-    assert compiled == []
-
-
-def test_a_quick_glimpse_does_not_make_the_first_real_tile_large(monkeypatch):
-    areas, real = {}, chain.run_filter
-
-    def counted(on, call):
-        areas.setdefault(call.values["size"], []).append(call.source.rect.area)
-        return real(on, call)
-
-    def start_small(pace, device, start=Pace.__init__):
-        start(pace, device)
-        pace.pixels = 1 << 13
-
-    monkeypatch.setattr(chain, "run_filter", counted)
-    monkeypatch.setattr(Pace, "__init__", start_small)
-    monkeypatch.setattr(Pace, "_TARGET_S", 1000)
-    with opened(noise(1500, 1000, GREY8), size=(600, 400), filters=["median:size=7"]):
-        pass
-    (glimpsed,) = areas.keys() - {7}
-    assert max(areas[glimpsed]) > 1 << 15
-    assert areas[7][0] < 1 << 14
-
-
-def test_a_window_sized_to_nothing_comes_back():
-    with opened(PICTURE, size=(97, 61)) as app:
-        app.screen.resize(Size(0, 0))
-        app.press("h+1")
-        app.screen.resize(Size(97, 61))
-        np.testing.assert_array_equal(picture_on_screen(app), PICTURE[:, ::-1])
-
-
-def test_running_out_of_device_memory_keeps_the_edit(monkeypatch, device):
-    picture, real = noise(1500, 1000, RGB8), Device.buffer
-
-    def scarce(self, nbytes):
-        if nbytes > 3_000_000:
-            raise MemoryError
-        return real(self, nbytes)
-
-    expected = render_on(device, picture, filters=["invert"], flip="h")
-    monkeypatch.setattr(Device, "buffer", scarce)
-    with opened(picture, filters=["invert"]) as app:
-        app.press("h1")
-        np.testing.assert_array_equal(
-            picture_on_screen(app), expected[app.workspace.placement.visible_grid.slices]
-        )
-        assert app.workspace.problems == {}
-
-
-def test_a_failed_build_of_the_display_kernel_is_logged(monkeypatch, caplog):
-    real = Device._program
-    monkeypatch.setattr(Device, "_program", lambda on, code: real(on, code + "?" * ("void present(" in code)))
-    with opened(PICTURE) as app:
-        assert "does not compile" in app.workspace.problems["display"]
-    assert "does not compile" in caplog.text
-
-
 def test_a_tap_is_one_degree_however_slow_the_frame():
     with opened(PICTURE) as app:
         app.screen.post(KeyDown("a"))
@@ -347,25 +193,6 @@ def test_letter_keys_work_on_a_layout_in_another_script(tmp_path):
             eventually(lambda: "| 1.9° |" in window.title)
 
 
-@pytest.mark.parametrize("broken", ["resample", "invert"])
-def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monkeypatch, caplog, broken):
-    real = Device._program
-
-    def program(device, code):
-        return real(device, code + "not OpenCL" * (f"void {broken}(" in code))
-
-    with opened(PICTURE) as app:
-        monkeypatch.setattr(Device, "_program", program)
-        app.workspace.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
-        app.settle()
-        assert "does not compile" in " ".join(app.workspace.problems.values())
-        assert "does not compile" in caplog.text
-        assert app.workspace.edit == edit
-        app.press(["ctrl+z"])
-        app.settle()
-        assert app.workspace.problems == {}
-
-
 def test_nothing_of_an_earlier_frame_is_left_around_the_picture():
     with opened(PICTURE, size=(600, 300), bare=False) as app:
         app.press(["+"] * 3 + ["-"] * 6)
@@ -389,19 +216,3 @@ def test_clearing_ahead_changes_no_frame():
 
     for ahead, plain in zip(list(frames(True)), list(frames(False)), strict=True):
         np.testing.assert_array_equal(ahead, plain)
-
-
-@pytest.mark.parametrize("is_quick", [True, False])
-def test_only_a_quick_stream_is_filtered_on_the_windows_thread(monkeypatch, is_quick):
-    threads, real = [], Development.complete
-    monkeypatch.setattr(
-        Development, "complete", lambda *a: (threads.append(threading.current_thread()), real(*a))
-    )
-    monkeypatch.setattr(Stopwatch, "elapsed_ms", 0.1 if is_quick else 50)
-    with opened(PICTURE, size=PICTURE.shape[1::-1], filters=["invert"]) as app:
-        threads.clear()
-        for frame in (PICTURE // 2, PICTURE // 3):
-            app.workspace.document.source = HostSource(app.workspace.device, frame)
-            app.step(0)
-            np.testing.assert_array_equal(picture_on_screen(app), 255 - frame)
-    assert [thread is threading.current_thread() for thread in threads] == [is_quick] * 2

@@ -140,8 +140,8 @@ def response(picture: Path, size: Size) -> Iterator[Row]:
             }
         app.settle()
         for seconds in (8, 5):  # The first lets hints and messages expire.
-            started_s, started_cpu_s = time.monotonic(), time.process_time()
-            while (left_s := started_s + seconds - time.monotonic()) > 0:
+            started_s, started_cpu_s = time.perf_counter(), time.process_time()
+            while (left_s := started_s + seconds - time.perf_counter()) > 0:
                 app.step(left_s)
         yield {"case": "idle", "result": f"{(time.process_time() - started_cpu_s) / seconds:.2%} of a core"}
 

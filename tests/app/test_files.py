@@ -39,8 +39,8 @@ def viewing(path):
 
 
 def run_until(app, condition):
-    deadline_s = time.monotonic() + 30
-    app.run_until(lambda: condition() or time.monotonic() > deadline_s)
+    deadline_s = time.perf_counter() + 30
+    app.run_until(lambda: condition() or time.perf_counter() > deadline_s)
     assert condition()
 
 

@@ -12,9 +12,9 @@ from viewer.engine.player import Player
 
 
 def until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.perf_counter() + 30
     while not (result := condition()):
-        assert time.monotonic() < deadline
+        assert time.perf_counter() < deadline
         time.sleep(0.001)
     return result
 

@@ -64,9 +64,9 @@ def picture_on_screen(app):
 
 
 def eventually(condition, timeout_s=60):
-    deadline_s = time.monotonic() + timeout_s
+    deadline_s = time.perf_counter() + timeout_s
     while not (result := condition()):
-        assert time.monotonic() < deadline_s, "it never happened"
+        assert time.perf_counter() < deadline_s, "it never happened"
         time.sleep(0.02)
     return result
 

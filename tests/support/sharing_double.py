@@ -212,8 +212,8 @@ class SharingDouble:
 
 def _settles_to_one(thing):
     """PoCL's threads let go of a finished command's objects a moment after it is reported done."""
-    deadline_s = time.monotonic() + 1
-    while thing.reference_count > 1 and time.monotonic() < deadline_s:
+    deadline_s = time.perf_counter() + 1
+    while thing.reference_count > 1 and time.perf_counter() < deadline_s:
         time.sleep(0.005)
     return thing.reference_count == 1
 

@@ -46,7 +46,7 @@ class Settings:
     headless: bool = False
     is_scripted: bool = False
     """Nobody is at the keys, so a clip waits to be played, and no offer is made."""
-    started_s: float = field(default_factory=time.monotonic)
+    started_s: float = field(default_factory=time.perf_counter)
 
 
 class Application:
@@ -134,7 +134,7 @@ class Application:
         self.screen.make_current()  # The program may have other windows.
         for event in events:
             self._dispatch(event)
-        now_s = time.monotonic()
+        now_s = time.perf_counter()
         waits = [part.update(now_s) for part in self.parts]
         has_changed, wait_s = self.picture.refresh(now_s)
         is_busy = self.picture.is_busy

@@ -37,7 +37,7 @@ class Keyboard(Part):
         ):
             return False
         if not event.is_repeat:
-            self._press = workspace.gesture = _Press(event.key, binding, time.monotonic() + _HOLD_AFTER_S)
+            self._press = workspace.gesture = _Press(event.key, binding, time.perf_counter() + _HOLD_AFTER_S)
         if binding.repeats or not event.is_repeat:
             workspace.needs_redraw = True
             binding.press(self._controls)

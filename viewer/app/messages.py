@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 class Message:
     text: str
     is_error: bool = False
-    time_s: float = field(default_factory=time.monotonic)
+    time_s: float = field(default_factory=time.perf_counter)
 
 
 @dataclass(frozen=True)

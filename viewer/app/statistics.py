@@ -31,7 +31,7 @@ class Statistics:
         self.host_bytes.append(total_host_bytes - self._host_bytes_so_far)
         self._host_bytes_so_far = total_host_bytes
         if self.first_frame_s is None:
-            self.first_frame_s = time.monotonic() - self._started_s
+            self.first_frame_s = time.perf_counter() - self._started_s
 
     def summary(self) -> dict[str, object]:
         def spread(values: Iterable[float]) -> dict[str, float]:

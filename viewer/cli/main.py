@@ -32,7 +32,7 @@ class _Console(logging.Handler):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    started_s = time.monotonic()
+    started_s = time.perf_counter()
     words = list(sys.argv[1:] if argv is None else argv)
     command = words.pop(0) if words and words[0] in COMMANDS else "view"
     console = _Console()

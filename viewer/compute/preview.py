@@ -259,8 +259,8 @@ class Preview:
             if is_slow:
                 self._complete(chain.prefix(0))
             if is_slow and not development.glimpse:
-                deadline_s = time.monotonic() + _GLIMPSE_GRACE_S
-                with self.device.turns.background(lambda: is_stale() and time.monotonic() > deadline_s):
+                deadline_s = time.perf_counter() + _GLIMPSE_GRACE_S
+                with self.device.turns.background(lambda: is_stale() and time.perf_counter() > deadline_s):
                     development.glimpse = self._glimpse(shot)
                 if development.glimpse:
                     self._stand_in = development

@@ -113,9 +113,11 @@ class GlfwScreen(Screen):
             glfw.poll_events()
 
     def _wait(self, timeout_s: float | None) -> None:
-        deadline_s = time.monotonic() + (float("inf") if timeout_s is None else timeout_s)
+        deadline_s = time.perf_counter() + (float("inf") if timeout_s is None else timeout_s)
         glfw.poll_events()
-        while not self._events and not self._woken.is_set() and (left_s := deadline_s - time.monotonic()) > 0:
+        while (
+            not self._events and not self._woken.is_set() and (left_s := deadline_s - time.perf_counter()) > 0
+        ):
             glfw.wait_events_timeout(min(left_s, _LONGEST_WAIT_S))
         self._woken.clear()
         if any(isinstance(event, Redraw) for event in self._events):

@@ -36,7 +36,11 @@ class Player:
     """
 
     def __init__(
-        self, clip: Clip, first: Frame, wake: Callable[[], None], clock: Callable[[], float] = time.monotonic
+        self,
+        clip: Clip,
+        first: Frame,
+        wake: Callable[[], None],
+        clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self.loop = True
         self.unpaced = False

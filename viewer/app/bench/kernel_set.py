@@ -64,7 +64,7 @@ class KernelSet:
             if kernel.good is None:
                 raise KernelError(kernel.error)
         self._stages = loader.stages(self._fitted(edit))
-        self._marks.update(self._marks_request(), time.monotonic())
+        self._marks.update(self._marks_request(), time.perf_counter())
         return self._stages
 
     def update(self, now_s: float) -> None:

@@ -43,7 +43,7 @@ class Context:
         self._covered: list[Rect] = []
         self._scale = 0.0
         self._is_closed = False
-        self._passed_s = time.monotonic()
+        self._passed_s = time.perf_counter()
         self._context = imgui.create_context()
         imgui.set_current_context(self._context)
         self._io = io = self._context.context.get_io_internal()
@@ -63,7 +63,7 @@ class Context:
     def move_mouse(self, point: Point | None) -> None:
         imgui.set_current_context(self._context)
         self._io.add_mouse_pos_event(*(point or (-imgui.FLT_MAX, -imgui.FLT_MAX)))
-        self._memory.moved_s = time.monotonic()
+        self._memory.moved_s = time.perf_counter()
 
     def click(self, event: MouseButton) -> None:
         self.move_mouse(event.position)
@@ -124,7 +124,7 @@ class Context:
 
     def _pass(self) -> bool:
         """False if another would look different."""
-        workspace, fonts, now_s = self._controls.workspace, self._fonts, time.monotonic()
+        workspace, fonts, now_s = self._controls.workspace, self._fonts, time.perf_counter()
         size, scale = workspace.screen.size, workspace.screen.scale
         imgui.set_current_context(self._context)
         if scale != self._scale:

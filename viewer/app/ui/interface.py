@@ -96,7 +96,7 @@ class Interface(Part):
         return wait_s
 
     def draw(self) -> None:
-        workspace, now_s = self._workspace, time.monotonic()
+        workspace, now_s = self._workspace, time.perf_counter()
         is_recent = now_s < self._painted_s + _REPAINT_INTERVAL_S and self._painted_for == self._layout
         # A tool's marks must move with the picture.
         was_behind, self._is_behind = self._is_behind, self._is_in_motion and is_recent and not workspace.tool

@@ -25,7 +25,7 @@ class Scene:
 
     def __init__(self, controls: Controls, inspector: Inspector, *, is_scripted: bool) -> None:
         self.dialog = Dialog(controls.workspace)
-        self.hint_until_s = 0.0 if is_scripted else time.monotonic() + _HINT_S
+        self.hint_until_s = 0.0 if is_scripted else time.perf_counter() + _HINT_S
         self.help_scroll_rows = 0
         self.help_scrolls = False
         self._controls = controls

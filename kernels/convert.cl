@@ -7,6 +7,7 @@
 
 INLINE colour scaled(colour c, float by) { return (colour){c.r * by, c.g * by, c.b * by, c.a * by}; }
 
+NO_AUTO_VECTORISE
 kernel void convert(global const uchar *src, global uchar *dst, int width, int height)
 {
     FOR_EACH_RUN(x, y, width, height) {

@@ -2,6 +2,7 @@
 #include "pixel.h"
 
 // A work-item takes a row.
+NO_AUTO_VECTORISE
 kernel void look_up(global const sample *src, global sample *dst, int width, global const sample *table)
 {
     const int start = get_global_id(0) * width * LANES;

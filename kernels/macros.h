@@ -7,4 +7,12 @@
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 
+// Marks a kernel that fills a CPU's vectors itself, or is too long to widen. Intel's CPU compiler would
+// otherwise widen it again, across 8 or 16 work-items, which can take minutes.
+#ifdef cl_intel_vec_len_hint
+#define NO_AUTO_VECTORISE __attribute__((intel_vec_len_hint(1)))
+#else
+#define NO_AUTO_VECTORISE
+#endif
+
 #endif

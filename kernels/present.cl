@@ -79,6 +79,7 @@ typedef struct {
 } job;
 
 // Writes `size` pixels from dst's origin, bottom row first as GL has it.
+NO_AUTO_VECTORISE
 kernel void present(global const uchar *src, global const uchar *other, global const uchar *table, DESTINATION dst,
                     job the)
 {

@@ -3,6 +3,7 @@
 
 typedef JOIN(SAMPLE, 16) sample16;
 
+NO_AUTO_VECTORISE
 kernel void pad(global const sample *packed, global pixel *padded, int count)
 {
     int i = get_global_id(0) * EACH;
@@ -15,6 +16,7 @@ kernel void pad(global const sample *packed, global pixel *padded, int count)
     for (; i < end; i++) padded[i] = (pixel)(vload3(i, packed), (sample)FULL_SCALE);
 }
 
+NO_AUTO_VECTORISE
 kernel void unpad(global const pixel *padded, global sample *packed, int count)
 {
     int i = get_global_id(0) * EACH;

@@ -201,6 +201,7 @@ typedef struct {
     int4 region;                // In dst: width, height, the index of its first pixel, and the pitch.
 } job;
 
+NO_AUTO_VECTORISE
 kernel void resample(SOURCE src, global uchar *dst, job the)
 {
     const long4 steps = the.steps;

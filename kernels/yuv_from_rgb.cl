@@ -38,6 +38,7 @@ INLINE whole code(colour c, float4 row, float top)
 }
 
 // Each kernel writes `count` samples to their place in `frame`; see store_samples. `top` is the largest code.
+NO_AUTO_VECTORISE
 kernel void luma_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count, float top,
                           int4 place, float4 row)
 {
@@ -56,6 +57,7 @@ INLINE float share(int i, float start, int block)
 
 // Chroma is the mean over a block's area, centred where the sample lies. That box starts at `start` from
 // the block's corner, and touches the pixels from `taps.xy` up to `taps.zw`.
+NO_AUTO_VECTORISE
 kernel void chroma_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count,
                             float top, int4 u_place, float4 u_row, int4 v_place, float4 v_row, int2 block,
                             float2 start, int4 taps)

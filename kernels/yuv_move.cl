@@ -13,6 +13,7 @@
 
 // `size` samples are written, of which those past `filled` repeat the last. The first comes from `origin`;
 // `steps` move that by a column (xy) and by a row (zw), once in every 2 to the power `halvings`.
+NO_AUTO_VECTORISE
 kernel void yuv_move(global const uchar *plane, int4 form, global uchar *frame, int4 place, int2 size,
                      int2 origin, int4 steps, int2 filled, int2 halvings)
 {
@@ -70,6 +71,7 @@ INLINE line zipped(JOIN(SAMPLE, 8) a, JOIN(SAMPLE, 8) b)
 
 // The same for a quarter turn on a CPU, with nothing repeated and no side under 16: squares of 16 samples are
 // transposed in registers. The last square of a row or a column overlaps its neighbour.
+NO_AUTO_VECTORISE
 kernel void yuv_turn(global const uchar *plane, int4 form, global SAMPLE *frame, int4 place, int2 size,
                      int2 origin, int4 steps)
 {

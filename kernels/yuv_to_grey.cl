@@ -4,6 +4,7 @@
 #include "yuv.h"
 
 // Fills `dst` with the rectangle `region`. A block's sides are 2 to the power `halvings`.
+NO_AUTO_VECTORISE
 kernel void yuv_to_grey(global const uchar *plane, int4 form, global uchar *dst, int4 region, int2 halvings,
                         float gain, float offset)
 {

@@ -56,6 +56,7 @@ INLINE real mixed(float4 row, real y, real u, real v) { return row.x * y + row.y
 
 // Fills `dst` with the rectangle `region`, which starts at a whole block. Luma sample (x, y) lies at
 // (x / BLOCK_WIDTH, y * chroma_scale_y) + chroma_origin in the chroma planes.
+NO_AUTO_VECTORISE
 kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uchar *u_plane, int4 u_form,
                        global const uchar *v_plane, int4 v_form, global uchar *dst, int4 region,
                        int2 chroma_size, float2 chroma_origin, float chroma_scale_y,

@@ -9,6 +9,7 @@
 #define COLOURS (CHANNELS < 3 ? 1 : 3)
 
 // A work-item takes one cell and eight levels. `ladder` is the lowest level and the step, with white at 1.
+NO_AUTO_VECTORISE
 kernel void gather(global const pixel *src, int width, int height, global float16 *grid, int2 cells,
                    int2 origin, int cell, int octets, float2 ladder, float closeness)
 {
@@ -44,6 +45,7 @@ kernel void gather(global const pixel *src, int width, int height, global float1
 
 // Blurs along the axis whose cells lie `stride` pieces apart. The result moves `radius` cells towards the
 // start. The weights need no scaling, since sums are divided by totals. The host defines PIECE and EACH.
+NO_AUTO_VECTORISE
 kernel void smooth(global const PIECE *grid, global PIECE *smoothed, int count, int stride, int radius,
                    float decay)
 {

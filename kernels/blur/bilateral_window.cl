@@ -4,6 +4,7 @@
 
 // `falloff` is 1 / (2 sigma²), and `closeness` 1 / (√2 range) in stored units. Floats within `done`, from its
 // x to its y, have their results in `dst` already.
+NO_AUTO_VECTORISE
 kernel void bilateral_window(global const pixel *src, global pixel *dst, int width, int height, int steps,
                              float stride, float falloff, float closeness, float2 done)
 {

@@ -19,6 +19,7 @@ constant float SPLINE[4 * STEP] = {
 #define FAINT 16.0f
 
 // A work-item takes NODES nodes in each of two rows, which share three quarters of their pixels.
+NO_AUTO_VECTORISE
 kernel void shrink(global const pixel *src, int width, int height, global single *grid, int2 nodes,
                    int2 origin)
 {
@@ -62,6 +63,7 @@ kernel void shrink(global const pixel *src, int width, int height, global single
      + SPLINE[phase] * (d))
 
 // A work-item takes the pixels of NODES × CELL_ROWS cells. The first cell to hold any is (2, 2).
+NO_AUTO_VECTORISE
 kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global pixel *dst, int width,
                     int height)
 {

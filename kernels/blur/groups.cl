@@ -23,6 +23,7 @@ INLINE void blur_down(samples *sums, global const pixel *column, int width, int 
 
 // A work-group blurs COLUMNS columns down into local memory, and gets `span` results from each line of them.
 // `span` is a multiple of BLOCK, and leaves a radius on either side.
+NO_AUTO_VECTORISE
 kernel __attribute__((reqd_work_group_size(COLUMNS, 1, 1)))
 void blur_at_once(global const pixel *src, global pixel *dst, int width, int height, int radius, float2 bell,
                   float2 sharpen, int span)
@@ -57,6 +58,7 @@ void blur_at_once(global const pixel *src, global pixel *dst, int width, int hei
 #else
 
 // The first pass writes the picture transposed, so that the second can also read across its work-items.
+NO_AUTO_VECTORISE
 kernel void blur_columns(global const pixel *src, global samples *transposed, int width, int height,
                          int radius, float2 bell)
 {
@@ -70,6 +72,7 @@ kernel void blur_columns(global const pixel *src, global samples *transposed, in
         if (top + n < height) transposed[x * height + top + n] = sums[n];
 }
 
+NO_AUTO_VECTORISE
 kernel void blur_rows(global const samples *transposed, global const pixel *src, global pixel *dst, int width,
                       int height, int radius, float2 bell, float2 sharpen)
 {

@@ -15,6 +15,7 @@ INLINE mask term(global const pixel *row, int x, int width)
     return CONVERTED(int, times_alpha(load_near(row, x, width)));
 }
 
+NO_AUTO_VECTORISE
 kernel void running_box(global const pixel *src, global pixel *dst, int width, int height, int radius)
 {
     const int left = get_global_id(0) * SPAN, count = lesser(SPAN, width - left), side = 2 * radius + 1;

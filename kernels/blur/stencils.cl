@@ -6,6 +6,7 @@
 #define AT(i, j) load_near(src + nearest_index(y + (j), height) * width, x + (i), width)
 
 // For integers alone, whose squares cannot overflow.
+NO_AUTO_VECTORISE
 kernel void sobel(global const pixel *src, global pixel *dst, int width, int height, float scale)
 {
     FOR_EACH_VECTOR(x, y) {
@@ -20,6 +21,7 @@ kernel void sobel(global const pixel *src, global pixel *dst, int width, int hei
 // `taps` are the weights that are not 0, each with the neighbour that it takes.
 typedef struct { int i, j; float weight; } tap;
 
+NO_AUTO_VECTORISE
 kernel void convolve(global const pixel *src, global pixel *dst, int width, int height,
                      global const tap *taps, int count, float scale, float offset)
 {

@@ -38,6 +38,7 @@ INLINE void filter_line(global word *to, global word *line, int row_words, int l
 #define SOURCE_ROW(y) (src + WITHIN(y, height) * row_words)
 
 // A work-item takes a band of whole blocks, and has two lines of `scratch`.
+NO_AUTO_VECTORISE
 kernel void extremes(global const word *src, global word *dst, int row_words, int height, int lanes, int size,
                      int band_height, global word *scratch, int line_words)
 {

@@ -12,6 +12,7 @@ INLINE texel extreme(texel a, texel b) { return EXTREME(a, b); }
 #define SOURCE_ROW(y) src[WITHIN(y, height) * width + x]
 
 // A work-item takes one column of one block.
+NO_AUTO_VECTORISE
 kernel void down_columns(global const texel *restrict src, global texel *restrict dst, int width, int height,
                          int size)
 {
@@ -33,6 +34,7 @@ kernel void down_columns(global const texel *restrict src, global texel *restric
 #define EACH (LINE / GROUP)
 
 // A work-group takes LINE pixels of a row, of which `size - 1` are margins.
+NO_AUTO_VECTORISE
 kernel void along_rows(global const texel *restrict src, global texel *restrict dst, int width, int size)
 {
     local texel line[LINE];

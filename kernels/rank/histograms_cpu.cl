@@ -34,6 +34,7 @@ INLINE int count_negative(const surplus *window)
     return sums * 0x0001000100010001 >> 48;
 }
 
+NO_AUTO_VECTORISE
 kernel void find_medians(global const word *restrict src, global word *restrict dst, plan p,
                          global const uchar *restrict planes, global const sixteen_places *restrict places,
                          global uchars *restrict columns)

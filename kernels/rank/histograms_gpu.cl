@@ -4,6 +4,7 @@
 
 #define COUNT(bin) own[(bin) * GROUP]
 
+NO_AUTO_VECTORISE
 kernel void find_medians(global const word *restrict src, global word *restrict dst, plan p,
                          global const uchar *restrict planes, global const sixteen_places *restrict places)
 {

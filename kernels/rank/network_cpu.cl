@@ -41,6 +41,7 @@ INLINE void fill_patch(global word *patch, global const word *row, int x, int wi
 
 // A work-item takes a band of rows. At the sides, the network reads copies in the work-item's own `patches`
 // and writes there too, so that its code is needed only once.
+NO_AUTO_VECTORISE
 kernel void median(global const word *src, global word *dst, int width, int height, int band_height,
                    global word *patches, int patch_bytes)
 {

@@ -71,6 +71,7 @@ typedef uint value;
 
 #endif
 
+NO_AUTO_VECTORISE
 kernel void median(global const unit *restrict src, global unit *restrict dst, int width, int height)
 {
     const uint across = get_global_id(0), part = across % UNITS;

@@ -9,6 +9,7 @@
 
 #if BITS == 8
 
+NO_AUTO_VECTORISE
 kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes,
                         global void *unused_places, global void *unused_entries)
 {
@@ -71,6 +72,7 @@ INLINE void sort_by_digit(global const batch *from, global entry *to, int batch_
 }
 
 // Sorts the job's samples, lists their `places` in that order, and deals them into bins of equal size.
+NO_AUTO_VECTORISE
 kernel void fill_planes(global const word *restrict src, plan p, global uchar *restrict planes,
                         global sixteen_places *restrict places, global entry *entries)
 {

@@ -42,6 +42,21 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_tags_that_are_not_utf_8_stop_nothing(export, tmp_path, suffix):
+    def tag(video):
+        video.container.metadata["title"] = video.metadata["handler_name"] = "caf?!"
+
+    source = write_video(tmp_path / f"in{suffix}", 3, audio="aac", prepare=tag)
+    data = source.read_bytes()
+    assert b"caf?!" in data
+    source.write_bytes(data.replace(b"caf?!", b"caf\xe9!").replace(b"SoundHandler", b"Sound\xe9andler"))
+    result = export(source, "out.mkv")
+    assert len(decoded(result)) == 3
+    assert audio_packets(result)
+
+
 def test_which_names_hold_a_clip():
     clips = [
         "a.MP4",

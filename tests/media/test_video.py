@@ -126,6 +126,13 @@ def test_damage_raises_only_our_errors(tmp_path):
     assert failures > 20
 
 
+def test_times_and_ratios_are_fractions_whichever_pyav_reads_them(tmp_path):
+    with open_input(write_video(tmp_path / "a.mp4", 2)) as opened:
+        ratios = opened.clip.rate, opened.clip.tick_s, opened.frame.content.pixel_aspect
+    assert [type(ratio) for ratio in ratios] == [Fraction] * 3
+    assert ratios == (25, Fraction(1, 16000), 1)
+
+
 def test_sizes_are_limited(tmp_path, monkeypatch):
     monkeypatch.setenv("CLVIEW_MAX_INPUT_PIXELS", "1000")
     with pytest.raises(LimitError):

@@ -30,8 +30,9 @@ def write_video(
 
     with av.open(f"file:{path}", "w", container_options=container_options or {}) as output:
         video = output.add_stream(codec, 25, dict(options))
-        video.width, video.height, video.pix_fmt = 64, 48, pix_fmt
-        video.codec_context.time_base = Fraction(1, 1000)
+        encoder = video.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 64, 48, pix_fmt
+        encoder.time_base = Fraction(1, 1000)
         if prepare:
             prepare(video)
         sound = audio and output.add_stream(audio, 48000, layout="mono")

@@ -14,6 +14,7 @@ from av.container import InputContainer
 
 from viewer.media.video import boxes, container_frames
 from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.media.video.container_frames import as_fraction
 from viewer.media.video.container_index import FrameIndex
 from viewer.model.errors import FileError
 from viewer.model.frame import Frame
@@ -75,13 +76,13 @@ class ContainerClip(Clip):
             raise FileError(f"{self.name}: its video has no frames")
         self._decoded = itertools.chain([first], self._decoded)
         self._first_pts = first.pts or 0
-        self._tick_s = stream.time_base or 1 / USUAL_RATE
+        self._tick_s = as_fraction(stream.time_base) or 1 / USUAL_RATE
         self._siting = container_frames.chroma_siting(stream)
         self._orientation = container_frames.orientation_of(first)
-        self._pixel_aspect = (
-            stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or Fraction(1)
+        self._pixel_aspect = as_fraction(
+            stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
         )
-        self.rate = stream.average_rate or stream.guessed_rate or USUAL_RATE
+        self.rate = as_fraction(stream.average_rate or stream.guessed_rate or USUAL_RATE)
         self.start_s = float(self._first_pts * self._tick_s)
         self.sound = self._path if container.streams.audio else None
         if curve := _HDR_TRANSFERS.get(first.color_trc):

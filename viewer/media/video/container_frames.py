@@ -9,6 +9,7 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -24,11 +25,22 @@ from viewer.model.yuv import CENTRE, LEFT, Matrix, Range, YuvColour, YuvFrame, f
 MATRIX_OF_CODE: dict[int, Matrix] = {1: "709", 7: "709", 4: "601", 5: "601", 6: "601", 9: "2020", 10: "2020"}
 RANGE_OF_CODE: dict[int, Range] = {1: "limited", 2: "full"}
 
+# Without this option PyAV 18 refuses a file whose tags are not UTF-8. PyAV 19 neither needs nor takes it.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
 
 def open_local(path: Path, demuxer: str) -> InputContainer:
     """Whatever its name looks like, it is a file; and nothing that it refers to is opened."""
-    options = {"protocol_whitelist": "file", "enable_drefs": "0"}
-    return av.open(f"file:{path}", "r", demuxer, container_options=options, metadata_errors="replace")
+    options = {"protocol_whitelist": "file"} | ({"enable_drefs": "0"} if demuxer == "mov" else {})
+    container: InputContainer = av.open(
+        f"file:{path}", "r", demuxer, container_options=options, **_LENIENT_TAGS
+    )
+    return container
+
+
+def as_fraction(ratio: Any) -> Fraction:
+    """A ratio from PyAV, or 0 if unset. PyAV 18 gives a `Fraction` or None, and 19 an `AVRational`."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
 
 
 def complaint(error: Exception) -> str:
@@ -50,7 +62,7 @@ def chroma_siting(stream: av.VideoStream) -> Point:
 def orientation_of(frame: av.VideoFrame) -> Affine:
     """The quarter turns and flips nearest to its display matrix."""
     # `frame.side_data` makes a cycle of references, which would keep the frame until the next collection.
-    data = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    data = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg, unused-ignore]
     if data is None:
         return Affine()
     xx, yx, _, xy, yy = np.frombuffer(bytes(data), np.int32)[:5].tolist()
@@ -67,7 +79,7 @@ def content_of(
     if not (layout := find_layout(name)) or any(plane.line_size <= 0 for plane in frame.planes):
         return _pixels_of(frame, orientation)
     planes = tuple(
-        np.frombuffer(plane, layout.dtype).reshape(plane.height, -1)  # type: ignore[call-overload]
+        np.frombuffer(plane, layout.dtype).reshape(plane.height, -1)  # type: ignore[call-overload, unused-ignore]
         for plane in frame.planes
     )
     colour = YuvColour.usual(layout, size).overridden(

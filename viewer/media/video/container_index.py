@@ -30,7 +30,7 @@ class FrameIndex:
         for other in container.streams:
             if other is not stream:
                 other.discard = av.stream.Discard.all
-        self._is_vp8 = stream.codec_context.name == "vp8"
+        self._is_vp8 = stream.name == "vp8"
         self._packets: Iterator[av.Packet[av.stream.Stream]] = container.demux(stream)
 
     def covers(self, index: int) -> bool:

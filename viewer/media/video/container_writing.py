@@ -16,7 +16,7 @@ import numpy as np
 from av.container import OutputContainer
 
 from viewer.media.video import boxes
-from viewer.media.video.container_frames import complaint, open_local
+from viewer.media.video.container_frames import as_fraction, complaint, open_local
 from viewer.media.video.writing import Destination, FrameWriter
 from viewer.model.errors import FileError, LimitError
 from viewer.model.frame import Frame
@@ -47,6 +47,8 @@ class ContainerWriter(FrameWriter):
             layout.block if layout.block in (Size(2, 1), Size(1, 1)) and not layout.is_grey else I420.block
         )
         layout = planar_layout(block, 8 if layout.bits == 8 else 10)
+        assert layout.ffmpeg_name
+        self._pixel_format = layout.ffmpeg_name
         if self._codec == "libx264":
             size = Size(size.width + size.width % block.width, size.height + size.height % block.height)
         else:  # Only the container could say that VP9's pixels are not square, and PyAV 18 cannot set that.
@@ -81,9 +83,9 @@ class ContainerWriter(FrameWriter):
         pts = self._last_pts = max(round(time_s / self._tick_s), self._last_pts + 1)
         self._durations[pts] = max(round((frame.duration_s or 1 / self.destination.rate) / self._tick_s), 1)
         with self._explained():
-            picture = av.VideoFrame(*content.stored_size, self._stream.format.name)
+            picture = av.VideoFrame(*content.stored_size, self._pixel_format)
             for target, plane in zip(picture.planes, content.planes, strict=True):
-                rows = np.frombuffer(target, plane.dtype).reshape(target.height, -1)  # type: ignore[call-overload]
+                rows = np.frombuffer(target, plane.dtype).reshape(target.height, -1)  # type: ignore[call-overload, unused-ignore]
                 rows[:, : plane.shape[1]] = plane
             picture.pts, picture.time_base = pts, self._tick_s
             self._encode(picture)
@@ -124,7 +126,7 @@ class ContainerWriter(FrameWriter):
         assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context
         codec.width, codec.height = blank.stored_size
-        codec.pix_fmt = blank.layout.ffmpeg_name
+        codec.pix_fmt = self._pixel_format
         codec.time_base = stream.time_base = self._tick_s
         codec.sample_aspect_ratio = blank.pixel_aspect
         codec.colorspace, codec.color_range = _MATRIX_CODES[colour.matrix], _RANGE_CODES[colour.range]
@@ -178,9 +180,9 @@ class _Sound:
                 _log.warning(
                     "%s: cannot hold %s audio, so it was left out; export to .mkv to keep it", name, codec
                 )
-        tracks = [self._input.streams[index] for index in self._copies]
+        tracks = tuple(self._input.streams[index] for index in self._copies)
         self._packets: Iterator[av.Packet[Any]] = self._input.demux(tracks) if tracks else iter(())
-        starts_s = [float((track.start_time or 0) * (track.time_base or 0)) for track in tracks]
+        starts_s = [float((track.start_time or 0) * as_fraction(track.time_base)) for track in tracks]
         self._zero_s = min([video_start_s, *(max(start_s, 0) for start_s in starts_s)])
         self._copied_s = float("-inf")
         self.lead_s = video_start_s - self._zero_s
@@ -189,10 +191,11 @@ class _Sound:
     def copy_until(self, time_s: float) -> None:
         while self._copied_s <= time_s and (packet := self._next_packet()) is not None:
             if packet.size and packet.pts is not None and packet.dts is not None and not packet.is_corrupt:
-                shift = round(Fraction(self._zero_s) / packet.time_base)
+                tick_s = as_fraction(packet.time_base)
+                shift = round(Fraction(self._zero_s) / tick_s)
                 packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
-                self._copied_s = float(packet.pts * packet.time_base)
-                packet.stream = self._copies[packet.stream.index]
+                self._copied_s = float(packet.pts * tick_s)
+                packet.stream = self._copies[packet.stream_index]
                 self._output.mux(packet)
 
     def close(self) -> None:

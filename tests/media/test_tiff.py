@@ -1,6 +1,7 @@
 """TIFF's tags say what its samples mean."""
 
 import io
+import zlib
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 
 from tests.support.picture_files import bare_tiff, by_pillow, noise, ramps, rgb_profile, tiff
 from viewer.media.reading import read_picture
+from viewer.model.errors import FileError
 
 
 def assert_reads(data, expected, dtype):
@@ -31,6 +33,18 @@ def test_odd_depths_are_scaled(bits, min_is_white, order):
 def test_24_bit_samples_keep_their_values(order, name):
     data = bare_tiff(b"".join(n.to_bytes(3, name) for n in (0x123456, 7)), 2, 1, 24, order=order)
     assert_reads(data, [[0x123456, 7]], np.float32)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("bits", [17, 20, 23, 28])
+def test_other_wide_samples_are_a_stream_of_bits_in_either_byte_order(order, bits):
+    packed = ((0x12345 << bits | 7) << (64 - 2 * bits)).to_bytes(8, "big")[: -(-2 * bits // 8)]
+    assert_reads(bare_tiff(packed, 2, 1, bits, order=order), [[0x12345, 7]], np.float32)
+
+
+def test_24_bit_samples_with_a_predictor_are_refused():
+    with pytest.raises(FileError, match="24-bit samples with a predictor"):
+        read_picture(bare_tiff(zlib.compress(bytes(6)), 2, 1, 24, more={259: 8, 317: 2}))
 
 
 @pytest.mark.parametrize("dtype", ["i1", ">i2", "i4", "u4", "f2", ">f4", "f8"])

@@ -34,6 +34,7 @@ _LOG_L, _LOG_LUV = 32844, 32845
 _COLOUR_CHANNELS = {_RGB: 3, _CMYK: 4, _YCBCR: 3, _CIE_LAB: 3, _ICC_LAB: 3, 34892: 3}
 _UNSPECIFIED, _PREMULTIPLIED = 0, 1
 _UNCOMPRESSED, _OLD_JPEG, _THUNDERSCAN, _NEXT = 1, 6, 32809, 32766
+_NO_PREDICTOR = 1
 _JPEG = (7, 33007, 34892)
 _MOST_CLASSIC_BYTES = (1 << 32) - (1 << 26)
 
@@ -97,6 +98,8 @@ class Tiff(Decoder):
         """(H,W,samples). Unsigned samples of up to 16 bits span their type, unless they are indices."""
         if page.dtype is None or page.dtype.kind == "c":
             raise UnsupportedError(f"samples of {page.bitspersample} bits in format {page.sampleformat}")
+        if page.bitspersample == 24 and page.predictor != _NO_PREDICTOR:
+            raise UnsupportedError("24-bit samples with a predictor")
         try:
             planes = page.asarray(squeeze=False)[:, 0]  # Of a volume, the first slice.
         except Exception as error:
@@ -107,8 +110,7 @@ class Tiff(Decoder):
         samples = samples.view(np.uint8) if samples.dtype == np.bool_ else samples
         bits = page.bitspersample
         if bits == 24 and samples.dtype.kind == "u":
-            # tifffile 2026.3 reverses their bytes: three of a little-endian file, four of a big-endian one.
-            return samples.byteswap() >> (8 if self._layout.order == "<" else 0)
+            return _reordered_24_bit(samples, self._layout.order)
         if page.photometric == _PALETTE or samples.dtype.kind != "u" or isinstance(bits, tuple) or bits > 16:
             return samples
         return to_full_scale(samples, 2**bits - 1)
@@ -118,6 +120,15 @@ class Tiff(Decoder):
         # libtiff mirrors as the orientation asks, but never transposes: undo its half of the work.
         rgba = upright(rgba, orientation - 4 if orientation > 4 else orientation)
         return rgba[..., :3] if page.samplesperpixel > 1 or page.photometric == _PALETTE else rgba[..., 0]
+
+
+def _reordered_24_bit(samples: Pixels, byte_order: str) -> Pixels:
+    """The values of 24-bit integers, which tifffile unpacks as big-endian whatever the file's byte order."""
+    if byte_order == "<":
+        return samples.byteswap() >> 8
+    # imagecodecs 2026.3 swaps the bytes of a big-endian result, and later releases do not.
+    one = required("imagecodecs").packints_decode(b"\0\0\1", ">u4", 24)[0]
+    return samples if one == 1 else samples.byteswap()
 
 
 def _needs_libtiff(page: Any) -> bool:

@@ -15,6 +15,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    os.environ["PYTHONWARNINGS"] = ",".join(config.getini("filterwarnings"))
+
+
 def _device(like_gpu):
     from viewer.compute.device import Device
     from viewer.compute.driver import all_devices, choose_device, cl, is_gpu

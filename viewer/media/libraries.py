@@ -72,10 +72,12 @@ def quiet_codecs() -> Iterator[None]:
             logging.getLogger(name).addFilter(drop)
             undo.callback(logging.getLogger(name).removeFilter, drop)
         # `catch_warnings` would also undo whatever other threads do to the filters meanwhile.
-        warnings.filterwarnings("ignore", module=_CODECS)
         filters: Any = warnings.filters
-        undo.enter_context(suppress(ValueError))
-        undo.callback(filters.remove, filters[0])
+        # Deprecations are about our calls and not the file, so they stay for the tests to see.
+        for category in (UserWarning, RuntimeWarning):
+            warnings.filterwarnings("ignore", category=category, module=_CODECS)
+            undo.enter_context(suppress(ValueError))
+            undo.callback(filters.remove, filters[0])
         yield
 
 

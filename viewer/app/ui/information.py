@@ -99,7 +99,7 @@ def _plot(ui: Ui, histogram: Histogram | None, width: int, full_scale: float) ->
         return
     # Empty corners and clipped values pile up in the end bins, and would flatten the rest.
     counts = histogram.counts
-    shares = np.sqrt(np.minimum(counts / max(counts[:, 1:-1].max() or counts.max(), 1), 1))
+    shares = np.sqrt(np.minimum(counts / int(counts[:, 1:-1].max() or counts.max() or 1), 1))
     points = np.empty((BINS, 2), np.float32)
     points[:, 0] = np.linspace(left + 0.5, left + width - 0.5, BINS)
     for share, colour in zip(shares, theme.CHANNELS if len(shares) == 3 else [theme.TEXT], strict=True):

@@ -89,6 +89,9 @@ def next_filter(workspace: Workspace, direction: int) -> None:
     # Leaving a gap in the middle of the stack would put another filter under the keys.
     names: list[str | None] = [*ready] if slot < len(steps) - 1 else [None, *ready]
     current = steps[slot].name if slot < len(steps) else None
+    if direction < 0 and not (current and catalog.is_later_built_in(current)):
+        # Going back past the start lands where it did in the first release, for the sake of key scripts.
+        names = [name for name in names if not (name and catalog.is_later_built_in(name))]
     name = following(names, current if current in names else names[0], direction)
     steps[slot : slot + 1] = [ready[name]] if name else []
     workspace.apply(workspace.edit.replace(filters=steps))

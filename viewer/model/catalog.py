@@ -12,10 +12,21 @@ from viewer.model.errors import UsageError, suggest
 from viewer.model.kernel_text import read_kernel_text
 from viewer.model.values import shown
 
+# The first release's built-ins, in Tab's order. Never add a name: users may have a filter called that.
+_ORIGINAL_NAMES = (
+    *("bilateral", "blend", "box", "convolve", "dilate", "erode", "gaussian", "gray"),
+    *("invert", "levels", "matrix", "median", "sobel", "threshold", "unsharp"),
+)
+
 
 def filter_files() -> dict[str, Path]:
-    """Every filter known by name."""
-    return _built_in_files() | {path.stem: path for path in user_files() if not is_reserved(path.stem)}
+    """Every filter known by name, in Tab's order: the original built-ins, the user's, then later built-ins.
+
+    A new built-in so neither replaces a user's filter nor changes what `--keys 'Tab*6'` picks.
+    """
+    built_in = _built_in_files()
+    files = {name: built_in[name] for name in _ORIGINAL_NAMES} | _user_filters()
+    return files | {name: path for name, path in built_in.items() if name not in files}
 
 
 def user_files() -> list[Path]:
@@ -26,8 +37,8 @@ def user_files() -> list[Path]:
 
 
 def is_reserved(name: str) -> bool:
-    """A user's file cannot take a built-in's name, since recipes rely on it, nor `--filter none`'s."""
-    return name.lower() == "none" or is_built_in(name.lower())
+    """A user's file cannot take an original built-in's name, which recipes rely on, nor `none`."""
+    return name.lower() in ("none", *_ORIGINAL_NAMES)
 
 
 def is_path(name: str) -> bool:
@@ -36,7 +47,12 @@ def is_path(name: str) -> bool:
 
 
 def is_built_in(name: str) -> bool:
-    return name in _built_in_files()
+    return name in _ORIGINAL_NAMES or is_later_built_in(name)
+
+
+def is_later_built_in(name: str) -> bool:
+    """Whether `name` means a built-in that the first release lacked. A user's filter of that name wins."""
+    return name in _built_in_files() and name not in _ORIGINAL_NAMES and name not in _user_filters()
 
 
 def is_trusted(kernel: Path) -> bool:
@@ -48,11 +64,13 @@ def canonical_name(name: str, folder: Path | None = None) -> str:
     """A known name, or an absolute path; a relative one starts from `folder`."""
     if is_path(name):
         return os.path.normpath((folder or Path.cwd()) / name)
-    if is_built_in(name.lower()):
+    if name.lower() in _ORIGINAL_NAMES:
         return name.lower()
-    if name not in (files := filter_files()):
-        raise UsageError(f"no filter is called {shown(name)}; {suggest(name, files)}")
-    return name
+    if name in (files := filter_files()):
+        return name
+    if is_later_built_in(name.lower()):
+        return name.lower()
+    raise UsageError(f"no filter is called {shown(name)}; {suggest(name, files)}")
 
 
 def find_filter(name: str, kernel: str | None = None) -> Declaration:
@@ -61,6 +79,10 @@ def find_filter(name: str, kernel: str | None = None) -> Declaration:
         return _built_in(name, kernel)
     name = canonical_name(name)
     return declare(read_kernel_text(Path(name) if is_path(name) else filter_files()[name]), kernel)
+
+
+def _user_filters() -> dict[str, Path]:
+    return {path.stem: path for path in user_files() if not is_reserved(path.stem)}
 
 
 @functools.cache

@@ -17,6 +17,17 @@ run_suite() {
 # run_journeys ENVIRONMENT [PYTEST ARGUMENT...]. tests/journeys/test_setting.py lists the EXPECT_ variables.
 run_journeys() { "$1/bin/python" -m pytest --quiet tests/journeys "${@:2}"; }
 
+# start_xvfb: gives the rest of the setting an X display of its own, in place of the desktop's.
+start_xvfb() {
+    local number
+    install_system opengl xvfb
+    exec {xvfb_output}< <(exec Xvfb -displayfd 1 -screen 0 1400x900x24 -nolisten tcp -noreset 2>/dev/null)
+    trap "kill $!" EXIT
+    read -r number <&"$xvfb_output" || { say "Xvfb did not start"; return 1; }
+    export DISPLAY=:$number XDG_SESSION_TYPE=x11
+    unset WAYLAND_DISPLAY
+}
+
 # run_settings NAME[,NAME]|all [PYTEST ARGUMENT...]. A setting that fails does not stop the next.
 run_settings() {
     local known names name started_s status results=() has_failed=0

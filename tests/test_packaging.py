@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from tests.support.display import ROOT, clview
+from tests.support.display import ROOT, clview, environment
 from viewer.model import resources
 
 
@@ -36,3 +36,17 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert str(site / "viewer") in (tmp_path / "report.json").read_text()
     expected = 255 - np.mean(Image.open(resources.SAMPLE))
     assert abs(np.load(tmp_path / "shot.npy")[50:500, 100:800].mean() - expected) < 25
+
+
+def test_a_deprecated_call_to_a_codec_fails_even_in_a_child_process():
+    program = """
+import warnings
+from viewer.media.libraries import quiet_codecs
+
+with quiet_codecs:
+    warnings.warn_explicit("odd file", UserWarning, "tiff.py", 1, "viewer.media.formats.tiff")
+    warnings.warn_explicit("old call", DeprecationWarning, "tiff.py", 2, "viewer.media.formats.tiff")
+"""
+    done = subprocess.run([sys.executable, "-c", program], env=environment(), capture_output=True, text=True)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "DeprecationWarning: old call")
+    assert "UserWarning: odd file" not in done.stderr

@@ -31,8 +31,9 @@ typedef WORD word;
 #define GREATER(a, b) ((a) < (b) ? (b) : (a))
 #define WITHIN(index, count) ((index) < 0 ? 0 : LESSER(index, (count) - 1))
 
-// For networks, where LLVM would take minutes to see that thousands of `?:` are minima and maxima.
-#if defined(__has_builtin) && (defined(__x86_64__) || defined(__aarch64__))
+// For networks, where LLVM would take minutes to see that thousands of `?:` are minima and maxima. Intel's
+// CPU compiler crashes on a long network of the built-in min and max.
+#if defined(__has_builtin) && (defined(__x86_64__) || defined(__aarch64__) || defined(INTEL_CPU_COMPILER))
 #if __has_builtin(__builtin_elementwise_min)
 #define HAS_ELEMENTWISE
 #endif

@@ -9,17 +9,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import kernels, size, video_export
+from benchmarks import builds, kernels, size, video_export
 from viewer.compute.device import shared_device
 from viewer.model.geometry import Size
 
-SUITES = ("kernels", "window", "video", "size")
+SUITES = ("kernels", "builds", "window", "video", "size")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--suite", action="append", choices=SUITES, help="repeatable; the default is all")
-    parser.add_argument("--only", default="", help="only the kernels whose case has this in its name")
+    parser.add_argument("--only", default="", help="only the kernels or builds with this in their name")
     parser.add_argument("--seconds", type=float, default=0.5, help="to spend on each kernel and peer")
     parser.add_argument("--json", type=Path, default=Path("benchmark.json"))
     options = parser.parse_args()
@@ -30,6 +30,8 @@ def main() -> None:
     for suite in options.suite or SUITES:
         if suite == "kernels":
             rows: Iterable[dict[str, Any]] = kernels.measure(device, options.only, options.seconds)
+        elif suite == "builds":
+            rows = builds.measure(options.only)
         elif suite == "window":
             from benchmarks import window
 

@@ -1,0 +1,117 @@
+"""Small jobs that between them launch each kernel of the built-in filters, the window and video."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+import pyopencl.array
+
+from viewer.compute import gathering, transfer, yuv_export
+from viewer.compute.device import Device
+from viewer.compute.export import edited, to_array
+from viewer.compute.filtering import FilterCall, run_filter
+from viewer.compute.histogram import histogram
+from viewer.compute.measure import difference
+from viewer.compute.present import Encoding, Presentation
+from viewer.compute.source import HostSource
+from viewer.engine.frames import frame_source
+from viewer.model import catalog
+from viewer.model.edit import Edit, EditOptions
+from viewer.model.frame import Frame
+from viewer.model.geometry import Size
+from viewer.model.pixels import PixelFormat, Pixels
+from viewer.model.step import FilterStep
+from viewer.model.view import Look, Placement, View
+from viewer.model.yuv import LEFT, Plane, YuvColour, YuvFrame, find_layout
+from viewer.model.yuv_move import PlaneMove
+
+Job = Callable[[Device, Pixels], Pixels]
+
+# Wider than the widest work-group, and a multiple of none.
+_SIZE = Size(278, 38)
+_PROFILE_SIDE = 5
+
+
+def noise(pixel: PixelFormat) -> Pixels:
+    """A picture for any job."""
+    values = np.random.default_rng(0).random(pixel.shape(*_SIZE))
+    return (values * pixel.full_scale).astype(pixel.sample)
+
+
+def filtered(option: str, device: Device, pixels: Pixels) -> Pixels:
+    """A filter that takes a second picture gets the first, upside down."""
+    step = FilterStep.of(option)
+    pictures = {"with": transfer.upload(device, pixels[::-1])} if "with" in step.params else {}
+    call = FilterCall(step.declaration(), step.params, transfer.upload(device, pixels), pictures)
+    return transfer.download(device, run_filter(device, call))
+
+
+def resampled(device: Device, pixels: Pixels, **options: Unpack[EditOptions]) -> Pixels:
+    return to_array(edited(HostSource(device, pixels), (), Edit(**options)))
+
+
+def _presented(device: Device, pixels: Pixels, *, is_managed: bool) -> Pixels:
+    """`is_managed` adds the sRGB curve and a colour profile's table."""
+    surface, encoding = transfer.upload(device, pixels), Encoding()
+    if is_managed:
+        table = np.random.default_rng(0).random((_PROFILE_SIDE**3, 4), np.float32)
+        encoding = Encoding(True, table=transfer.upload_bytes(device, table), table_side=_PROFILE_SIDE)
+    screen = device.surface(surface.rect, PixelFormat(4, "uint8"))
+    placement = Placement.of(View(), surface.size, surface.size)
+    Presentation(surface, None, placement, Look(), encoding).write(device, screen.block)
+    return transfer.download(device, screen)
+
+
+def _counted(device: Device, pixels: Pixels) -> Pixels:
+    return np.asarray(histogram(HostSource(device, pixels)).counts, np.float32)
+
+
+def _compared(device: Device, pixels: Pixels) -> Pixels:
+    found = difference(HostSource(device, pixels), HostSource(device, pixels[::-1]))
+    return np.array([found.psnr_db, found.largest], np.float32)
+
+
+def _gathered(device: Device, pixels: Pixels) -> Pixels:
+    array = pyopencl.array.to_device(device.queue, pixels)
+    return transfer.download(device, gathering.from_array(device, array[:, ::2]))
+
+
+def _through_video(device: Device, pixels: Pixels, *, layout: str, plane: Plane | None = None) -> Pixels:
+    """To YUV, turned, flipped, and back."""
+    found = find_layout(layout)
+    assert found
+    blank = YuvFrame((), found, _SIZE, YuvColour("709", "limited", LEFT))
+    frame = yuv_export.from_picture(HostSource(device, pixels), blank)
+    for edit in (Edit(rotate=90), Edit(flip="h")):
+        move = PlaneMove.of(edit, frame)
+        assert move
+        frame = yuv_export.moved(device, frame, move, move.blank_after(frame))
+    return to_array(frame_source(device, Frame(frame), plane))
+
+
+_FILTERS = [
+    *(name for name in catalog.filter_files() if catalog.is_built_in(name) and name != "blend"),
+    "blend:with=second",
+    # These values pick other kernels than the defaults do.
+    "median:size=17",
+    "gaussian:sigma=8",
+    "gaussian:sigma=60",
+    "bilateral:sigma=1",
+    "bilateral:sigma=8",
+]
+
+JOBS: dict[str, Job] = {
+    **{option: partial(filtered, option) for option in _FILTERS},
+    "rotate": partial(resampled, rotate=30),
+    "shrink in linear light": partial(resampled, resize="40%", interp="lanczos", linear=True),
+    "display": partial(_presented, is_managed=False),
+    "display with a profile": partial(_presented, is_managed=True),
+    "histogram": _counted,
+    "difference": _compared,
+    "device array": _gathered,
+    "video NV12": partial(_through_video, layout="NV12"),
+    "video P010, one plane": partial(_through_video, layout="P010", plane="U"),
+}

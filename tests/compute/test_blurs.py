@@ -1,5 +1,7 @@
 """Gaussian, box and unsharp mask, against SciPy in float64."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,7 +12,6 @@ from tests.support.filters import apply_filter
 from tests.support.pictures import FORMATS, GREY8, RGBA8, largest_difference, noise
 from tests.support.regions import filter_on_tile, plain_copy
 from viewer.compute.device import Device
-from viewer.compute.tuned import blur
 from viewer.model.pixels import PixelFormat
 
 RGBA_FLOAT, GREY_ALPHA16 = PixelFormat(4, "float32"), PixelFormat(2, "uint16")
@@ -74,9 +75,10 @@ def test_a_cpu_with_the_other_width_of_vector(device, other_device):
     assert_gaussian(other, pixels, 8)
 
 
-def test_a_gpu_with_little_local_memory(device, monkeypatch):
-    monkeypatch.setattr(blur, "_group_columns", lambda _: blur._columns_within(256, 1024))
-    assert_gaussian(Device(device.info, like_gpu=True), noise(131, 53), 2)
+def test_a_gpu_with_little_local_memory(device):
+    small = Device(device.info, like_gpu=True)
+    small.group_limits = replace(small.group_limits, local_bytes=4096)
+    assert_gaussian(small, noise(131, 53), 2)
 
 
 @pytest.mark.parametrize("sigma", [3, 7, 8, 17])

@@ -17,6 +17,7 @@ from viewer.compute.driver import choose_device, cl, describe, driver_errors, is
 from viewer.compute.memory import Block, Pool
 from viewer.compute.surface import Surface
 from viewer.compute.turns import Busy, Turns
+from viewer.compute.work_groups import GroupLimits
 from viewer.model.errors import LimitError
 from viewer.model.geometry import Rect, Size
 from viewer.model.pixels import PixelFormat
@@ -187,23 +188,22 @@ class Device:
 
     def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
-        self.launch(kernel, size, self.fit_group(32, 8) if self.like_gpu else (64, 4), *arguments)
+        group = (32, 8) if self.like_gpu else (64, 4)
+        self.launch(kernel, size, self.fit_group(kernel, *group), *arguments)
 
     def launch_runs(
-        self, kernel: cl.Kernel, size: Size, *arguments: Argument, group: tuple[int, int] | None = None
+        self, kernel: cl.Kernel, size: Size, *arguments: Argument, group: tuple[int, int] = (8, 16)
     ) -> None:
-        """For a kernel that loops with wide.h's FOR_EACH_RUN. `group` is for a GPU."""
+        """For a kernel that loops with wide.h's FOR_EACH_RUN. `group` is the shape wanted on a GPU."""
         if self.run_width == 1:
-            self.launch(
-                kernel, (size.width, -(-size.height // _ROWS_EACH)), group or self._run_group, *arguments
-            )
+            grid = size.width, -(-size.height // _ROWS_EACH)
+            self.launch(kernel, grid, self.fit_group(kernel, *group), *arguments)
         else:
             self.launch(kernel, (-(-size.width // 128), -(-size.height // 64)), (1, 1), *arguments)
 
-    def fit_group(self, width: int, height: int) -> tuple[int, int]:
-        """A work-group of this shape, made lower if the device allows no such size."""
-        width = min(width, self._largest_group)
-        return width, max(min(height, self._largest_group // width), 1)
+    def fit_group(self, kernel: cl.Kernel, width: int, height: int = 1) -> tuple[int, int]:
+        """A work-group of this shape, or a smaller one if the device or `kernel` allows no such size."""
+        return self.group_limits.fit(kernel, width, height)
 
     def submit(self, enqueue: Callable[[], cl.Event]) -> cl.Event:
         """Every command that takes time goes through here, to be timed and to take its turn."""
@@ -264,12 +264,8 @@ class Device:
         return {(each.channel_order, each.channel_data_type) for each in found}
 
     @functools.cached_property
-    def _run_group(self) -> tuple[int, int]:
-        return self.fit_group(8, 16)
-
-    @functools.cached_property
-    def _largest_group(self) -> int:
-        return int(self.info.max_work_group_size)
+    def group_limits(self) -> GroupLimits:
+        return GroupLimits.of(self.info)
 
     def _make_kernel(
         self, key: Hashable, code: str, name: str, pixel: PixelFormat | None, defines: programs.Defines

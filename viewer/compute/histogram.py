@@ -28,7 +28,7 @@ def histogram(source: Source, ends: tuple[float, float] = (0.0, 1.0)) -> Histogr
     device, kernel = source.device, source.device.kernel("inspect.cl", "histogram")
     counts = np.zeros((3, BINS), np.uint32)
     totals = transfer.upload_bytes(device, counts)
-    items, group, run = spread(device)
+    items, group, run = spread(device, kernel)
     low, scale = within_float32(ends[0]), within_float32(BINS / ((ends[1] - ends[0]) or 1e-30))
     for tile in tiles(source):
         pixels = as_rgba(source, tile)

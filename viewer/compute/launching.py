@@ -45,20 +45,20 @@ def plan(
     required = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.info)
     if any(required):
         return [_rounded_up((*grid, 1, 1)[:3], required)]
-    allowed = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.info)
+    allowed, longest = device.group_limits.items_for(kernel), device.group_limits.sides
     most = min(allowed, 256)
     if launch.group:
         usual = [most] if len(grid) == 1 else [math.isqrt(most)] * 2
-        sides = launch.group if math.prod(launch.group) <= allowed else usual
+        sides = list(map(min, launch.group if math.prod(launch.group) <= allowed else usual, longest))
         if launch.is_exact:
             sides = [_divisors(count, side)[-1] for count, side in zip(grid, sides, strict=True)]
         return [_rounded_up(grid, sides)]
     if launch.sees_launch:
-        return [_in_one_piece(grid, most, shuffled)]
+        return [_in_one_piece(grid, most, longest, shuffled)]
     # A group must divide its grid, so a prime width would mean groups of one, which a GPU runs at a thirtieth
     # of its speed. The rims are launched apart instead.
     width = min(32 if device.like_gpu else 64, most)
-    group = [most] if len(grid) == 1 else [width, most // width]
+    group = map(min, [most] if len(grid) == 1 else [width, most // width], longest)
     spans = [_cut(count, side, shuffled) for count, side in zip(grid, group, strict=True)]
     return list(itertools.product(*spans))[:: -1 if shuffled else 1]
 
@@ -88,9 +88,9 @@ def _rounded_up(grid: Sequence[int], group: Sequence[int]) -> Piece:
     return tuple(Span(0, -(-count // side) * side, side) for count, side in zip(grid, group, strict=True))
 
 
-def _in_one_piece(grid: Sequence[int], most: int, shuffled: bool) -> Piece:
+def _in_one_piece(grid: Sequence[int], most: int, longest: Sequence[int], shuffled: bool) -> Piece:
     """The largest group that divides `grid`; it is a column if the width is prime."""
-    divisors = [_divisors(count, most) for count in grid]
+    divisors = [_divisors(count, min(most, side)) for count, side in zip(grid, longest, strict=False)]
     groups = (group for group in itertools.product(*divisors) if math.prod(group) <= most)
     if shuffled:
         return _rounded_up(grid, max(groups, key=lambda group: (-group[0], math.prod(group))))

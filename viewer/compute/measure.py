@@ -45,7 +45,7 @@ def values_at(source: Source, x: int, y: int) -> Pixels:
 def difference(a: Source, b: Source) -> Difference:
     """Over every pixel of two pictures of one size."""
     device, kernel = a.device, a.device.kernel("inspect.cl", "difference")
-    items, group, run = spread(device)
+    items, group, run = spread(device, kernel)
     partial = np.empty((items, 2, 4), np.float32)
     totals, squares, largest = device.buffer(partial.nbytes), np.zeros(4), 0.0
     for tile in tiles(a):
@@ -69,9 +69,9 @@ def as_rgba(source: Source, tile: Rect) -> Surface:
     return convert(source.device, source.read_exactly(tile), _RGBA)
 
 
-def spread(device: Device) -> tuple[int, int, int]:
+def spread(device: Device, kernel: cl.Kernel) -> tuple[int, int, int]:
     """For inspect.cl: the work-items in all, those in a group, and the pixels in a run."""
-    group = device.fit_group(256, 1)[0]
+    group = device.fit_group(kernel, 256)[0]
     return (128 * group, group, 1) if device.like_gpu else (64, 1, 256)
 
 

@@ -136,5 +136,5 @@ def fill_from_image(device: Device, surface: Surface, image: Block) -> None:
 def _repack(device: Device, name: str, source: Block, destination: Block, surface: Surface) -> None:
     count, each = surface.rect.area, 1 if device.like_gpu else _PIXELS_TO_REPACK
     kernel = device.kernel("repack.cl", name, surface.format, EACH=each)
-    group = device.fit_group(256, 1)[0] if device.like_gpu else 16
+    group = device.fit_group(kernel, 256 if device.like_gpu else 16)[0]
     device.launch(kernel, (-(-count // each),), (group,), source, destination, count)

@@ -55,7 +55,7 @@ def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
 def launch_rows(device: Device, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
     """For a kernel that loops with yuv.h's FOR_EACH_RUN_BY_ROWS."""
     if device.run_width == 1:
-        device.launch_runs(kernel, size, *arguments, group=device.fit_group(64, 4))
+        device.launch_runs(kernel, size, *arguments, group=(64, 4))
     else:
         device.launch(kernel, (-(-size.height // 8),), (1,), *arguments)
 

@@ -79,7 +79,7 @@ def _from_window(
     radius = int(3 * sigma + 0.5)
     steps = min(radius, _MOST_STEPS)
     weights = 0.5 / sigma**2, math.sqrt(0.5) / (spread * pixel.full_scale)
-    grid, group = (math.ceil(width * pixel.lanes / vector), height), device.fit_group(32, 8)
+    grid, group = (math.ceil(width * pixel.lanes / vector), height), device.fit_group(kernel, 32, 8)
     device.launch(kernel, grid, group, source, result, width, height, steps, radius / steps, *weights, done)
 
 
@@ -106,7 +106,7 @@ def _on_grid(
     side = min(max(math.isqrt(budget_bytes // cell_bytes) - margin, margin) * cell, 4096)
     most_cells = math.prod(math.ceil(min(length, side) / cell) + margin for length in rect.size)
     grid, spare = (device.buffer(most_cells * cell_bytes) for _ in range(2))
-    group = device.fit_group(256 if device.like_gpu else 16, 1)[:1]
+    group = device.fit_group(smooth, 256 if device.like_gpu else 16)[:1]
 
     for top, left in itertools.product(range(0, rect.height, side), range(0, rect.width, side)):
         block = Rect(left, top, min(side, rect.width - left), min(side, rect.height - top))
@@ -114,7 +114,7 @@ def _on_grid(
         origin_y, phase_y, rows = _cells_along(rect.y, top, block.height, cell, radius)
         layout = ints(columns, rows), ints(origin_x, origin_y), cell, octets, rungs
         arguments = source, *rect.size, grid, *layout, closeness
-        device.launch(gather, (columns * octets, rows), device.fit_group(32, 4), *arguments)
+        device.launch(gather, (columns * octets, rows), device.fit_group(gather, 32, 4), *arguments)
 
         count = columns * rows * cell_bytes // piece_bytes
         for before, after, cells_apart in ((grid, spare, columns), (spare, grid, 1)):

@@ -11,6 +11,7 @@ import numpy as np
 
 from viewer.compute import transfer
 from viewer.compute.device import Device, floats, ints
+from viewer.compute.driver import cl
 from viewer.compute.surface import Surface
 from viewer.model.geometry import Rect
 from viewer.model.parameter import Value, number
@@ -20,6 +21,7 @@ _NO_SHARPENING = floats(0, 0)
 # Shapes of work on a GPU; see groups.cl.
 _GPU_BLOCK = 8
 _GPU_COLUMNS = 256
+_COLUMN_LOCAL_BYTES = 16 * _GPU_BLOCK + 4
 _TWO_PASS_GROUP = 32, 4
 
 # Shapes of work on a CPU; see bands.cl and running.cl.
@@ -82,38 +84,32 @@ def _blur(device: Device, source: Surface, window: _Window, sharpen: bytes = _NO
     result = device.surface(source.rect, source.format)
     if not device.like_gpu:
         _in_bands(device, source, result, window, sharpen)
-    elif 6 * window.radius <= (columns := _group_columns(device)):  # Wider margins cost more than a pass.
-        _at_once(device, source, result, window, sharpen, columns)
-    else:
+    elif not _at_once(device, source, result, window, sharpen):
         _in_two_passes(device, source, result, window, sharpen)
     return result
 
 
-@functools.lru_cache(maxsize=8)
-def _columns_within(largest_group: int, local_bytes: int) -> int:
-    columns = _GPU_COLUMNS
-    while columns > largest_group or (columns + 1) * (16 * _GPU_BLOCK + 4) > local_bytes:
-        columns //= 2
-    return columns if columns >= 4 * _GPU_BLOCK else 0
+def _at_once(device: Device, source: Surface, result: Surface, window: _Window, sharpen: bytes) -> bool:
+    """Blur in one pass. False, with nothing done, if the work-groups would be mostly margins."""
+    pixel, (width, height), limits = source.format, source.size, device.group_limits
+    fewest_columns = max(6 * window.radius, 4 * _GPU_BLOCK)
 
+    def build(columns: int) -> cl.Kernel:
+        return device.kernel(
+            "blur/groups.cl", "blur_at_once", pixel, VECTOR=pixel.lanes, BLOCK=_GPU_BLOCK, COLUMNS=columns
+        )
 
-def _group_columns(device: Device) -> int:
-    """The widest work-group whose lines fit in local memory, or 0 if none is worth having."""
-    return _columns_within(device.info.max_work_group_size, device.info.local_mem_size)
-
-
-def _at_once(
-    device: Device, source: Surface, result: Surface, window: _Window, sharpen: bytes, columns: int
-) -> None:
-    pixel, (width, height) = source.format, source.size
-    kernel = device.kernel(
-        "blur/groups.cl", "blur_at_once", pixel, VECTOR=pixel.lanes, BLOCK=_GPU_BLOCK, COLUMNS=columns
-    )
+    if (columns := limits.widest_row(_GPU_COLUMNS, _COLUMN_LOCAL_BYTES)) < fewest_columns:
+        return False
+    kernel, columns = limits.build_to_fit(build, columns)
+    if columns < fewest_columns:
+        return False
     span = (columns - 2 * window.radius) // _GPU_BLOCK * _GPU_BLOCK
     grid = math.ceil(width / span) * columns, math.ceil(height / _GPU_BLOCK)
     device.launch(
         kernel, grid, (columns, 1), source, result, width, height, window.radius, window.bell, sharpen, span
     )
+    return True
 
 
 def _in_two_passes(device: Device, source: Surface, result: Surface, window: _Window, sharpen: bytes) -> None:
@@ -123,9 +119,10 @@ def _in_two_passes(device: Device, source: Surface, result: Surface, window: _Wi
         for name in ("blur_columns", "blur_rows")
     )
     transposed = device.buffer(source.rect.area * pixel.lanes * 4)
-    group, common = device.fit_group(*_TWO_PASS_GROUP), (width, height, window.radius, window.bell)
-    device.launch(columns, (width, math.ceil(height / _GPU_BLOCK)), group, source, transposed, *common)
-    grid = height, math.ceil(width / _GPU_BLOCK)
+    common = width, height, window.radius, window.bell
+    grid, group = (width, math.ceil(height / _GPU_BLOCK)), device.fit_group(columns, *_TWO_PASS_GROUP)
+    device.launch(columns, grid, group, source, transposed, *common)
+    grid, group = (height, math.ceil(width / _GPU_BLOCK)), device.fit_group(rows, *_TWO_PASS_GROUP)
     device.launch(rows, grid, group, transposed, source, result, *common, sharpen)
 
 

@@ -44,7 +44,7 @@ def _run_on_gpu(device: Device, source: Surface, result: Surface, size: int) -> 
     kernel = device.kernel("rank/network_gpu.cl", "median", None, UNITS=units, **defines, **pairs)
     stacked_tiles = 2 if pixel.lanes == 1 and not pixel.is_float else 1
     grid = -(-width // tile.width) * units, -(-height // (tile.height * stacked_tiles))
-    device.launch(kernel, grid, device.fit_group(*_GROUP), source, result, width, height)
+    device.launch(kernel, grid, device.fit_group(kernel, *_GROUP), source, result, width, height)
 
 
 def _run_on_cpu(device: Device, source: Surface, result: Surface, size: int) -> None:

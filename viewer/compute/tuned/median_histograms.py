@@ -9,12 +9,19 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from viewer.compute.device import Device, ints
+from viewer.compute.driver import cl
 from viewer.compute.surface import Surface
 
 _BINS = 256
 # A place in a tile with its margins must fit in two bytes.
 _WIDEST_PLANE = 256
 _SCRATCH_BYTES_PER_CORE = 4 << 20
+
+# The work-groups wanted on a GPU, and the local memory that a work-item takes; see planes.h and
+# histograms_gpu.cl.
+_GPU_DIGIT_BITS = 6
+_FILL_GROUP, _FILL_LOCAL_BYTES = 256, 2 * (2**_GPU_DIGIT_BITS + 3)
+_FIND_GROUP, _FIND_LOCAL_BYTES = 64, 2 * _BINS
 
 
 class _Plan(NamedTuple):
@@ -47,9 +54,7 @@ class _Plan(NamedTuple):
 def run(device: Device, source: Surface, result: Surface, size: int) -> None:
     """Fill `result` with the median of `source`."""
     plan, sample_bytes = _Plan.of(source, size), source.format.sample_bytes
-    file, tuning = f"rank/histograms_{'gpu' if device.like_gpu else 'cpu'}.cl", _tuning(device)
-    fill = device.kernel(file, "fill_planes", None, BITS=8 * sample_bytes, **tuning)
-    find = device.kernel(file, "find_medians", None, BITS=8 * sample_bytes, **tuning)
+    (fill, workers), (find, group) = _kernels(device, 8 * sample_bytes)
 
     samples = _BINS * plan.bin_capacity
     sorted_samples = samples if sample_bytes > 1 else 0
@@ -62,14 +67,13 @@ def run(device: Device, source: Surface, result: Surface, size: int) -> None:
     )
     planes, places, entries, columns = (device.buffer(batch * nbytes) for nbytes in job_bytes)
 
-    workers = tuning["WORKERS"]
     for first in range(0, plan.job_count, batch):
         count = min(batch, plan.job_count - first)
         jobs = ints(*plan, first, count)
         device.launch(fill, (count * workers,), (workers,), source, jobs, planes, places, entries)
         if device.like_gpu:
             grid = (count * plan.tile_width,)
-            device.launch(find, grid, (tuning["GROUP"],), source, result, jobs, planes, places)
+            device.launch(find, grid, (group,), source, result, jobs, planes, places)
         else:
             device.launch(find, (count,), (1,), source, result, jobs, planes, places, columns)
 
@@ -79,13 +83,27 @@ def _plane_side(size: int, sample_bytes: int) -> int:
     return _WIDEST_PLANE if sample_bytes == 1 else min(4 * size + 32, _WIDEST_PLANE)
 
 
-def _tuning(device: Device) -> dict[str, int]:
+def _kernels(device: Device, bits: int) -> tuple[tuple[cl.Kernel, int], tuple[cl.Kernel, int]]:
+    """`fill_planes` and `find_medians`, each with the width of its work-groups."""
     if not device.like_gpu:
-        return {"WORKERS": 1, "DIGIT_BITS": 8}
-    # Both kernels would like a little over the 32 KiB of local memory that every device has.
-    share = 1 if device.info.local_mem_size > 34 << 10 else 2
-    workers, group = (device.fit_group(count // share, 1)[0] for count in (256, 64))
-    return {"WORKERS": workers, "DIGIT_BITS": 6, "GROUP": group}
+        fill, find = (
+            device.kernel("rank/histograms_cpu.cl", name, None, BITS=bits, WORKERS=1, DIGIT_BITS=8)
+            for name in ("fill_planes", "find_medians")
+        )
+        return (fill, 1), (find, 1)
+
+    def build(name: str, workers: int, group: int) -> cl.Kernel:
+        # With the group capped, one smaller program serves both kernels on a device that allows less.
+        defines = {"WORKERS": workers, "DIGIT_BITS": _GPU_DIGIT_BITS, "GROUP": min(group, workers)}
+        return device.kernel("rank/histograms_gpu.cl", name, None, BITS=bits, **defines)
+
+    limits = device.group_limits
+    group = limits.widest_row(_FIND_GROUP, _FIND_LOCAL_BYTES)
+    fill, workers = limits.build_to_fit(
+        lambda width: build("fill_planes", width, group), limits.widest_row(_FILL_GROUP, _FILL_LOCAL_BYTES)
+    )
+    finding = limits.build_to_fit(lambda width: build("find_medians", workers, width), min(group, workers))
+    return (fill, workers), finding
 
 
 def _parts(length: int, each: int) -> int:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 
 from viewer.compute.device import Device
+from viewer.compute.driver import cl
 from viewer.compute.surface import Surface
 from viewer.model.parameter import Value
 
@@ -30,16 +32,19 @@ def _run(device: Device, source: Surface, size: Value, *, lowest: bool) -> Surfa
 
 
 def _run_on_gpu(device: Device, source: Surface, result: Surface, size: int, defines: dict[str, int]) -> None:
-    (width, height), group = source.size, device.fit_group(_GROUP, 1)
-    defines = {**defines, "LANES": source.format.lanes, "LINE": _LINE_PIXELS, "GROUP": group[0]}
-    down, along = (
-        device.kernel("rank/extremes_gpu.cl", name, None, **defines)
-        for name in ("down_columns", "along_rows")
-    )
+    (width, height), limits = source.size, device.group_limits
+    defines = {**defines, "LANES": source.format.lanes, "LINE": _LINE_PIXELS}
+
+    def build(name: str, group: int) -> cl.Kernel:
+        return device.kernel("rank/extremes_gpu.cl", name, None, GROUP=group, **defines)
+
+    along, group = limits.build_to_fit(partial(build, "along_rows"), limits.widest_row(_GROUP))
+    down = build("down_columns", group)
     between = device.surface(source.rect, source.format)
-    device.launch(down, (width, -(-height // size)), group, source, between, width, height, size)
+    grid = width, -(-height // size)
+    device.launch(down, grid, device.fit_group(down, _GROUP), source, between, width, height, size)
     lines = -(-width // (_LINE_PIXELS - (size - 1)))
-    device.launch(along, (lines * group[0], height), group, between, result, width, size)
+    device.launch(along, (lines * group, height), (group, 1), between, result, width, size)
 
 
 def _run_on_cpu(device: Device, source: Surface, result: Surface, size: int, defines: dict[str, int]) -> None:

@@ -2,14 +2,13 @@
 
 import contextlib
 import json
-import time
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.support.clips import y4m_bytes
-from tests.support.display import clview, opened, picture_on_screen
+from tests.support.display import clview, picture_on_screen, run_until, viewing
 from tests.support.pictures import RGB8, noise
 from viewer.app import actions
 from viewer.app.application import Application, Settings
@@ -28,20 +27,6 @@ def folder(tmp_path):
     for name, pixels in PICTURES.items():
         Image.fromarray(pixels).save(tmp_path / name)
     return tmp_path
-
-
-@contextlib.contextmanager
-def viewing(path):
-    with opened(size=(40, 30)) as app:
-        app.screen.post(Drop((path,)))
-        app.settle()
-        yield app
-
-
-def run_until(app, condition):
-    deadline_s = time.perf_counter() + 30
-    app.run_until(lambda: condition() or time.perf_counter() > deadline_s)
-    assert condition()
 
 
 def test_files_come_in_natural_order_past_a_bad_one_each_with_its_own_edit(folder):

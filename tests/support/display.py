@@ -14,6 +14,7 @@ from PIL import Image
 from viewer.app.application import Application, Settings
 from viewer.app.document import Document, encoding_of
 from viewer.compute.source import HostSource
+from viewer.display.events import Drop
 from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
@@ -49,6 +50,20 @@ def opened(pixels=None, size=(160, 120), bare=True, backend="auto", **edit):
             show(app, pixels, **edit)
             app.settle()
         yield app
+
+
+@contextlib.contextmanager
+def viewing(path):
+    with opened(size=(40, 30)) as app:
+        app.screen.post(Drop((path,)))
+        app.settle()
+        yield app
+
+
+def run_until(app, condition):
+    deadline_s = time.perf_counter() + 30
+    app.run_until(lambda: condition() or time.perf_counter() > deadline_s)
+    assert condition()
 
 
 def show(app, pixels, metadata=None, **edit):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import logging
-from collections.abc import Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from viewer.app.document import Document, FileHistory
@@ -14,8 +17,9 @@ from viewer.app.workspace import Part, Workspace
 from viewer.compute.driver import driver_errors
 from viewer.display.events import Drop, Event
 from viewer.engine import inputs
-from viewer.engine.loading import Load, Stamp, stamp_of
+from viewer.engine.loading import Load, stamp_of
 from viewer.engine.opening import ReadOptions
+from viewer.media.folders import is_placeholder
 from viewer.model import limits
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError
@@ -26,9 +30,36 @@ _log = logging.getLogger(__name__)
 _DECODE_AHEAD_AFTER_S = 0.3
 
 
+_Paths = list[Path | None]
+
+
+class _Search:
+    """Lists files off the window's thread, since a network drive may take long to answer, or never do."""
+
+    def __init__(
+        self,
+        find: Callable[[], Sequence[Path | None]],
+        then: Callable[[_Paths], None],
+        wake: Callable[[], None],
+        *,
+        is_awaited: bool,
+    ) -> None:
+        self.found: Future[_Paths] = Future()
+        self.then = then
+        self.is_awaited = is_awaited
+        threading.Thread(target=self._run, args=(find, wake), name="clview lister", daemon=True).start()
+
+    def _run(self, find: Callable[[], Sequence[Path | None]], wake: Callable[[], None]) -> None:
+        try:
+            self.found.set_result(list(find()))
+        except Exception as error:
+            self.found.set_exception(error)
+        wake()
+
+
 class Files(Part):
     def __init__(self, workspace: Workspace, edit: Edit, options: ReadOptions) -> None:
-        self.paths: list[Path | None] = []
+        self.paths: _Paths = []
         """Empty until a single file's folder has been listed."""
         self.histories: dict[Path | None, FileHistory] = {}
         """Each file keeps its own edit, and starts with the command line's."""
@@ -42,13 +73,17 @@ class Files(Part):
         self._ahead_bytes = limits.DECODED_AHEAD_BYTES.value
         self._ahead_at_s: float | None = None
         self._direction = 0
-        self._tries_left = 0
-        self._listed: tuple[Path, Stamp] | None = None
-        """The folder that `paths` came from, unless the user named them."""
+        self._passed: set[Path | None] | None = None
+        """While a file that will not open is to be passed over: those not to come round to again."""
+        self._folder: inputs.Folder | None = None
+        """Where `paths` come from, unless the user named them."""
+        self._search: _Search | None = None
+        self._steps: deque[int] = deque()
+        """The directions of steps that wait for a search."""
 
     @property
     def is_pending(self) -> bool:
-        return self._wanted is not None
+        return self._wanted is not None or self._is_searching or bool(self._steps)
 
     @property
     def position(self) -> tuple[int, int] | None:
@@ -58,25 +93,25 @@ class Files(Part):
 
     def start(self, paths: Sequence[Path | None], load: Load) -> None:
         """Show a file that is already decoded."""
-        self.paths = list(paths) if len(paths) > 1 else []
+        self._go_through(paths)
         self._show(load)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Files or folders, as from a dialog. The first that opens is shown."""
-        files = inputs.expand(paths)
-        self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
-        self.paths, self._listed = files if len(files) > 1 else [], None
-        self._want(files[0], direction=1, tries=len(files) - 1)
+
+        def show_first(files: _Paths) -> None:
+            self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
+            self._go_through(files)
+            self._passed = set() if len(files) > 1 else None
+            self._want(files[0], direction=1)
+
+        self._steps.clear()
+        wake = self._workspace.screen.wake
+        self._search = _Search(lambda: inputs.expand(paths), show_first, wake, is_awaited=True)
 
     def step(self, direction: int) -> None:
         """To the next (1) or previous (-1) file that opens."""
-        start = self._wanted or self._current
-        if start and start.path and self._listed and self._listed[1] != stamp_of(self._listed[0]):
-            self._list_folder(start.path)
-        if start and (path := self._neighbour(start.path, direction)):
-            self._want(path, direction, tries=len(self.paths) - 2)
-        else:
-            self._workspace.messages.say("There is no other file here")
+        self._steps.append(direction)
 
     def handle(self, event: Event) -> bool:
         if isinstance(event, Drop) and event.paths:
@@ -84,8 +119,15 @@ class Files(Part):
         return isinstance(event, Drop)
 
     def update(self, now_s: float) -> float | None:
-        if self._wanted is None and self._watcher.changed() and self._current:
-            self._want(self._current.path, direction=0, tries=0)
+        if self._search and self._search.found.done():
+            self._end_search(self._search)
+        while self._steps and not self._is_searching:
+            start = self._wanted or self._current
+            self._passed = set()
+            self._leave(start.path if start else None, self._steps.popleft())
+        if not self.is_pending and self._watcher.changed() and self._current:
+            self._passed = None
+            self._want(self._current.path, direction=0)
         if self._wanted and self._wanted.is_done:
             self._arrive(self._wanted)
         if self._ahead_at_s is None:
@@ -95,7 +137,8 @@ class Files(Part):
         if now_s < self._ahead_at_s:
             return self._ahead_at_s - now_s
         self._ahead_at_s = None
-        self._decode_ahead()
+        if self._current and not self.is_pending:
+            self._list_then(self._current.path, 0, self._decode_ahead)
         return None
 
     def close(self) -> None:
@@ -104,7 +147,50 @@ class Files(Part):
             load.discard()
         self._current, self._wanted, self._ahead = None, None, {}
 
-    def _want(self, path: Path | None, direction: int, tries: int) -> None:
+    @property
+    def _is_searching(self) -> bool:
+        return self._search is not None and self._search.is_awaited
+
+    def _go_through(self, paths: Sequence[Path | None]) -> None:
+        """Several files are the whole round. A single one brings in its folder."""
+        self.paths = list(paths) if len(paths) > 1 else []
+        self._folder = inputs.Folder(paths[0].parent) if paths[0] and not self.paths else None
+
+    def _list_then(self, start: Path | None, direction: int, then: Callable[[], None]) -> None:
+        """Bring `paths` up to date for a step from `start`, or for none (0)."""
+        if not (start and self._folder):
+            then()
+            return
+        if self._folder.path != start.parent:  # A file from elsewhere did not open.
+            self._folder = inputs.Folder(start.parent)
+
+        def take(paths: _Paths) -> None:
+            self.paths = paths
+            then()
+
+        copies = {copy for history in self.histories.values() for copy in history.copies}
+        find, wake = partial(self._folder.pictures, start, direction, copies), self._workspace.screen.wake
+        self._search = _Search(find, take, wake, is_awaited=direction != 0)
+
+    def _end_search(self, search: _Search) -> None:
+        self._search = None
+        try:
+            search.then(search.found.result())
+        except ViewerError as error:
+            _log.error("%s", error)
+
+    def _leave(self, start: Path | None, direction: int) -> None:
+        def go_on() -> None:
+            passed = self._passed or set()
+            if (path := self._neighbour(start, direction)) and path not in passed:
+                self._passed = passed | {start}
+                self._want(path, direction)
+            elif not passed:
+                self._workspace.messages.say("There is no other file here")
+
+        self._list_then(start, direction, go_on)
+
+    def _want(self, path: Path | None, direction: int) -> None:
         if self._wanted:
             self._wanted.discard()
         load = self._ahead.pop(path, None)
@@ -112,7 +198,7 @@ class Files(Part):
             load.discard()
             load = None
         self._wanted = load or self._load(path)
-        self._direction, self._tries_left = direction, tries
+        self._direction = direction
         self._workspace.redraw()
 
     def _load(self, path: Path | None) -> Load:
@@ -128,9 +214,9 @@ class Files(Part):
             load.discard()
             # A file that is being rewritten will change again, and is then read again.
             _log.error("%s%s", error, "; the last good picture stays" * (self._direction == 0))
-            following = self._neighbour(load.path, self._direction) if self._tries_left > 0 else None
-            if following:
-                self._want(following, self._direction, self._tries_left - 1)
+            if self._passed is not None and not self._is_searching:
+                self._passed.add(load.path)
+                self._leave(load.path, self._direction)
 
     def _show(self, load: Load) -> None:
         opened, previous, leaving = load.result(), self._current, self._workspace.document
@@ -158,26 +244,11 @@ class Files(Part):
         self._drop_all_but_neighbours()
 
     def _neighbour(self, path: Path | None, direction: int) -> Path | None:
-        if not self.paths and path:
-            self._list_folder(path)
         files = [each for each in self.paths if each or each == path]
         if path not in files:
             return None
         neighbour = files[(files.index(path) + direction) % len(files)]
         return None if neighbour == path else neighbour
-
-    def _list_folder(self, beside: Path) -> None:
-        """A file that has been deleted since it was opened keeps its place, until it is left."""
-        self._listed, old, found = (beside.parent, stamp_of(beside.parent)), self.paths, []
-        with contextlib.suppress(ViewerError):
-            found = inputs.pictures_in(beside.parent)
-        copies = {copy for history in self.histories.values() for copy in history.copies}
-        self.paths = [path for path in found if path == beside or path.absolute() not in copies]
-        if beside not in self.paths:
-            earlier = set(old[: old.index(beside)] if beside in old else ())
-            place = max((index + 1 for index, path in enumerate(self.paths) if path in earlier), default=0)
-            self.paths.insert(place, beside)
-            self._listed = beside.parent, None
 
     def _neighbours(self) -> list[Path]:
         path = self._current.path if self._current else None
@@ -191,7 +262,9 @@ class Files(Part):
         # A neighbour's size is not known until it is decoded, so the open picture's stands in for it.
         likely_bytes = max(self._current.decoded_bytes if self._current else 0, 1)
         for path in self._neighbours()[: self._ahead_bytes // likely_bytes]:
-            if path not in self._ahead and (stamp := stamp_of(path)) and stamp[1] < self._ahead_bytes:
+            if path in self._ahead or is_placeholder(path):
+                continue
+            if (stamp := stamp_of(path)) and stamp[1] < self._ahead_bytes:
                 self._ahead[path] = self._load(path)
         self._workspace.needs_redraw |= len(self.paths) > 1
 

@@ -2,14 +2,53 @@
 
 from __future__ import annotations
 
+import bisect
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from viewer.engine.loading import Stamp, stamp_of
 from viewer.engine.opening import READABLE_SUFFIXES
-from viewer.media.folders import list_folder
+from viewer.media.folders import files_in, head_of, list_folder, natural_order
 from viewer.media.reading import identify
 from viewer.model.errors import FileError, printable
+
+
+class Folder:
+    """The pictures beside an open one. They are known by name: a file is opened only on a step onto it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._listing: tuple[Stamp, list[Path]] = None, []
+        self._misnamed: set[Path] = set()
+        """Files with no picture's suffix that have turned out to be pictures."""
+
+    def pictures(self, start: Path, direction: int, left_out: Collection[Path]) -> list[Path]:
+        """In natural order, and with `start` even if it has been deleted. `left_out` holds absolute paths.
+
+        The content decides for the files from `start` to the next (1) or previous (-1) picture.
+        """
+        excluded = {self.path / path.name for path in left_out if path.parent == self.path.absolute()}
+        files = [path for path in self._files() if path != start and path not in excluded]
+        place = bisect.bisect(files, natural_order(start), key=natural_order)
+        for path in (files[place:] + files[:place])[::direction] if direction else ():
+            if self._is_known(path):
+                break
+            if identify(head_of(path)):
+                self._misnamed.add(path)
+                break
+        return [*filter(self._is_known, files[:place]), start, *filter(self._is_known, files[place:])]
+
+    def _is_known(self, path: Path) -> bool:
+        return path.suffix.lower() in READABLE_SUFFIXES or path in self._misnamed
+
+    def _files(self) -> list[Path]:
+        if (stamp := stamp_of(self.path)) != self._listing[0]:
+            try:
+                self._listing = stamp, files_in(self.path)
+            except FileError:
+                self._listing = None, []
+        return self._listing[1]
 
 
 def pictures_in(folder: Path) -> list[Path]:

@@ -12,6 +12,9 @@ from viewer.model.errors import FileError, printable
 
 HEAD_BYTES = 4096
 """Enough of a file to tell its format."""
+# FILE_ATTRIBUTE_OFFLINE, FILE_ATTRIBUTE_RECALL_ON_OPEN and FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS.
+_WINDOWS_PLACEHOLDER = 0x1000 | 0x40000 | 0x400000
+_MACOS_SF_DATALESS = 0x40000000
 
 
 def list_folder(
@@ -19,15 +22,31 @@ def list_folder(
 ) -> list[Path]:
     """The files in `folder` with one of the lower-case `suffixes`, hidden ones aside, 2 before 10.
 
-    With `identify`, any other file is listed too if that accepts its first bytes.
+    With `identify`, any other file is listed too if that accepts its `head_of`.
     """
+    return [
+        f for f in files_in(folder) if f.suffix.lower() in suffixes or (identify and identify(head_of(f)))
+    ]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All but the hidden ones, 2 before 10. No file is opened."""
     try:
         with os.scandir(folder) as entries:
             files = [folder / e.name for e in entries if not e.name.startswith(".") and _is_file(e)]
     except OSError as error:
         raise FileError(f"{printable(folder)}: cannot list the folder: {reason(error)}") from error
-    wanted = (f for f in files if f.suffix.lower() in suffixes or (identify and identify(_head(f))))
-    return sorted(wanted, key=natural_order)
+    return sorted(files, key=natural_order)
+
+
+def is_placeholder(path: Path) -> bool:
+    """Whether the file's content is only in the cloud, so that reading any of it would download it all."""
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    attributes, flags = getattr(status, "st_file_attributes", 0), getattr(status, "st_flags", 0)
+    return bool(attributes & _WINDOWS_PLACEHOLDER or flags & _MACOS_SF_DATALESS)
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
@@ -37,7 +56,10 @@ def _is_file(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _head(path: Path) -> bytes:
+def head_of(path: Path) -> bytes:
+    """A file's first bytes. Empty if it cannot be read, or would have to be downloaded."""
+    if is_placeholder(path):
+        return b""
     try:
         with path.open("rb") as file:
             return file.read(HEAD_BYTES)

@@ -115,12 +115,13 @@ def xvfb(size="1400x900"):
 class RealWindow:
     """clview in a process of its own, on an X display, driven by real key and mouse events."""
 
-    def __init__(self, display, folder, *arguments, **variables):
+    def __init__(self, display, folder, *arguments, screenshot=True, **variables):
         self.environment = environment(
             DISPLAY=display, WAYLAND_DISPLAY=None, XDG_SESSION_TYPE="x11", **variables
         )
         self._folder = folder
-        results = ["--report", folder / "report.json", "--screenshot", folder / "screenshot.png", "--force"]
+        results = ["--report", folder / "report.json", "--force"]
+        results += ["--screenshot", folder / "screenshot.png"] * screenshot
         command = [sys.executable, "-m", "viewer", *map(str, [*arguments, *results])]
         self.process = subprocess.Popen(
             command,

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
+from viewer.app import window_state
 from viewer.app.controls import Controls
 from viewer.app.files import Files
 from viewer.app.keyboard import Keyboard
@@ -22,8 +23,9 @@ from viewer.app.workspace import Part, Workspace
 from viewer.compute.driver import choose_device
 from viewer.display import gl
 from viewer.display.bridge import Backend, Bridge
+from viewer.display.desktop import WindowState
 from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
-from viewer.display.screen import open_screen
+from viewer.display.screen import DEFAULT_SIZE_PT, open_screen
 from viewer.engine.opening import ReadOptions
 from viewer.model.edit import Edit
 from viewer.model.errors import DisplayError, ViewerError
@@ -47,6 +49,8 @@ class Settings:
     is_scripted: bool = False
     """Nobody is at the keys, so a clip waits to be played, and no offer is made."""
     started_s: float = field(default_factory=time.perf_counter)
+    remembers_window: bool = False
+    """The window opens as the last such one was left."""
 
 
 class Application:
@@ -57,8 +61,12 @@ class Application:
         choose_device(settings.device)
         with contextlib.ExitStack() as stack:
             self.screen = stack.enter_context(
-                contextlib.closing(open_screen(settings.size, headless=settings.headless))
+                contextlib.closing(
+                    open_screen(settings.size, headless=settings.headless, state=_first_state(settings))
+                )
             )
+            if settings.remembers_window:
+                stack.callback(lambda: window_state.remember(self.screen.state))
             bridge = stack.enter_context(contextlib.closing(Bridge(settings.backend, settings.device)))
             self.workspace = workspace = Workspace(self.screen, bridge)
             stack.callback(workspace.messages.close)
@@ -85,6 +93,7 @@ class Application:
         self._was_busy = False
         self._cleared: tuple[Size, Size] | None = None
         """The sizes of screen and viewport, while the next frame's viewport is known to be blank."""
+        self.screen.draw_frame = lambda: self._respond([Redraw()])
 
     def __enter__(self) -> Self:
         return self
@@ -97,6 +106,7 @@ class Application:
         stack, self._stack = self._stack, None
         if stack:
             self.workspace.is_closing = True
+            self.screen.draw_frame = lambda: None  # The screen would otherwise keep the application alive.
             self.screen.make_current()
             stack.close()
 
@@ -128,9 +138,10 @@ class Application:
 
     def step(self, timeout_s: float | None) -> None:
         """One turn of the loop: wait so long for input, act on it, and draw if anything changed."""
-        workspace = self.workspace
-        events = self.screen.events(_soonest([timeout_s, self._wait_s]))
-        started_s = time.perf_counter()
+        self._respond(self.screen.events(_soonest([timeout_s, self._wait_s])))
+
+    def _respond(self, events: Iterable[Event]) -> None:
+        workspace, started_s = self.workspace, time.perf_counter()
         self.screen.make_current()  # The program may have other windows.
         for event in events:
             self._dispatch(event)
@@ -222,6 +233,13 @@ class Application:
         workspace = self.workspace
         workspace.document = workspace.compared = workspace.marked = None
         workspace.find_stages = lambda _: None
+
+
+def _first_state(settings: Settings) -> WindowState | None:
+    """None for a script, whose window is the same size on any monitor."""
+    if settings.is_scripted:
+        return None
+    return (window_state.recall() if settings.remembers_window else None) or WindowState(DEFAULT_SIZE_PT)
 
 
 def _soonest(waits_s: Iterable[float | None]) -> float | None:

@@ -63,6 +63,7 @@ def run(options: Namespace) -> int:
         options.headless,
         is_scripted,
         options.started_s,
+        remembers_window=not (is_scripted or size or options.screenshot),
     )
     with Application(settings) as app:
         workspace, controls = app.workspace, app.controls

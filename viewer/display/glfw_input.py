@@ -8,8 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import glfw
-
 from viewer.display.events import (
     Button,
     Close,
@@ -22,6 +20,7 @@ from viewer.display.events import (
     Redraw,
     Scroll,
 )
+from viewer.display.glfw_library import counts_in_points, glfw
 from viewer.model.geometry import Point
 from viewer.model.keys import NAMED_KEYS
 
@@ -43,15 +42,16 @@ class GlfwInput:
         self._typing: tuple[int, bool, str | None] | None = None
         """The key whose character comes next, whether it is repeating, and its Latin label."""
         self._position: Point = (0.0, 0.0)
+        self._is_position_stale = True
+        glfw.set_window_focus_callback(window, self._on_focus)
         glfw.set_key_callback(window, self._on_key)
         glfw.set_char_callback(window, self._on_character)
         glfw.set_cursor_pos_callback(window, self._on_move)
         glfw.set_cursor_enter_callback(window, lambda _, entered: None if entered else emit(MouseMove(None)))
         glfw.set_mouse_button_callback(window, self._on_button)
-        glfw.set_scroll_callback(window, lambda _, __, notches: emit(Scroll(notches, self._position)))
+        glfw.set_scroll_callback(window, self._on_scroll)
         glfw.set_drop_callback(window, lambda _, paths: emit(Drop(tuple(map(Path, paths)))))
         glfw.set_window_close_callback(window, lambda _: emit(Close()))
-        glfw.set_window_refresh_callback(window, lambda _: emit(Redraw()))
         glfw.set_framebuffer_size_callback(window, lambda *_: emit(Redraw()))
         glfw.set_window_iconify_callback(window, lambda *_: emit(Redraw()))
         glfw.set_window_content_scale_callback(window, lambda *_: emit(Redraw()))
@@ -99,16 +99,35 @@ class GlfwInput:
         self._held[scancode] = name
         self._emit(KeyDown(name, is_repeat and before == name, latin))
 
+    def _on_focus(self, *_: Any) -> None:
+        self._is_position_stale = True
+
     def _on_move(self, window: Any, x: float, y: float) -> None:
+        self._is_position_stale = False
+        self._move_to(window, x, y)
+
+    def _move_to(self, window: Any, x: float, y: float) -> None:
         scale = 1.0
-        # There the pointer moves in points. On X11, asking would be two round trips to the server.
-        if glfw.get_platform() in (glfw.PLATFORM_COCOA, glfw.PLATFORM_WAYLAND):
+        if counts_in_points():  # On X11, asking would be two round trips to the server.
             scale = glfw.get_framebuffer_size(window)[0] / max(glfw.get_window_size(window)[0], 1)
         self._position = x * scale, y * scale
         self._emit(MouseMove(self._position))
 
-    def _on_button(self, _: Any, button: int, action: int, mods: int) -> None:
+    def _find_pointer(self, window: Any) -> None:
+        """macOS gives an inactive window clicks and scrolling, but no moves.
+
+        A position that is asked for is later than the click, so one from a move is the better.
+        """
+        if self._is_position_stale and glfw.get_platform() == glfw.PLATFORM_COCOA:
+            self._move_to(window, *glfw.get_cursor_pos(window))
+
+    def _on_scroll(self, window: Any, _: float, notches: float) -> None:
+        self._find_pointer(window)
+        self._emit(Scroll(notches, self._position))
+
+    def _on_button(self, window: Any, button: int, action: int, mods: int) -> None:
         if button in _BUTTONS:
+            self._find_pointer(window)
             shift, ctrl = bool(mods & glfw.MOD_SHIFT), bool(mods & _CTRL)
             self._emit(MouseButton(_BUTTONS[button], action == glfw.PRESS, self._position, shift, ctrl))
 

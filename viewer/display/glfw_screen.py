@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import sys
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
+from viewer.display.desktop import WindowState
 from viewer.display.events import Redraw
 from viewer.display.gl import GL
+from viewer.display.glfw_desktop import monitor_of, show_window, state_of
+from viewer.display.glfw_input import GlfwInput
+from viewer.display.glfw_library import glfw, initialise, is_wayland, last_error
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen, chosen_scale
 from viewer.model import remedies
 from viewer.model.errors import DisplayError
 from viewer.model.geometry import Size
-
-try:
-    import glfw
-except ImportError as error:
-    raise DisplayError(f"GLFW cannot be loaded; {remedies.opengl()}") from error
-
-from viewer.display.glfw_input import GlfwInput
 
 _CURSORS = {
     "crosshair": glfw.CROSSHAIR_CURSOR,
@@ -30,13 +31,24 @@ _CURSORS = {
 }
 # Python handles a signal, such as Ctrl+C, only once GLFW returns.
 _LONGEST_WAIT_S = 0.25
+# These run a loop of their own while the user resizes, so GLFW's event call returns only afterwards.
+_BLOCKING_PLATFORMS = (glfw.PLATFORM_WIN32, glfw.PLATFORM_COCOA)
 
 
 class GlfwScreen(Screen):
-    def __init__(self, size: Size | None, *, hidden: bool) -> None:
+    def __init__(self, size: Size | None, state: WindowState | None, *, hidden: bool) -> None:
         super().__init__(size or DEFAULT_SIZE_PT)
         self._hidden = hidden
-        self._window: Any = _create_window(self._size, hidden=hidden, in_points=size is None and not hidden)
+        self._window: Any = _create_window(
+            Size(16, 16) if hidden else self._size,
+            visible=not (hidden or state),
+            in_points=not (hidden or size),
+        )
+        if state:
+            show_window(self._window, state)
+            self.state = state_of(self._window, state)
+            if state.is_maximised:
+                glfw.maximize_window(self._window)
         # On Wayland, the first drawing fixes the frame's size, and a resize may yet come.
         self.may_draw_ahead = hidden or glfw.get_platform() == glfw.PLATFORM_X11
         self._alive = threading.Lock()
@@ -44,9 +56,20 @@ class GlfwScreen(Screen):
         self._cursor = "arrow"
         self._windowed: tuple[int, ...] | None = None
         self._input = GlfwInput(self._window, self._events.append)
+        self._has_moved = False
+        self._may_draw = False
+        """Only while this screen waits for events: at other times a frame may be under way."""
+        self._draw_error: BaseException | None = None
+        glfw.set_window_refresh_callback(self._window, self._on_refresh)
+        glfw.set_window_pos_callback(self._window, self._on_move)
+        glfw.set_window_maximize_callback(self._window, self._on_move)
         self._measure()
         self.make_current()
-        glfw.swap_interval(0 if hidden else 1)
+        # On Wayland, a swap that waits for the screen waits for as long as the window is out of sight.
+        # Nothing tears there, so the clock sets the pace instead.
+        self._frame_s = _shortest_refresh_s() if is_wayland() else 0.0
+        self._next_swap_s = 0.0
+        glfw.swap_interval(0 if hidden or is_wayland() else 1)
 
     def make_current(self) -> None:
         glfw.make_context_current(self._window)
@@ -59,6 +82,10 @@ class GlfwScreen(Screen):
 
     def swap(self) -> None:
         if not self._hidden:
+            now_s = time.perf_counter()
+            if now_s < self._next_swap_s:
+                time.sleep(self._next_swap_s - now_s)
+            self._next_swap_s = max(now_s, self._next_swap_s) + self._frame_s
             glfw.swap_buffers(self._window)
 
     def wake(self) -> None:
@@ -96,7 +123,7 @@ class GlfwScreen(Screen):
         if self._windowed:
             glfw.set_window_monitor(self._window, None, *self._windowed, glfw.DONT_CARE)
             self._windowed = None
-        elif not self._hidden and (monitor := self._monitor()):
+        elif not self._hidden and (monitor := monitor_of(self._window)):
             self._windowed = (*glfw.get_window_pos(self._window), *glfw.get_window_size(self._window))
             mode = glfw.get_video_mode(monitor)
             glfw.set_window_monitor(self._window, monitor, 0, 0, *mode.size, mode.refresh_rate)
@@ -113,15 +140,41 @@ class GlfwScreen(Screen):
             glfw.poll_events()
 
     def _wait(self, timeout_s: float | None) -> None:
-        deadline_s = time.perf_counter() + (float("inf") if timeout_s is None else timeout_s)
+        self._may_draw = glfw.get_platform() in _BLOCKING_PLATFORMS and not self._hidden
+        try:
+            self._take_events(time.perf_counter() + (float("inf") if timeout_s is None else timeout_s))
+        finally:
+            self._may_draw = False
+        self._woken.clear()
+        if error := self._draw_error:
+            self._draw_error = None
+            raise error
+        if is_changed := any(isinstance(event, Redraw) for event in self._events):
+            self._measure()
+        if self.state and (is_changed or self._has_moved):
+            self.state, self._has_moved = state_of(self._window, self.state), False
+
+    def _take_events(self, deadline_s: float) -> None:
         glfw.poll_events()
         while (
             not self._events and not self._woken.is_set() and (left_s := deadline_s - time.perf_counter()) > 0
         ):
-            glfw.wait_events_timeout(min(left_s, _LONGEST_WAIT_S))
-        self._woken.clear()
-        if any(isinstance(event, Redraw) for event in self._events):
-            self._measure()
+            with _fine_timer() if left_s < _LONGEST_WAIT_S else contextlib.nullcontext():
+                glfw.wait_events_timeout(min(left_s, _LONGEST_WAIT_S))
+
+    def _on_move(self, *_: Any) -> None:
+        self._has_moved = True
+
+    def _on_refresh(self, _: Any) -> None:
+        self._events.append(Redraw())
+        if self._may_draw:
+            self._may_draw = False
+            try:
+                self._measure()
+                self.draw_frame()
+                self._may_draw = True
+            except BaseException as error:  # Even Ctrl+C: nothing can be raised through the system's loop.
+                self._draw_error = error
 
     def _measure(self) -> None:
         """Only after a change: on X11, each of these questions is a round trip to the server."""
@@ -130,22 +183,23 @@ class GlfwScreen(Screen):
             self._size = Size(0, 0) if is_minimised else Size(*glfw.get_framebuffer_size(self._window))
             self._scale = chosen_scale() or float(glfw.get_window_content_scale(self._window)[0] or 1)
 
-    def _monitor(self) -> Any:
-        """The one that holds the window's centre."""
-        (x, y), (width, height) = glfw.get_window_pos(self._window), glfw.get_window_size(self._window)
-        for monitor in glfw.get_monitors():
-            (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size
-            if 0 <= x + width / 2 - left < size.width and 0 <= y + height / 2 - top < size.height:
-                return monitor
-        return glfw.get_primary_monitor()
+
+@contextlib.contextmanager
+def _fine_timer() -> Iterator[None]:
+    """Windows ends a wait only at a tick of its timer, which unless asked comes every 15.6 ms."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":
+            ctypes.windll.winmm.timeBeginPeriod(1)
+            stack.callback(ctypes.windll.winmm.timeEndPeriod, 1)
+        yield
 
 
-def _create_window(size: Size, *, hidden: bool, in_points: bool) -> Any:
-    glfw.ERROR_REPORTING = "ignore"
-    if not glfw.init():
-        raise DisplayError(
-            f"cannot open the display ({_last_error()}); add --headless, or run under xvfb-run"
-        )
+def _shortest_refresh_s() -> float:
+    return 1 / max([60, *(int(glfw.get_video_mode(each).refresh_rate) for each in glfw.get_monitors())])
+
+
+def _create_window(size: Size, *, visible: bool, in_points: bool) -> Any:
+    initialise()
     glfw.default_window_hints()
     for hint, value in {
         glfw.CONTEXT_VERSION_MAJOR: 3,
@@ -154,20 +208,15 @@ def _create_window(size: Size, *, hidden: bool, in_points: bool) -> Any:
         glfw.OPENGL_FORWARD_COMPAT: True,
         glfw.DEPTH_BITS: 0,
         glfw.STENCIL_BITS: 0,
-        glfw.VISIBLE: not hidden,
+        glfw.VISIBLE: visible,
         glfw.SCALE_TO_MONITOR: in_points,
     }.items():
         glfw.window_hint(hint, value)
     for hint in (glfw.X11_CLASS_NAME, glfw.X11_INSTANCE_NAME, glfw.WAYLAND_APP_ID):
         glfw.window_hint_string(hint, "clview")
-    window = glfw.create_window(*((16, 16) if hidden else size), "clview", None, None)
+    window = glfw.create_window(*size, "clview", None, None)
     if not window:
         raise DisplayError(
-            f"OpenGL 3.3 is needed, and this display lacks it ({_last_error()}); {remedies.opengl()}"
+            f"OpenGL 3.3 is needed, and this display lacks it ({last_error()}); {remedies.opengl()}"
         )
     return window
-
-
-def _last_error() -> str:
-    description = glfw.get_error()[1]
-    return str(description.decode(errors="replace") if isinstance(description, bytes) else description)

@@ -6,7 +6,9 @@ import os
 import sys
 import threading
 from collections import deque
+from collections.abc import Callable
 
+from viewer.display.desktop import WindowState
 from viewer.display.events import Event
 from viewer.display.framebuffer import Framebuffer
 from viewer.model.errors import DisplayError, LimitError, UsageError
@@ -14,7 +16,7 @@ from viewer.model.geometry import Size
 from viewer.model.values import as_number
 
 DEFAULT_SIZE_PT = Size(1280, 720)
-_LARGEST_SIDE_PX = 16384
+LARGEST_SIDE_PX = 16384
 
 
 class Screen:
@@ -26,6 +28,10 @@ class Screen:
     def __init__(self, size: Size) -> None:
         self.may_draw_ahead = True
         """After a swap, the next frame can be begun before its input comes."""
+        self.draw_frame: Callable[[], None] = lambda: None
+        """Called from within `events`, where the system holds on to that call while the user resizes."""
+        self.state: WindowState | None = None
+        """As of the last `events`, for a window that was opened from one."""
         self.title = ""
         self.clipboard = ""
         self._size = size
@@ -118,15 +124,18 @@ def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def open_screen(size: Size | None, *, headless: bool = False) -> Screen:
-    """A window of `size`, or of one to suit. Headless, it is hidden; or with no display, it is EGL's."""
-    if size and max(size) > _LARGEST_SIDE_PX:
-        raise LimitError(f"a window of {size} is over OpenGL's usual limit of {_LARGEST_SIDE_PX} a side")
+def open_screen(size: Size | None, *, headless: bool = False, state: WindowState | None = None) -> Screen:
+    """A window of `size`; else as near to `state` as fits the desktop; else of the default size.
+
+    Headless, it is hidden; or with no display, it is EGL's.
+    """
+    if size and max(size) > LARGEST_SIDE_PX:
+        raise LimitError(f"a window of {size} is over OpenGL's usual limit of {LARGEST_SIDE_PX} a side")
     if has_display():
         from viewer.display.glfw_screen import GlfwScreen
 
         try:
-            return GlfwScreen(size, hidden=headless)
+            return GlfwScreen(size, None if size or headless else state, hidden=headless)
         except DisplayError:
             if not headless or sys.platform != "linux":
                 raise

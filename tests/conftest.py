@@ -21,7 +21,8 @@ def pytest_configure(config):
 
 def _device(like_gpu):
     from viewer.compute.device import Device
-    from viewer.compute.driver import all_devices, choose_device, cl, is_gpu
+    from viewer.compute.driver import all_devices, cl, is_gpu
+    from viewer.compute.selection import choose_device
 
     info = choose_device()
     if like_gpu is False:

@@ -105,7 +105,7 @@ def test_behind_a_picture_on_show_programs_are_built_in_another_process(monkeypa
         monkeypatch.setattr(
             programs, "cached_program", lambda *key: None if "void invert(" in key[2] else cached(*key)
         )
-        monkeypatch.setattr(programs, "_compile", lambda *key: compiled.append(key[2]))
+        monkeypatch.setattr(programs, "compile_program", lambda *key: compiled.append(key[2]))
         app.workspace.apply(Edit(filters=["invert"]))
         app.press("1")
         np.testing.assert_array_equal(picture_on_screen(app), 255 - PICTURE)

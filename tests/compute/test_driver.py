@@ -4,11 +4,17 @@ import subprocess
 import sys
 import types
 
+import numpy as np
 import pytest
 
 from tests.support.display import environment
-from viewer.compute import pocl_wheel, programs
+from tests.support.pictures import noise
+from viewer.compute import driver, pocl_wheel, programs, transfer
+from viewer.compute.device import Capacity, Device, Stopwatch
 from viewer.compute.driver import cl
+from viewer.compute.export import to_array
+from viewer.compute.selection import choose_device
+from viewer.compute.source import HostSource
 from viewer.model.errors import DeviceError
 
 
@@ -34,11 +40,66 @@ print(viewer.render(numpy.uint8([[1, 2, 3]]), filters=["invert"]).tolist())
 
 
 @pytest.mark.parametrize(
-    ("flags", "name"),
-    [("sse2 avx2 avx512f avx512bw", b"skylake-avx512"), ("avx avx2 avx512fake", b"haswell"), ("sse2", None)],
+    ("features", "name"),
+    [
+        ("SSSE3 SSE41 AVX F16C FMA3 AVX2 AVX512F", b"skylake-avx512"),
+        ("SSSE3 SSE41 AVX F16C FMA3 AVX2", b"haswell"),
+        ("SSSE3 SSE41 AVX AVX2", b"sandybridge"),  # A virtual machine that hides FMA.
+        ("SSSE3 SSE41 AVX F16C FMA3 XOP FMA4", b"bdver1"),
+        ("SSSE3 SSE41 AVX F16C", b"ivybridge"),
+        ("SSSE3 SSE41", b"penryn"),
+        ("", b"x86-64"),
+    ],
 )
-def test_an_unknown_processor_is_named_by_its_features(flags, name):
-    assert pocl_wheel.nearest_cpu(f"model name\t: New\nflags\t\t: {flags}\n") == name
+def test_the_target_follows_the_processors_features(features, name):
+    assert pocl_wheel.target_for(set(features.split())) == name
+
+
+def test_builds_are_not_shared_between_processors(monkeypatch):
+    cpu = next(each for each in driver.all_devices() if not driver.is_gpu(each))
+    own = programs._cache_path(cpu, "")
+    monkeypatch.setattr(pocl_wheel, "cpu_features", lambda: {"SSE2"})
+    assert programs._cache_path(cpu, "") != own
+
+
+def test_a_driver_that_two_vendor_files_name_is_listed_once(monkeypatch):
+    once, platforms = driver.all_devices(), cl.get_platforms()
+    monkeypatch.setattr(cl, "get_platforms", lambda: platforms * 2)
+    assert driver.all_devices() == once
+
+
+def test_out_of_resources_is_met_with_smaller_tiles(monkeypatch):
+    class NoResourcesError(cl.RuntimeError):
+        code = cl.status_code.OUT_OF_RESOURCES
+
+    def download(device, surface, real=transfer.download, **options):
+        if surface.rect.area > 1 << 17:
+            raise NoResourcesError
+        return real(device, surface, **options)
+
+    monkeypatch.setattr(transfer, "download", download)
+    pixels = noise(600, 400)
+    np.testing.assert_array_equal(to_array(HostSource(Device(choose_device()), pixels)), pixels)
+
+
+@pytest.mark.parametrize(("vendor", "tick_ns"), [("Apple", 125 / 3), ("AMD", 1)])
+def test_apple_silicons_times_are_in_ticks(vendor, tick_ns):
+    gpu = types.SimpleNamespace(vendor=vendor, type=cl.device_type.GPU)
+    profile = types.SimpleNamespace(start=1000, end=25_000)
+    watch = Stopwatch()
+    watch.add(
+        types.SimpleNamespace(command_execution_status=0, profile=profile), driver.profiling_tick_ns(gpu)
+    )
+    assert watch.elapsed_ms == pytest.approx(0.024 * tick_ns)
+
+
+def test_a_small_gpu_gets_small_tiles():
+    def tile_pixels(units, is_integrated):
+        sizes = dict.fromkeys(["max_mem_alloc_size", "global_mem_size"], 4 << 30)
+        kind = {"type": cl.device_type.GPU, "max_compute_units": units, "host_unified_memory": is_integrated}
+        return Capacity.of(types.SimpleNamespace(image_support=False, **sizes, **kind)).tile_pixels
+
+    assert tile_pixels(132, False) >= 4 * max(tile_pixels(3, False), tile_pixels(96, True))
 
 
 def test_a_pocl_older_than_the_processor_is_blamed_and_not_the_kernel(monkeypatch):

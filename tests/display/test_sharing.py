@@ -12,7 +12,8 @@ from tests.support.display import environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.rendering import render_on
 from tests.support.sharing_double import PROPERTIES, SharingDouble
-from viewer.compute.driver import all_devices, choose_device, is_gpu
+from viewer.compute.driver import all_devices, is_gpu
+from viewer.compute.selection import choose_device
 from viewer.display import interop, sharing
 from viewer.display.gl import GL
 from viewer.display.screen import open_screen

@@ -20,7 +20,7 @@ from viewer.app.saving import Saver
 from viewer.app.statistics import Statistics
 from viewer.app.title import title_of
 from viewer.app.workspace import Part, Workspace
-from viewer.compute.driver import choose_device
+from viewer.compute.selection import choose_device
 from viewer.display import gl
 from viewer.display.bridge import Backend, Bridge
 from viewer.display.desktop import WindowState

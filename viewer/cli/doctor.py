@@ -11,16 +11,11 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-import numpy as np
-
 import viewer
-from viewer.compute.child import answer_stream, run_apart
-from viewer.compute.device import Device
-from viewer.compute.driver import all_devices, choose_device, describe, driver_errors, is_gpu
-from viewer.compute.export import edited, to_array
-from viewer.compute.source import HostSource
+from viewer.compute.child import answer_stream, cause_of_death, run_apart
+from viewer.compute.driver import all_devices, cl, describe, driver_errors, is_gpu
+from viewer.compute.selection import candidates, prove
 from viewer.model import remedies
-from viewer.model.edit import Edit
 from viewer.model.errors import DeviceError, ViewerError, printable
 from viewer.model.geometry import Size
 
@@ -30,7 +25,11 @@ _TIMEOUT_S = 120
 def run(options: Namespace) -> int:
     """Fails only if pictures cannot be rendered: a machine with no GL, or no sharing, is still of use."""
     devices = all_devices()
-    chosen = choose_device(options.device) if devices else None
+    ranked = candidates(options.device) if devices else []
+    failures = {device: _failure(device) for device in devices}
+    # As `choose_device` has it: only a CPU driver that fails is passed over.
+    chosen = next((device for device in ranked if is_gpu(device) or not failures[device]), None)
+    chosen = chosen or next(iter(ranked), None)
     findings: dict[str, Any] = {
         "clview": viewer.__version__,
         "python": platform.python_version(),
@@ -41,11 +40,11 @@ def run(options: Namespace) -> int:
                 "name": describe(device),
                 "type": "GPU" if is_gpu(device) else "CPU",
                 "default": device == chosen,
-                "error": _apart("kernel", index).get("error"),
+                "error": failures[device],
             }
             for index, device in enumerate(devices)
         ],
-        "window": _apart("window", options.device) if devices else {"error": "not tried without OpenCL"},
+        "window": _window_in_child(options.device) if devices else {"error": "not tried without OpenCL"},
     }
     errors = [entry["error"] for entry in findings["devices"] if entry["default"]]
     findings["error"] = errors[0] if errors else f"no OpenCL driver was found; {remedies.opencl_driver()}"
@@ -81,31 +80,25 @@ def _lines(findings: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _apart(test: str, device: int | str | None) -> dict[str, Any]:
+def _failure(device: cl.Device) -> str | None:
     try:
-        child = run_apart(_serve_parent, json.dumps([test, device]).encode(), _TIMEOUT_S)
+        prove(device, again=True)
+    except DeviceError as error:
+        return str(error).removesuffix(". 'clview doctor' tests it again")
+    return None
+
+
+def _window_in_child(device: int | str | None) -> dict[str, Any]:
+    try:
+        child = run_apart(_serve_parent, json.dumps(device).encode(), _TIMEOUT_S)
     except subprocess.TimeoutExpired:
         return {"error": f"the driver did not answer in {_TIMEOUT_S} s; update it"}
     try:
         return dict(json.loads(child.stdout))
     except ValueError:
         last_words = b"".join(child.stderr.splitlines()[-1:]).decode(errors="replace")
-        remedy = (
-            "update it, or use --backend copy"
-            if test == "window"
-            else "update it, or choose another --device"
-        )
-        return {"error": f"the driver crashed ({last_words or f'status {child.returncode}'}); {remedy}"}
-
-
-def _test_kernel(wanted: int) -> dict[str, Any]:
-    pixels = np.random.default_rng(0).integers(0, 256, (37, 53, 4), np.uint8)
-    device = Device(choose_device(wanted))
-    if not np.array_equal(
-        to_array(edited(HostSource(device, pixels), (), Edit(rotate=90))), np.rot90(pixels)
-    ):
-        raise DeviceError("a kernel gave a wrong result; update the driver, or choose another --device")
-    return {}
+        cause = last_words or cause_of_death(child.returncode)
+        return {"error": f"the driver crashed ({cause}); update it, or use --backend copy"}
 
 
 def _test_window(wanted: str | None) -> dict[str, Any]:
@@ -134,11 +127,11 @@ def _test_window(wanted: str | None) -> dict[str, Any]:
 
 def _serve_parent() -> None:
     logging.disable()
-    test, device = json.load(sys.stdin)
+    device = json.load(sys.stdin)
     with answer_stream() as answer:
         try:
             with driver_errors():
-                finding = _test_kernel(device) if test == "kernel" else _test_window(device)
+                finding = _test_window(device)
         except ViewerError as error:
             finding = {"error": str(error)}
         answer.write(json.dumps(finding).encode())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import faulthandler
 import importlib
 import io
 import logging
@@ -40,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     _log.setLevel(logging.INFO)
     _prepare_streams()
     signals.catch()
+    with contextlib.suppress(OSError, ValueError):  # Standard error may be no file.
+        faulthandler.enable()  # A driver that crashes the process would otherwise leave no word.
     try:
         try:
             options = parse(command, words)

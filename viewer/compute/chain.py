@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from viewer.compute import transfer
-from viewer.compute.device import Stopwatch
+from viewer.compute.device import Device, Stopwatch
 from viewer.compute.filtering import FilterCall, run_filter
 from viewer.compute.source import Converted, Source
 from viewer.compute.surface import Surface
+from viewer.compute.throttle import LONGEST_LAUNCH_S
 from viewer.model.declaration import Declaration
 from viewer.model.errors import LimitError, UsageError
 from viewer.model.geometry import Rect, Size
@@ -20,6 +22,8 @@ from viewer.model.values import as_size
 
 # Each stage calls the one before it. These are Python's stack frames: for a stage, and for all else.
 _FRAMES_PER_STAGE, _OTHER_FRAMES = 5, 500
+# A filter that is new to the device is timed on a square of this side before it meets a large picture.
+_SAMPLE_SIDE_PX = 256
 
 
 @dataclass(frozen=True)
@@ -109,18 +113,60 @@ class Filtered(Source):
         return whole
 
     def _run(self, rect: Rect) -> Surface:
-        stage, source = self._stage, self._upstream.read_exactly(rect)
+        """Filter `rect` as if it were the whole picture: at once, or in strips if that would be slow."""
+        device, stage, source = self.device, self._stage, self._upstream.read_exactly(rect)
+        aligned = {name for name, picture in self._pictures.items() if picture.size == self._upstream.size}
         pictures = {
-            name: picture.read_exactly(rect if picture.size == self._upstream.size else picture.size.rect)
+            name: picture.read_exactly(rect if name in aligned else picture.size.rect)
             for name, picture in self._pictures.items()
         }
-        call = FilterCall(stage.declaration, stage.step.params, source, pictures, stage.output)
-        with self.device.timing(self._watch):
-            return run_filter(self.device, call)
+
+        def launch(part: Rect, watch: Stopwatch | None = self._watch) -> Surface:
+            parts = {name: transfer.cropped(device, pictures[name], part) for name in aligned}
+            tile = transfer.cropped(device, source, part)
+            call = FilterCall(stage.declaration, stage.step.params, tile, pictures | parts, stage.output)
+            with device.timing(watch):
+                return run_filter(device, call)
+
+        if device.turns.in_foreground:  # The window's thread takes on only what it knows to be quick.
+            return launch(rect)
+        # A user's kernel may misstate its reach, and its result must not then depend on the clock.
+        reach_px = self._own_reach_px if stage.declaration.is_built_in else None
+        kind = stage.step, stage.declaration.text.code, source.format
+        return _throttled(device, kind, rect, reach_px, launch)
 
     def _needs_same_size(self, name: str) -> bool:
         arguments = {argument.name: argument for argument, _ in self._stage.declaration.arguments}
         return not arguments[name].is_image and f"{name}_count" not in arguments
+
+
+def _throttled(
+    device: Device, kind: Hashable, rect: Rect, reach_px: int | None, launch: Callable[..., Surface]
+) -> Surface:
+    throttle = device.throttle
+
+    def is_slow(part: Rect) -> bool:
+        can_split = reach_px is not None and max(part.size) > max(4 * reach_px, 2 * _SAMPLE_SIDE_PX)
+        return can_split and throttle.estimate_s(kind, part.area) > LONGEST_LAUNCH_S
+
+    if math.isinf(throttle.estimate_s(kind, 1)):
+        sample = rect.clipped(Rect(rect.x, rect.y, _SAMPLE_SIDE_PX, _SAMPLE_SIDE_PX))
+        for _ in range(2):  # The first time may have been spent on a build.
+            if is_slow(rect):
+                throttle.measure(kind, sample.area, lambda: launch(sample, None))
+    if reach_px is None or not is_slow(rect):
+        return throttle.run(kind, rect.area, lambda: launch(rect))
+    result, pending = None, [rect]
+    while pending:
+        if is_slow(strip := pending.pop()):
+            pending += strip.halves()
+            continue
+        grown = strip.grown(reach_px).clipped(rect)
+        piece = throttle.run(kind, grown.area, functools.partial(launch, grown))
+        result = result or device.surface(rect, piece.format)
+        transfer.paste(device, piece, result, strip)
+    assert result
+    return result
 
 
 def in_linear_light(source: Source) -> Source:

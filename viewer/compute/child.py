@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -28,6 +29,18 @@ def run_apart(
     return subprocess.run(
         **invocation(function), input=request, capture_output=True, timeout=timeout_s, check=False
     )
+
+
+def has_crashed(status: int) -> bool:
+    """Whether an exit status stands for a signal, or on Windows for an exception or an abort."""
+    return status < 0 or (sys.platform == "win32" and (status == 3 or status >= 0x8000_0000))
+
+
+def cause_of_death(status: int) -> str:
+    """An exit status in words, such as "segmentation fault"."""
+    if status < 0:
+        return (signal.strsignal(-status) or f"signal {-status}").lower()
+    return f"exception {status:#x}" if status >= 0x8000_0000 else f"exit status {status}"
 
 
 def answer_stream() -> BinaryIO:

@@ -49,7 +49,7 @@ class Pace:
 
     def __init__(self, device: Device) -> None:
         self._most_pixels = 1 << 22 if device.on_host else 1 << 25
-        self.pixels = 1 << 17 if device.on_host else 1 << 24
+        self.pixels = 1 << 17 if device.on_host else device.capacity.tile_pixels // 2
 
     def learn(self, pixels: int, elapsed_s: float) -> None:
         ideal = pixels * self._TARGET_S / max(elapsed_s, 1e-6)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import struct
 import threading
@@ -13,9 +14,11 @@ from typing import Any
 import numpy as np
 
 from viewer.compute import programs
-from viewer.compute.driver import choose_device, cl, describe, driver_errors, is_gpu
+from viewer.compute.driver import cl, describe, driver_errors, is_gpu, is_integrated, profiling_tick_ns
 from viewer.compute.memory import Block, Pool
+from viewer.compute.selection import choose_device
 from viewer.compute.surface import Surface
+from viewer.compute.throttle import Throttle
 from viewer.compute.turns import Busy, Turns
 from viewer.compute.work_groups import GroupLimits
 from viewer.model.errors import LimitError
@@ -63,7 +66,11 @@ class Capacity:
         resident_bytes = min(
             allocation_bytes, device.global_mem_size // 12, (1024 if is_gpu(device) else 512) * _MIB
         )
-        return cls(allocation_bytes, side, min(allocation_bytes // 32, 2**25), resident_bytes)
+        tile_pixels = min(allocation_bytes // 32, 2**25)
+        if is_gpu(device):
+            # Windows resets a GPU that spends 2 s on a launch, and a laptop's has 1% of a large card's speed.
+            tile_pixels = min(tile_pixels, 2**23 if is_integrated(device) else device.max_compute_units << 21)
+        return cls(allocation_bytes, side, tile_pixels, resident_bytes)
 
     def fits_tile(self, size: Size) -> bool:
         return size.area <= self.tile_pixels and max(size) <= self.image_side
@@ -76,11 +83,12 @@ class Stopwatch:
         self.is_used = False
         self._lock = threading.Lock()
         self._events: list[cl.Event] = []
-        self._total_ns = 0
+        self._total_ticks = 0
+        self._tick_ns = 1.0
 
-    def add(self, event: cl.Event) -> None:
+    def add(self, event: cl.Event, tick_ns: float) -> None:
         with self._lock:
-            self.is_used = True
+            self.is_used, self._tick_ns = True, tick_ns
             self._events.append(event)
             if len(self._events) > 64:
                 self._count_finished()
@@ -90,14 +98,14 @@ class Stopwatch:
         """Of the commands that have finished."""
         with self._lock:
             self._count_finished()
-            return self._total_ns / 1e6
+            return self._total_ticks * self._tick_ns / 1e6
 
     def _count_finished(self) -> None:
         while (
             self._events and self._events[0].command_execution_status == cl.command_execution_status.COMPLETE
         ):
             profile = self._events.pop(0).profile
-            self._total_ns += profile.end - profile.start
+            self._total_ticks += profile.end - profile.start
 
 
 class Device:
@@ -132,6 +140,7 @@ class Device:
             self.context = context or cl.Context([info])
             properties: Any = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
             self.queue = cl.CommandQueue(self.context, info, properties)
+        self.throttle = Throttle(self.queue, self.turns)
         idle_limit_bytes = 96 * _MIB if self.on_host else min(info.global_mem_size // 8, 4096 * _MIB)
         self.pool = Pool(self.context, on_host=self.on_host, idle_limit_bytes=idle_limit_bytes)
         self._kernels: dict[Hashable, cl.Kernel] = {}
@@ -139,6 +148,7 @@ class Device:
         self._launch_lock = threading.Lock()
         self._build_lock = threading.Lock()
         self._profile = profile
+        self._tick_ns = profiling_tick_ns(info)
         self._timing = threading.local()
 
     def close(self) -> None:
@@ -149,7 +159,7 @@ class Device:
             self._kernels.clear()
             self._programs.clear()
             # pyopencl releases a queue and a context only when their objects die.
-            del self.pool, self.queue, self.context
+            del self.pool, self.throttle, self.queue, self.context
 
     def kernel(
         self, file: str, name: str, pixel: PixelFormat | None = None, **defines: int | str
@@ -214,7 +224,7 @@ class Device:
         else:
             event = enqueue()
         if self._profile and (watch := getattr(self._timing, "watch", None)):
-            watch.add(event)
+            watch.add(event, self._tick_ns)
         return event
 
     @contextlib.contextmanager
@@ -228,6 +238,7 @@ class Device:
 
     def finish(self) -> None:
         self.pool.finish(self.queue)
+        self.throttle.note_idle()
 
     def free_idle_memory(self) -> None:
         self.pool.finish(self.queue, drop_idle=True)
@@ -325,4 +336,7 @@ def floats(*values: float) -> bytes:
 @functools.cache
 def shared_device(wanted: int | str | None = None) -> Device:
     """One device for all work outside windows, so that programs are loaded once."""
-    return Device(choose_device(wanted))
+    device = Device(choose_device(wanted))
+    # It must outlive the interpreter: after Ctrl+C, a kernel may still be writing to the pool's arrays.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(device))
+    return device

@@ -1,4 +1,4 @@
-"""Starts OpenCL and chooses a device. The rest of clview takes `cl` from here."""
+"""Starts OpenCL and lists its devices. The rest of clview takes `cl` from here."""
 
 from __future__ import annotations
 
@@ -13,8 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from viewer.compute import pocl_wheel
-from viewer.model import remedies
-from viewer.model.errors import OUT_OF_MEMORY, DeviceError, UsageError
+from viewer.model.errors import OUT_OF_MEMORY, DeviceError
 
 
 def _prepare_environment() -> None:
@@ -50,10 +49,15 @@ cl._PYOPENCL_NO_CACHE |= os.environ["PYOPENCL_NO_CACHE"] == "1"
 enqueue_copy: Callable[..., cl.Event] = cl.enqueue_copy
 enqueue_map_buffer: Callable[..., Any] = cl.enqueue_map_buffer
 
-_NO_ROOM = (
-    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
-    cl.status_code.OUT_OF_HOST_MEMORY,
+_NO_ROOM = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
+# NVIDIA's driver gives this one code for both causes.
+_NO_RESOURCES = "the device is out of memory, or a kernel crashed it (OUT_OF_RESOURCES)"
+_FORKED = (
+    "OpenCL was started before this process was forked, and does not survive a fork; start workers with "
+    "multiprocessing.get_context('spawn'), or a data loader with multiprocessing_context='spawn'"
 )
+
+_starter_pid: int | None = None
 
 
 class OutOfMemoryError(DeviceError):
@@ -63,16 +67,28 @@ class OutOfMemoryError(DeviceError):
 @contextlib.contextmanager
 def driver_errors() -> Iterator[None]:
     """Turns the driver's failures into ours."""
+    _refuse_after_fork()
     try:
         yield
     except (cl.Error, MemoryError) as error:
         if isinstance(error, MemoryError) or error.code in _NO_ROOM:
             raise OutOfMemoryError(OUT_OF_MEMORY) from error
+        if error.code == cl.status_code.OUT_OF_RESOURCES:
+            raise OutOfMemoryError(f"{_NO_RESOURCES};{OUT_OF_MEMORY.partition(';')[2]}") from error
         raise DeviceError(f"the OpenCL driver failed: {error}; run 'clview doctor'") from error
+
+
+def _refuse_after_fork() -> None:
+    """A fork leaves the driver's threads behind, so the first wait for a kernel would last for ever."""
+    if _starter_pid not in (None, os.getpid()):
+        raise DeviceError(_FORKED)
 
 
 def all_devices() -> list[cl.Device]:
     """Every device, in the order that `--device` counts them."""
+    global _starter_pid
+    _refuse_after_fork()
+    _starter_pid = os.getpid()
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -82,28 +98,9 @@ def all_devices() -> list[cl.Device]:
         with contextlib.suppress(cl.Error):
             devices += found.get_devices()
     for device in filter(is_embedded, devices):
-        pocl_wheel.name_unknown_cpu(device)
-    return devices
-
-
-def wanted_device(option: int | str | None) -> int | str | None:
-    return os.environ.get("CLVIEW_DEVICE") or None if option is None else option
-
-
-def choose_device(wanted: int | str | None = None) -> cl.Device:
-    """By index or by a part of its name; else a GPU, else the system's CPU driver, else the embedded one."""
-    devices = all_devices()
-    if not devices:
-        raise DeviceError(f"no OpenCL driver was found; {remedies.opencl_driver()}")
-    if (wanted := wanted_device(wanted)) is None:
-        return min(devices, key=_rank)
-    text = str(wanted).strip().lower()
-    by_index = text.isdecimal() and len(text) < 3
-    for index, device in enumerate(devices):
-        if text == str(index) if by_index else text in f"{describe(device)} {device.platform.name}".lower():
-            return device
-    listed = "; ".join(f"{index}: {describe(device)}" for index, device in enumerate(devices))
-    raise UsageError(f"no device matches {wanted!r}; there are {listed}")
+        pocl_wheel.retarget(device)
+    # A driver that two vendor files name is listed twice.
+    return list(dict.fromkeys(devices))
 
 
 def describe(device: cl.Device) -> str:
@@ -125,9 +122,20 @@ def is_embedded(device: cl.Device) -> bool:
     return has_wheel and is_pocl(device) and device.driver_version == "3.0-rc2"
 
 
-def _rank(device: cl.Device) -> tuple[bool, bool, bool]:
+def is_integrated(device: cl.Device) -> bool:
+    """Whether the device shares the host's memory."""
     try:
-        is_integrated = bool(device.host_unified_memory)
+        return bool(device.host_unified_memory)
     except cl.Error:
-        is_integrated = False
-    return not is_gpu(device), is_embedded(device), is_integrated
+        return False
+
+
+def profiling_tick_ns(device: cl.Device) -> float:
+    """The unit of an event's times. Apple's own GPUs give ticks of a 24 MHz clock in place of nanoseconds."""
+    return 125 / 3 if device.vendor.strip() == "Apple" and is_gpu(device) else 1
+
+
+def fingerprint(device: cl.Device) -> str:
+    """Differs wherever a build might: machines with other processors can share one home folder."""
+    processor = () if is_gpu(device) else sorted(pocl_wheel.cpu_features())
+    return " ".join([describe(device), device.version, device.platform.version, *processor])

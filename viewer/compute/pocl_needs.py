@@ -19,11 +19,15 @@ _COMPILER_BYTES = 448 * _MIB
 _LOADER_BYTES = 32 * _MIB
 
 
+class UnmetNeedError(DeviceError):
+    """The system lacks something that PoCL needs. The driver itself is not at fault."""
+
+
 def check_linker(device: cl.Device) -> None:
     if is_pocl(device) and not shutil.which("ld"):
-        raise DeviceError(f"the CPU's OpenCL driver needs the linker 'ld'; {remedies.linker()}")
+        raise UnmetNeedError(f"the CPU's OpenCL driver needs the linker 'ld'; {remedies.linker()}")
     if is_embedded(device) and (library := pocl_wheel.missing_library()):
-        raise DeviceError(f"the CPU's OpenCL driver needs {library}; {remedies.linker()}")
+        raise UnmetNeedError(f"the CPU's OpenCL driver needs {library}; {remedies.linker()}")
 
 
 def check_room_to_compile(device: cl.Device) -> None:
@@ -41,9 +45,13 @@ def _check_room(device: cl.Device, file_bytes: int, memory_bytes: int) -> None:
 
     folder, most_bytes = os.environ.get("POCL_CACHE_DIR", ""), resource.getrlimit(resource.RLIMIT_FSIZE)[0]
     if most_bytes != resource.RLIM_INFINITY and most_bytes < file_bytes:
-        raise DeviceError(f"the CPU's OpenCL driver needs files of {file_bytes:,} bytes; raise 'ulimit -f'")
+        raise UnmetNeedError(
+            f"the CPU's OpenCL driver needs files of {file_bytes:,} bytes; raise 'ulimit -f'"
+        )
     if folder and Path(folder).is_dir() and shutil.disk_usage(folder).free < file_bytes:
-        raise DeviceError(f"the CPU's OpenCL driver has no room in {folder}; free some space, or set TMPDIR")
+        raise UnmetNeedError(
+            f"the CPU's OpenCL driver has no room in {folder}; free some space, or set TMPDIR"
+        )
     try:
         mmap.mmap(-1, memory_bytes, mmap.MAP_PRIVATE).close()
     except OSError as error:

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from viewer.compute import pocl_needs
-from viewer.compute.child import answer_stream, run_apart
-from viewer.compute.driver import all_devices, cl, describe, is_pocl
+from viewer.compute.child import answer_stream, cause_of_death, has_crashed, run_apart
+from viewer.compute.driver import all_devices, cl, describe, fingerprint, is_pocl
 from viewer.model import resources
 from viewer.model.errors import DeviceError, KernelError
 from viewer.model.kernel_text import read_kernel_text, with_own_places
@@ -71,14 +71,15 @@ def build_program(context: cl.Context, device: cl.Device, code: str, *, apart: b
     binary = _build_in_child(device, code) if apart else None
     program = _load(context, device, binary) if binary else None
     if program is None:
-        program = _compile(context, device, code)
+        program = compile_program(context, device, code)
         binary = _binary(program, device)
     if binary:
         _store(_cache_path(device, code), binary)
     return program
 
 
-def _compile(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
+def compile_program(context: cl.Context, device: cl.Device, code: str) -> cl.Program:
+    """Compile `code` in this process, with no cache."""
     pocl_needs.check_room_to_compile(device)
     program: Any = cl.Program(context, code)
     try:
@@ -113,7 +114,7 @@ def _load(context: cl.Context, device: cl.Device, binary: bytes) -> cl.Program |
 
 
 def _cache_path(device: cl.Device, code: str) -> Path:
-    key = "\0".join([describe(device), device.platform.version, *_OPTIONS, code])
+    key = "\0".join([fingerprint(device), *_OPTIONS, code])
     return resources.cache_folder() / "programs" / hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -138,8 +139,8 @@ def _build_in_child(device: cl.Device, code: str) -> bytes | None:
         return None
     if child.returncode == 0 and child.stdout.startswith(b"-"):
         raise BuildError(child.stdout[1:].decode())
-    if child.returncode < 0:
-        raise BuildError("the compiler crashed")
+    if has_crashed(child.returncode):
+        raise BuildError(f"the compiler crashed ({cause_of_death(child.returncode)})")
     return child.stdout[1:] if child.returncode == 0 else None
 
 
@@ -149,6 +150,8 @@ def _serve_parent() -> None:
     with answer_stream() as answer:
         device = all_devices()[request["device"]]
         try:
-            answer.write(b"+" + _binary(_compile(cl.Context([device]), device, request["code"]), device))
+            answer.write(
+                b"+" + _binary(compile_program(cl.Context([device]), device, request["code"]), device)
+            )
         except BuildError as error:
             answer.write(b"-" + error.log.encode())

@@ -23,6 +23,7 @@ class Busy(BaseException):
 class _Role(threading.local):
     is_foreground = False
     is_stale: Callable[[], bool] | None = None
+    is_stopped: Callable[[], bool] | None = None
 
 
 class Turns:
@@ -66,6 +67,19 @@ class Turns:
             yield
         finally:
             self._role.is_stale = outer
+
+    @contextlib.contextmanager
+    def stoppable(self, is_stopped: Callable[[], bool]) -> Iterator[None]:
+        """For a thread that Ctrl+C cannot reach: its long waits raise `Cancelled` once `is_stopped`."""
+        outer, self._role.is_stopped = self._role.is_stopped, is_stopped
+        try:
+            yield
+        finally:
+            self._role.is_stopped = outer
+
+    def stop_if_asked(self) -> None:
+        if self._role.is_stopped and self._role.is_stopped():
+            raise Cancelled
 
     @contextlib.contextmanager
     def background_launch(self) -> Iterator[None]:

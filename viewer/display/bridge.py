@@ -7,8 +7,9 @@ import logging
 from typing import Literal
 
 from viewer.compute.device import Device
-from viewer.compute.driver import all_devices, choose_device, cl, describe, is_gpu, wanted_device
+from viewer.compute.driver import all_devices, cl, describe, is_gpu
 from viewer.compute.present import Presentation
+from viewer.compute.selection import choose_device, wanted_device
 from viewer.display import crash_guard, gl
 from viewer.display.interop import SharingError
 from viewer.display.sharing import create_shared_queue

@@ -43,7 +43,7 @@ def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> li
 
 
 def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | None, None, None]:
-    """Yields, as each file ends, why it failed, or None. Closing it early lets started stills finish."""
+    """Yields, as each file ends, why it failed, or None. Closing it early lets only encoders finish."""
     workers = min((os.cpu_count() or 1) + 1, _MOST_WORKERS)
     is_stopping = threading.Event()
 
@@ -54,7 +54,8 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
         try:
-            converter.convert(source, output, stop_if_asked, may_number=False)
+            with converter.device.turns.stoppable(is_stopping.is_set):
+                converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"
         except ViewerError as error:

@@ -59,6 +59,7 @@ class Converter:
             for note in opened.notes:
                 _log.info("%s", note)
             with self._device_turn:
+                self.device.turns.stop_if_asked()
                 picture = frame_source(self.device, opened.frame)
                 stages = self._stages(picture)
                 if holds_yuv(output) or (may_hold_clip and opened.clip):

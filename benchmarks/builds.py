@@ -17,7 +17,7 @@ from typing import Any
 
 from benchmarks.built_ins import JOBS, Job, filtered, noise, resampled
 from viewer.compute.device import Device
-from viewer.compute.driver import choose_device
+from viewer.compute.selection import choose_device
 from viewer.model.pixels import PixelFormat
 
 # Drivers read these as they start, so the cases run in a child.

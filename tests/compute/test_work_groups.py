@@ -15,7 +15,8 @@ from benchmarks.built_ins import JOBS, filtered, noise
 from tests.support.pictures import RGB8, RGBA8
 from tests.support.regions import plain_copy
 from viewer.compute.device import Device
-from viewer.compute.driver import choose_device, cl
+from viewer.compute.driver import cl
+from viewer.compute.selection import choose_device
 from viewer.model.pixels import PixelFormat
 
 LIMIT = 64

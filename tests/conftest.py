@@ -1,13 +1,19 @@
 import os
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 # The tests leave the user's own filters and saved state alone. The cache of builds is shared on purpose.
 _home = tempfile.TemporaryDirectory(prefix="clview-tests-")
-os.environ["CLVIEW_FILTERS"] = os.path.join(_home.name, "filters")  # noqa: PTH118
+os.environ["CLVIEW_FILTERS"] = str(Path(_home.name, "filters"))
 os.environ["XDG_STATE_HOME"] = _home.name
+if os.name == "nt":
+    from tests.support.windows import sitecustomize
+
+    _search_path = [str(Path(sitecustomize.__file__).parent), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _search_path))
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -17,6 +23,13 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     os.environ["PYTHONWARNINGS"] = ",".join(config.getini("filterwarnings"))
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that need what Windows lacks are deselected there, so that a skip always means a missing GPU."""
+    if os.name == "nt":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("posix")])
+        items[:] = [item for item in items if not item.get_closest_marker("posix")]
 
 
 def _device(like_gpu):

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from viewer.compute import pocl_wheel
+from viewer.compute import intel_wheel, pocl_wheel
 from viewer.model.errors import OUT_OF_MEMORY, DeviceError
 
 
@@ -92,9 +92,9 @@ def all_devices() -> list[cl.Device]:
     try:
         platforms = cl.get_platforms()
     except cl.Error:
-        return []
+        platforms = []
     devices: list[cl.Device] = []
-    for found in platforms:
+    for found in intel_wheel.with_platform(platforms):
         with contextlib.suppress(cl.Error):
             devices += found.get_devices()
     for device in filter(is_embedded, devices):

@@ -1,10 +1,13 @@
 import contextlib
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import viewer
+from tests.support.display import environment
 from viewer import sharing
 from viewer.compute.driver import cl
 from viewer.display.screen import open_screen
@@ -36,3 +39,10 @@ def test_a_program_of_its_own_writes_a_texture():
             with sharing.SharedTexture(queue, texture.name) as shared, shared.acquired() as image:
                 cl.Program(queue.context, PAINT).build().paint(queue, (4, 2), None, image)
             assert np.array_equal(texture.read(), np.full((2, 4, 4), (255, 0, 51, 255)))
+
+
+@pytest.mark.parametrize(("first", "checks_errors"), [("OpenGL.GL", "True"), ("OpenGL", "False")])
+def test_importing_after_pyopengl_gives_no_warning(first, checks_errors):
+    code = f"import {first}, viewer.sharing; print(OpenGL.ERROR_CHECKING)"
+    done = subprocess.run([sys.executable, "-c", code], env=environment(), capture_output=True, text=True)
+    assert (done.stdout.strip(), done.stderr) == (checks_errors, "")

@@ -1,8 +1,10 @@
 """The shared path: against the double everywhere, and against the real driver where there is a GPU."""
 
 import contextlib
+import os
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,9 +14,10 @@ from tests.support.display import environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.rendering import render_on
 from tests.support.sharing_double import PROPERTIES, SharingDouble
+from viewer.compute.child import has_crashed
 from viewer.compute.driver import all_devices, is_gpu
 from viewer.compute.selection import choose_device
-from viewer.display import interop, sharing
+from viewer.display import crash_guard, interop, sharing
 from viewer.display.gl import GL
 from viewer.display.screen import open_screen
 from viewer.display.texture import Texture
@@ -191,15 +194,11 @@ def test_a_driver_that_crashed_is_not_tried_at_the_next_start(tmp_path):
         from viewer.cli.main import main
         sys.exit(main(["--headless", "--bare", "--size", "32x32"]))
     """
-    first, second = (
-        subprocess.run(
-            [sys.executable, "-c", script],
-            env=environment(XDG_STATE_HOME=tmp_path),
-            capture_output=True,
-            text=True,
-        )
-        for _ in range(2)
-    )
-    assert first.returncode < 0
+    command, variables = [sys.executable, "-c", script], environment(XDG_STATE_HOME=tmp_path)
+    first = subprocess.run(command, env=variables, capture_output=True)
+    if os.name == "nt":  # There, only its age tells a crash's marker from that of a trial under way.
+        time.sleep(crash_guard._LONGEST_TRIAL_S)
+    second = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert has_crashed(first.returncode)
     assert second.returncode == 0
     assert "the driver crashed when sharing was last tried" in second.stderr

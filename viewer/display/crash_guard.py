@@ -1,4 +1,4 @@
-"""Remembers that a driver took the process down while sharing was tried, so that it is not tried again."""
+"""Remembers that a driver crashed while sharing was tried, so that it is not tried again."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from viewer.display.interop import DriverCrashError
 from viewer.model import resources
 
 # On Windows there is no harmless way to ask after a process, and a trial is over well within this.
@@ -25,18 +26,25 @@ def crashed_before(drivers: str) -> bool:
 
 @contextlib.contextmanager
 def guarding(drivers: str) -> Iterator[None]:
-    """A marker stands while the block runs. Only the death of the process leaves it behind."""
+    """A marker stands while the block runs. Only a crash leaves it behind, whether fatal or caught."""
     marker = resources.state_folder() / f"{_prefix(drivers)}.{os.getpid()}"
     with contextlib.suppress(OSError):
         marker.parent.mkdir(parents=True, exist_ok=True)
         marker.touch()
+    has_crashed = False
     try:
         yield
+    except DriverCrashError:
+        has_crashed = True
+        raise
     finally:
         with contextlib.suppress(OSError):
-            for old in _markers(drivers):
-                if old == marker or not _is_under_way(old):
-                    old.unlink()
+            if has_crashed:
+                os.utime(marker, (0, 0))  # Too old to pass for a trial that is under way.
+            else:
+                for old in _markers(drivers):
+                    if old == marker or not _is_under_way(old):
+                        old.unlink()
 
 
 def _prefix(drivers: str) -> str:

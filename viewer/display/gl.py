@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 import OpenGL
@@ -10,8 +11,10 @@ import OpenGL
 from viewer.model import remedies
 from viewer.model.errors import DisplayError
 
-# Asking after every call doubles its cost; `check_errors` asks once a frame.
-OpenGL.ERROR_CHECKING = bool(os.environ.get("CLVIEW_GL_DEBUG"))
+# Asking after every call doubles its cost; `check_errors` asks once a frame. A program that has
+# used PyOpenGL already keeps its own setting, which can no longer be changed.
+if "OpenGL._configflags" not in sys.modules:
+    OpenGL.ERROR_CHECKING = bool(os.environ.get("CLVIEW_GL_DEBUG"))
 
 try:
     from OpenGL import GL as _GL

@@ -38,6 +38,10 @@ class SharingError(DisplayError):
     """OpenCL cannot share with this GL context. The message says why."""
 
 
+class DriverCrashError(SharingError):
+    """The driver faulted inside a call. Only on Windows does the process live to tell."""
+
+
 @functools.cache
 def loader() -> Any:
     """The OpenCL library that pyopencl itself uses; handles from any other would mean nothing to it."""
@@ -59,7 +63,9 @@ def device_driving(platform: cl.Platform, properties: Sequence[int]) -> int | No
     if not address:
         return 0
     device, size = c_void_p(), c_size_t()
-    status = PROTOTYPES["clGetGLContextInfoKHR"](address)(
+    status = _call(
+        "clGetGLContextInfoKHR",
+        PROTOTYPES["clGetGLContextInfoKHR"](address),
         _property_array(properties),
         _CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR,
         ctypes.sizeof(device),
@@ -114,9 +120,16 @@ def _transfer(name: str, queue: cl.CommandQueue, images: Sequence[cl.Image]) -> 
 
 def _function(name: str) -> Any:
     try:
-        return _typed(loader(), name)
+        return functools.partial(_call, name, _typed(loader(), name))
     except (AttributeError, OSError) as error:
         raise SharingError(f"the OpenCL library has no {name}") from error
+
+
+def _call(name: str, function: Any, *arguments: object) -> Any:
+    try:
+        return function(*arguments)
+    except OSError as error:  # ctypes on Windows turns an access violation into this.
+        raise DriverCrashError(f"the driver crashed in {name} ({error})") from error
 
 
 @functools.lru_cache(maxsize=len(PROTOTYPES))

@@ -88,6 +88,8 @@ def create_shared_queue(device: cl.Device | None = None) -> cl.CommandQueue:
         try:
             if queue := _proved(_queue_on(candidate, gl, is_chosen=device is not None)):
                 return queue
+        except interop.DriverCrashError:
+            raise
         except (cl.Error, ViewerError) as error:
             # Only the words are kept: the traceback would keep the context alive after GL's has gone.
             reason = str(error)

@@ -26,10 +26,15 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Tests that need what Windows lacks are deselected there, so that a skip always means a missing GPU."""
-    if os.name == "nt":
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("posix")])
-        items[:] = [item for item in items if not item.get_closest_marker("posix")]
+    """Tests for another system are deselected, so that a skip always means a missing GPU."""
+
+    def is_foreign(item):
+        if os.name == "nt":
+            return item.get_closest_marker("posix") or "display" in item.fixturenames
+        return item.get_closest_marker("windows")
+
+    config.hook.pytest_deselected(items=list(filter(is_foreign, items)))
+    items[:] = [item for item in items if not is_foreign(item)]
 
 
 def _device(like_gpu):

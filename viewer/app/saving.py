@@ -15,7 +15,7 @@ from viewer.compute.export import edited, to_array
 from viewer.compute.turns import Cancelled
 from viewer.engine.frames import frame_source
 from viewer.engine.recipes import write_recipe
-from viewer.media.files import free_name
+from viewer.media.files import free_name, takes_files
 from viewer.media.writing import copy_suffix, write_picture
 from viewer.model import moves, resources
 from viewer.model.command import render_command
@@ -150,11 +150,6 @@ def _beside(original: Path | None, suffix: str) -> Path:
     name = (
         f"{os.fsencode(original.stem)[:200].decode(errors='ignore') if original else 'picture'}-edit{suffix}"
     )
-    if (
-        original
-        and original != resources.SAMPLE
-        and original.is_file()
-        and os.access(original.parent, os.W_OK)
-    ):
+    if original and original != resources.SAMPLE and original.is_file() and takes_files(original.parent):
         return original.with_name(name)
     return Path(name).absolute()

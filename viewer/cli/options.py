@@ -54,6 +54,10 @@ def check_distinct(*outputs: str | None) -> None:
 
 
 def _matches(name: str) -> list[str]:
-    """Windows' shells leave wildcards to the program."""
-    found = glob.glob(name) if os.name == "nt" and "*" in name else []  # noqa: PTH207 (it may be absolute)
-    return sorted(found) or [name]
+    """Windows' shells leave wildcards to the program. Only * and ? are wild there: [ is a plain character."""
+    if os.name != "nt":
+        return [name]
+    drive, rest = os.path.splitdrive(name)
+    if "*" not in rest and "?" not in rest:
+        return [name]
+    return sorted(glob.glob(drive + rest.replace("[", "[[]"))) or [name]  # noqa: PTH207 (it may be absolute)

@@ -60,6 +60,7 @@ def export_clip(
     """Every frame, or the one that was asked for. `progress` is told the frames done, and in all if known.
 
     A file appears whole or not at all. What a cut-off clip has is written, and then a FileError says so.
+    A clip that replaces its own file is closed.
     """
     check_quality(quality)
     export = _Export(device, opened, stages, edit, progress)
@@ -129,6 +130,8 @@ class _Export:
                         content = self._as_yuv(frame, wanted.stored_size, writer.blank)
                         submit(functools.partial(writer.write, frame, content))
                 writer.finish()
+            if opened.path and os.path.realpath(opened.path) == os.path.realpath(output):
+                opened.close()  # Windows replaces no file that is open.
         if first.format.has_alpha:
             _log.warning("%s: YUV has no alpha, so anything transparent became black", destination.name)
 

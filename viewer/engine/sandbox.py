@@ -7,17 +7,17 @@ import logging
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, Literal
 
 from viewer.compute import programs
-from viewer.compute.child import answer_stream, invocation
+from viewer.compute.child import answer_stream, cause_of_death, invocation
 from viewer.compute.device import Device
 from viewer.compute.driver import all_devices, cl, driver_errors, is_pocl
 from viewer.model.errors import DeviceError, KernelError, ViewerError
@@ -141,8 +141,7 @@ class Sandbox:
     def _cause_of_death(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(5)
-        status = self._child.returncode or 0
-        return (signal.strsignal(-status) or "").lower() if status < 0 else f"exit status {status}"
+        return cause_of_death(self._child.returncode or 0)
 
 
 def _warm_compiler(device: Device) -> None:
@@ -153,9 +152,21 @@ def _warm_compiler(device: Device) -> None:
             cl.Program(device.context, code).build()
 
 
+def _request_stream() -> IO[bytes]:
+    """In the child: the pipe from the parent, moved off standard input so that a thread may wait on it.
+
+    On Windows a waiting read holds up every other use of its pipe, and a DLL examines standard input as it
+    loads. So loading the compiler would wait for ever.
+    """
+    requests = os.fdopen(os.dup(0), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return requests
+
+
 def serve() -> None:
     """The child's side."""
-    requests = sys.stdin.buffer
+    requests = _request_stream()
     with answer_stream() as answers, tempfile.TemporaryFile(buffering=0) as printed:
         os.dup2(printed.fileno(), 1)  # For a kernel's printf.
         logging.disable()

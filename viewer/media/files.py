@@ -8,6 +8,7 @@ import itertools
 import os
 import signal
 import stat
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -34,6 +35,16 @@ def reason(error: BaseException) -> str:
     return printable(line[0].lower() + line[1:] if line[1:2].islower() else line)
 
 
+def takes_files(folder: Path) -> bool:
+    """Whether this user may make a file in `folder`."""
+    if sys.platform == "win32":  # There, `os.access` ignores access lists and calls every folder writable.
+        try:
+            os.close(os.open(folder / _hidden_name(), os.O_CREAT | os.O_EXCL | os.O_WRONLY | os.O_TEMPORARY))
+        except OSError:
+            return False
+    return os.access(folder, os.W_OK | os.X_OK)
+
+
 def check_writable(path: Path, *, force: bool) -> None:
     """Refuse, before any work is done, a `path` that `atomic_write` would refuse."""
     name = printable(path)
@@ -47,7 +58,7 @@ def check_writable(path: Path, *, force: bool) -> None:
             raise FileError(f"{name}: there is no folder {printable(path.parent)}; make it first")
         if target.exists() and not target.is_file():
             raise FileError(f"{name}: is a device, pipe or socket; give a file's name")
-        if not os.access(target.parent, os.W_OK | os.X_OK):
+        if not takes_files(target.parent):
             raise FileError(f"{name}: the folder is read-only; {_REMEDIES[errno.EACCES]}")
 
 
@@ -61,7 +72,7 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
     check_writable(path, force=force)
     with _explained(path), _tidy_on_termination():
         target = _target(path)
-        temporary = target.with_name(f".clview-{os.urandom(8).hex()}{path.suffix[:16]}")
+        temporary = target.with_name(_hidden_name() + path.suffix[:16])
         _unfinished.add(temporary)
         try:
             # A private file's new content is private from its first byte.
@@ -99,6 +110,10 @@ def free_name(path: Path) -> Path:
     return candidate
 
 
+def _hidden_name() -> str:
+    return f".clview-{os.urandom(8).hex()}"
+
+
 def _target(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
@@ -130,6 +145,8 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         remedy = _REMEDIES.get(error.errno or 0)
+        if os.name == "nt" and isinstance(error, PermissionError) and error.filename2:
+            remedy = "close any program that has it open, or choose another name"
         ending = f"; {remedy}" if remedy else ""
         raise FileError(f"{printable(path)}: cannot write it: {reason(error)}{ending}") from error
 

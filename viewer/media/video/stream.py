@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import io
 import os
@@ -26,6 +27,7 @@ Bytes = npt.NDArray[np.uint8]
 _CHECK_FOR_CLOSE_S = 0.25
 _PIPE_BYTES = 1 << 20
 _ALIGNMENT = 64
+_STD_INPUT_HANDLE = -10
 _READ_IN_PARTS_BYTES = 2 << 20
 # More would spend their time taking turns at Python's lock with the window's thread.
 _READERS = min((os.cpu_count() or 1) // 2, 3) if hasattr(os, "preadv") else 1
@@ -63,6 +65,9 @@ class ByteStream:
         with self._explained("open"):
             self._file = io.FileIO(sys.stdin.fileno(), closefd=False) if path is None else io.FileIO(path)
             self.can_seek = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode) and self._file.tell() == 0
+        if sys.platform == "win32" and path is None:
+            # A DLL examines the standard handle as it loads, and would wait for a read that is blocked on it.
+            ctypes.windll.kernel32.SetStdHandle(_STD_INPUT_HANDLE, None)
         if sys.platform == "linux" and not self.can_seek:
             import fcntl
 

@@ -70,6 +70,7 @@ def test_shared_and_copied_frames_are_the_same_through_resizes():
 
 @pytest.mark.parametrize("system", PROPERTIES)
 def test_each_system_names_its_context_as_specified(monkeypatch, system):
+    monkeypatch.delenv("CLVIEW_DEVICE", raising=False)  # The driver is asked only when no device is named.
     double = SharingDouble(monkeypatch, choose_device(), system)
     with opened(PICTURE, backend="shared") as app:
         assert app.workspace.bridge.backend == "shared"

@@ -84,7 +84,8 @@ def _call(path: Path, pixels: Pixels, values: Mapping[str, object]) -> npt.NDArr
     except FileError:
         raise
     except (Exception, SystemExit) as error:
-        lines = [f":{f.lineno}" for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [f":{line}" for frame, line in frames if frame.f_code.co_filename == str(path)]
         raise FileError(f"{name}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(folder)

@@ -31,6 +31,7 @@ _CURSORS = {
 }
 # Python handles a signal, such as Ctrl+C, only once GLFW returns.
 _LONGEST_WAIT_S = 0.25
+_PATIENCE_AT_CLOSE_S = 2
 # These run a loop of their own while the user resizes, so GLFW's event call returns only afterwards.
 _BLOCKING_PLATFORMS = (glfw.PLATFORM_WIN32, glfw.PLATFORM_COCOA)
 
@@ -131,6 +132,8 @@ class GlfwScreen(Screen):
     def close(self) -> None:
         if self._window:
             super().close()
+            if is_wayland():
+                self._give_up_keyboard()
             with self._alive:
                 for cursor in filter(None, self._cursors.values()):
                     glfw.destroy_cursor(cursor)
@@ -138,6 +141,13 @@ class GlfwScreen(Screen):
                 glfw.destroy_window(self._window)
                 self._window = None
             glfw.poll_events()
+
+    def _give_up_keyboard(self) -> None:
+        """On Wayland, GLFW 3.4 aborts if a key that is held, such as q, repeats after its window has gone."""
+        glfw.hide_window(self._window)
+        deadline_s = time.perf_counter() + _PATIENCE_AT_CLOSE_S
+        while glfw.get_window_attrib(self._window, glfw.FOCUSED) and time.perf_counter() < deadline_s:
+            glfw.wait_events_timeout(_LONGEST_WAIT_S)
 
     def _wait(self, timeout_s: float | None) -> None:
         self._may_draw = glfw.get_platform() in _BLOCKING_PLATFORMS and not self._hidden

@@ -129,6 +129,8 @@ def test_the_frame_resizes_the_window_and_its_size_and_maximised_state_return(we
         window.find(GREEN, lambda rect: rect.width < 260)
         window.xdotool("key super+shift+m")
         window.find(GREEN, lambda rect: rect.height > 700)
+        # Weston has given the keyboard to the frame that was clicked, where GLFW ignores it.
+        window.xdotool("mousemove 800 500 sleep 0.2 click 1")
         window.quit()
     stored = json.loads(path.read_text())
     assert stored["size_pt"] == pytest.approx([120, 80], abs=8)

@@ -13,11 +13,17 @@ from viewer.model.geometry import Rect, Size
 _WAYLAND_BORDERS = Borders(8, 80, 8, 8)
 
 
+def size_to_create(state: WindowState) -> Size:
+    """On Wayland the first frame has the size that its window was made with, so that must fit already."""
+    if is_wayland() and (monitors := _monitors()):
+        return place(state, monitors, _WAYLAND_BORDERS).size
+    return state.size_pt
+
+
 def show_window(window: Any, state: WindowState) -> None:
     """Show a window that was made hidden, as near to `state` as the monitors allow."""
-    if monitors := _monitors():
-        borders = _WAYLAND_BORDERS if is_wayland() else Borders(*glfw.get_window_frame_size(window))
-        rect = place(state, monitors, borders)
+    if not is_wayland() and (monitors := _monitors()):
+        rect = place(state, monitors, Borders(*glfw.get_window_frame_size(window)))
         # Windows rescales a window that moves to another monitor, and macOS resizes from the bottom left.
         glfw.set_window_pos(window, rect.x, rect.y)
         glfw.set_window_size(window, *rect.size)

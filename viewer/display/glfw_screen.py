@@ -13,7 +13,7 @@ from typing import Any
 from viewer.display.desktop import WindowState
 from viewer.display.events import Redraw
 from viewer.display.gl import GL
-from viewer.display.glfw_desktop import monitor_of, show_window, state_of
+from viewer.display.glfw_desktop import monitor_of, show_window, size_to_create, state_of
 from viewer.display.glfw_input import GlfwInput
 from viewer.display.glfw_library import glfw, initialise, is_wayland, last_error
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen, chosen_scale
@@ -40,6 +40,9 @@ class GlfwScreen(Screen):
     def __init__(self, size: Size | None, state: WindowState | None, *, hidden: bool) -> None:
         super().__init__(size or DEFAULT_SIZE_PT)
         self._hidden = hidden
+        initialise()
+        if state:
+            self._size = size_to_create(state)
         self._window: Any = _create_window(
             Size(16, 16) if hidden else self._size,
             visible=not (hidden or state),
@@ -48,8 +51,10 @@ class GlfwScreen(Screen):
         if state:
             show_window(self._window, state)
             self.state = state_of(self._window, state)
-            if state.is_maximised:
-                glfw.maximize_window(self._window)
+        self._is_to_be_maximised = bool(state and state.is_maximised)
+        # A Wayland compositor may cut off a maximised window whose first frame has another size.
+        if not is_wayland():
+            self._maximise_if_due()
         # On Wayland, the first drawing fixes the frame's size, and a resize may yet come.
         self.may_draw_ahead = hidden or glfw.get_platform() == glfw.PLATFORM_X11
         self._alive = threading.Lock()
@@ -88,6 +93,7 @@ class GlfwScreen(Screen):
                 time.sleep(self._next_swap_s - now_s)
             self._next_swap_s = max(now_s, self._next_swap_s) + self._frame_s
             glfw.swap_buffers(self._window)
+            self._maximise_if_due()
 
     def wake(self) -> None:
         super().wake()
@@ -141,6 +147,11 @@ class GlfwScreen(Screen):
                 glfw.destroy_window(self._window)
                 self._window = None
             glfw.poll_events()
+
+    def _maximise_if_due(self) -> None:
+        if self._is_to_be_maximised:
+            self._is_to_be_maximised = False
+            glfw.maximize_window(self._window)
 
     def _give_up_keyboard(self) -> None:
         """On Wayland, GLFW 3.4 aborts if a key that is held, such as q, repeats after its window has gone."""
@@ -209,7 +220,6 @@ def _shortest_refresh_s() -> float:
 
 
 def _create_window(size: Size, *, visible: bool, in_points: bool) -> Any:
-    initialise()
     glfw.default_window_hints()
     for hint, value in {
         glfw.CONTEXT_VERSION_MAJOR: 3,

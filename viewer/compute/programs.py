@@ -29,6 +29,10 @@ _BUILDS_KEPT = 2000
 _BUILD_TIMEOUT_S = 300
 _DIGEST_BYTES = 32
 
+# Intel's compiler always writes a log, and `catch_warnings` lets this through when two threads build at once.
+# What PYOPENCL_COMPILER_OUTPUT asks for has other words, and still shows.
+warnings.filterwarnings("ignore", "Non-empty compiler output", cl.CompilerWarning)
+
 
 class BuildError(KernelError):
     """The compiler refused a program."""

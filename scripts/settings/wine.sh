@@ -3,6 +3,7 @@
 
 install_apt wine wine64
 start_xvfb
+unset XDG_SESSION_TYPE  # It would make PyOpenGL choose GLX, even on Windows.
 install_conda "$prefix/python" --platform win-64 python=3.11
 
 say "installing into $prefix/packages with uv: clview[cpu] for Windows"

@@ -140,6 +140,7 @@ def test_what_is_not_a_picture(data, cause):
         read_picture(data)
 
 
+@pytest.mark.posix
 def test_paths_that_are_not_files(tmp_path):
     with pytest.raises(FileError, match=r"a\\n\.png: cannot open it: no such file"):
         read_picture(tmp_path / "a\n.png")

@@ -102,6 +102,7 @@ def test_a_huge_file_is_read_only_where_asked(tmp_path):
         assert (opened.clip.frame_count, first_codes([opened.frame])) == (3000, [0x4D])
 
 
+@pytest.mark.posix
 def test_large_frames_are_read_in_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "_READERS", 5)
     monkeypatch.setattr(stream, "_READ_IN_PARTS_BYTES", 1)
@@ -164,6 +165,7 @@ def test_y4m_fields_that_cannot_be_used_are_explained(tmp_path, field):
         open_input(written(tmp_path / "a.y4m", y4m_bytes(1, f"W4 H2 {field}")))
 
 
+@pytest.mark.posix
 def test_nonsense_raises_only_our_errors(tmp_path):
     rng, opened_count = random.Random(7), 0
     numbers = ["4", "2", "4", "2", "3", "1", "0", "-1", "", "9" * 9, "9" * 40, "٤", "²", "1e3", "\n"]

@@ -49,6 +49,9 @@ def check_writable(path: Path, *, force: bool) -> None:
     """Refuse, before any work is done, a `path` that `atomic_write` would refuse."""
     name = printable(path)
     with _explained(path):
+        # Windows would say "file not found", and only once the work is done.
+        if os.name == "nt" and len(path.name) > _NAME_BYTES:
+            raise OSError(errno.ENAMETOOLONG, "file name too long")
         if path.is_dir():
             raise FileError(f"{name}: is a folder; give a file's name")
         if not force and os.path.lexists(path):

@@ -1,0 +1,10 @@
+kernel __attribute__((reqd_work_group_size(7, 3, 1))) void f(global const uchar *src, global uchar *dst, int width, int height)
+{
+    local uchar tile[8][8];
+    const int lx = get_local_id(0), ly = get_local_id(1);
+    const int x = get_global_id(0), y = get_global_id(1);
+    tile[ly][lx] = src[min(y, height - 1) * width + min(x, width - 1)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x >= width || y >= height) return;
+    dst[y * width + x] = tile[ly][0] / 2 + get_local_size(0) + 4 * get_local_size(1) + get_num_groups(0);
+}

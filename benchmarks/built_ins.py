@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Unpack
 
+import imagecodecs
 import numpy as np
 import pyopencl.array
 
@@ -15,10 +16,11 @@ from viewer.compute.export import edited, to_array
 from viewer.compute.filtering import FilterCall, run_filter
 from viewer.compute.histogram import histogram
 from viewer.compute.measure import difference
-from viewer.compute.present import Encoding, Presentation
+from viewer.compute.present import Presentation
 from viewer.compute.source import HostSource
 from viewer.engine.frames import frame_source
 from viewer.model import catalog
+from viewer.model.colour import SRGB, ColourSpace
 from viewer.model.edit import Edit, EditOptions
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
@@ -32,7 +34,6 @@ Job = Callable[[Device, Pixels], Pixels]
 
 # Wider than the widest work-group, and a multiple of none.
 _SIZE = Size(278, 38)
-_PROFILE_SIDE = 5
 
 
 def noise(pixel: PixelFormat) -> Pixels:
@@ -54,14 +55,12 @@ def resampled(device: Device, pixels: Pixels, **options: Unpack[EditOptions]) ->
 
 
 def _presented(device: Device, pixels: Pixels, *, is_managed: bool) -> Pixels:
-    """`is_managed` adds the sRGB curve and a colour profile's table."""
-    surface, encoding = transfer.upload(device, pixels), Encoding()
-    if is_managed:
-        table = np.random.default_rng(0).random((_PROFILE_SIDE**3, 4), np.float32)
-        encoding = Encoding(True, table=transfer.upload_bytes(device, table), table_side=_PROFILE_SIDE)
+    """`is_managed` adds a colour profile's table."""
+    surface = transfer.upload(device, pixels)
+    colour_space = ColourSpace(icc=imagecodecs.cms_profile("adobergb")) if is_managed else SRGB
     screen = device.surface(surface.rect, PixelFormat(4, "uint8"))
     placement = Placement.of(View(), surface.size, surface.size)
-    Presentation(surface, None, placement, Look(), encoding).write(device, screen.block)
+    Presentation(surface, None, placement, Look(), colour_space).write(device, screen.block)
     return transfer.download(device, screen)
 
 

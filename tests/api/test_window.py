@@ -1,6 +1,5 @@
 import functools
 import gc
-import logging
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -180,13 +179,21 @@ def test_two_at_once(bare):
         assert first.screenshot()[240, 160, 0] == 30
 
 
-def test_windows_closed_in_any_order_leave_the_logger_as_it_was(caplog):
-    caplog.set_level(logging.ERROR, "viewer")
-    logger = logging.getLogger("viewer")
-    with viewer.Window(**HIDDEN) as first, viewer.Window(**HIDDEN):
-        first.close()
-        assert logger.isEnabledFor(logging.INFO)
-    assert logger.level == logging.ERROR
+def test_a_warning_goes_to_whoever_asked(tmp_path, caplog):
+    kernel = tmp_path / "shallow.cl"
+    kernel.write_text(
+        "kernel void copy(global const uchar *src, global uchar *dst, int width) {\n"
+        "    const int i = get_global_id(1) * width + get_global_id(0);\n    dst[i] = src[i];\n}"
+    )
+    deep = np.zeros((8, 8), np.uint16)
+    with viewer.Window(filters=[kernel], **HIDDEN) as asker, viewer.Window(**HIDDEN) as bystander:
+        bystander.update(deep)
+        viewer.render(deep, filters=[kernel])
+        assert caplog.text.count("loses depth") == 1
+        asker.update(deep)
+        asker.wait()
+        heard = [[each.text for each in w._app.workspace.messages.recent] for w in (asker, bystander)]
+    assert ["loses depth" in " ".join(texts) for texts in heard] == [True, False]
 
 
 def test_a_hidden_window_raises_what_render_would(tmp_path):

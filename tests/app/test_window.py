@@ -18,7 +18,7 @@ from viewer.app.actions import ready_filters
 from viewer.compute.device import Device
 from viewer.display import bridge
 from viewer.display.events import KeyDown, KeyUp
-from viewer.media.picture import Metadata
+from viewer.model.colour import LINEAR, ColourSpace
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
 from viewer.model.keys import parse_keys
@@ -143,7 +143,7 @@ def test_display_transforms():
     with opened() as app:
         show(app, (ramp * 4095).round().astype(np.uint16))
         assert largest_difference(picture_on_screen(app)[..., 0], ramp * 255) <= 0.6
-        show(app, (ramp * 2).astype(np.float32), Metadata(is_linear=True))
+        show(app, (ramp * 2).astype(np.float32), LINEAR)
         app.workspace.look = Look(exposure_stops=-1)
         assert largest_difference(picture_on_screen(app)[..., 0], reference.to_srgb(ramp) * 255) <= 0.6
         show(app, colours := noise(160, 120, RGB8), filters=["invert"])
@@ -157,7 +157,7 @@ def test_a_profile_is_converted_as_littlecms_does():
         Image.fromarray(colours), io.BytesIO(adobe), ImageCms.createProfile("sRGB"), 1
     )
     with opened() as app:
-        show(app, colours, Metadata(icc=adobe))
+        show(app, colours, ColourSpace(icc=adobe))
         errors = np.abs(picture_on_screen(app).astype(int) - expected)
     assert np.abs(colours.astype(int) - expected).mean() > 5
     # The table is coarse where a colour leaves sRGB's gamut.

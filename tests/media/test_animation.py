@@ -24,7 +24,9 @@ def test_frames_in_any_order_are_those_of_read_picture(format):
     data = animated(format)
     animation = PictureFile(data)
     assert (animation.is_animation, animation.frame_count) == (True, 4)
-    frames = [(index, *animation.read(index)) for index in (0, 1, 2, 3, 3, 0, 2, 1)]
+    frames = [
+        (frame.index, frame, frame.duration_s) for frame in map(animation.read, (0, 1, 2, 3, 3, 0, 2, 1))
+    ]
     animation.close()
     animation.close()
     for index, picture, duration_s in frames:
@@ -54,7 +56,7 @@ def test_a_gif_cut_off_in_a_later_frame_is_an_error():
 def test_a_deep_avif_sequence_keeps_its_depth():
     frames = make.noise(3, 16, 16, 3, dtype=np.uint16, top=1023)
     animation = PictureFile(bytes(imagecodecs.avif_encode(frames, 100, bitspersample=10, speed=10)))
-    assert_array_equal(animation.read(1)[0].pixels, np.rint(frames[1] * (65535 / 1023)))
+    assert_array_equal(animation.read(1).pixels, np.rint(frames[1] * (65535 / 1023)))
 
 
 def test_apng_blends_and_disposes_in_sixteen_bits():
@@ -73,4 +75,4 @@ def test_apng_blends_and_disposes_in_sixteen_bits():
     data = make.png(2, 1, 16, 4, (b"acTL", struct.pack(">II", 4, 0)), poster, *sum(frames, ()))
     animation = PictureFile(data)
     expected = [[solid, solid], [solid, (2001, 65535)], [half, solid], [half, solid]]
-    assert_array_equal([animation.read(index)[0].pixels[0] for index in range(4)], expected)
+    assert_array_equal([animation.read(index).pixels[0] for index in range(4)], expected)

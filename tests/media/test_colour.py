@@ -1,4 +1,3 @@
-import sys
 
 import imagecodecs
 import numpy as np
@@ -7,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import map_coordinates
 
 from tests.support.picture_files import noise, rgb_profile
-from viewer.media.colour import is_linear, srgb_table
+from viewer.model.icc import is_linear, srgb_table
 
 SRGB_FROM_P3 = np.array([[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09827]])
 
@@ -46,13 +45,6 @@ def test_linear_profiles_are_looked_up_on_the_curve_so_shadows_stay_true():
     shadows = noise(2000, 3, dtype=float) * 0.02
     found = applied(srgb_table(rgb_profile(gamma=1.0)), encoded(shadows))
     assert_allclose(found, encoded(shadows @ SRGB_FROM_P3.T), atol=0.5 / 255)
-
-
-def test_pillow_alone_gives_the_same_nodes(monkeypatch):
-    exact = srgb_table(icc := rgb_profile()).clip(0, 1)
-    srgb_table.cache_clear()
-    monkeypatch.setitem(sys.modules, "imagecodecs", None)
-    assert_allclose(srgb_table(icc), exact, atol=1 / 255)
 
 
 def test_grey_profiles():

@@ -50,13 +50,14 @@ if FILES:
         assert path.suffix in STILL_SUFFIXES
         assert picture.pixels.shape[:2] == (expected["height"], expected["width"])
         assert picture.pixels.flags.c_contiguous
-        assert picture.frame_count == expected["frames"]
+        with PictureFile(path) as file:
+            assert file.frame_count == expected["frames"]
         assert format.has_alpha == expected["has_alpha"]
         assert format.is_grey == (expected["colour_model"] == "grey")
         assert format.is_float == expected["is_float"]
         if not format.is_float:
             assert format.sample_bytes == (2 if expected["bit_depth"] > 8 else 1)
-        assert (picture.metadata.icc is not None) == expected["has_icc"]
+        assert (picture.colour_space.icc is not None) == expected["has_icc"]
 
         rgba = as_rgba(picture.pixels)
         exact = expected.get("pixels", {"points": {}})
@@ -76,7 +77,7 @@ if FILES:
             with PictureFile(path) as source:
                 assert source.is_animation
                 for index in range(expected["frames"]):
-                    in_turn, alone = source.read(index)[0], read_picture(path, frame=index)
+                    in_turn, alone = source.read(index), read_picture(path, frame=index)
                     assert np.array_equal(in_turn.pixels, alone.pixels)
         assert capfd.readouterr() == ("", "")
         assert not caplog.records

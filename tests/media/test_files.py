@@ -12,6 +12,7 @@ from viewer.media.folders import list_folder
 from viewer.media.reading import STILL_SUFFIXES, identify
 from viewer.media.writing import WRITABLE_SUFFIXES, write_picture
 from viewer.model.errors import FileError
+from viewer.model.frame import Frame
 
 
 def write(path, *, force=False, meanwhile=lambda: None):
@@ -72,7 +73,7 @@ def test_running_out_of_room_leaves_nothing(suffix, tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
     try:
         with pytest.raises(FileError, match="cannot write it: file too large"):
-            write_picture(tmp_path / f"a{suffix}", pixels)
+            write_picture(tmp_path / f"a{suffix}", Frame(pixels))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path) == {}

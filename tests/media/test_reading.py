@@ -19,6 +19,7 @@ from PIL import Image, ImageOps
 
 from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise, ramps
+from viewer.media.picture_file import PictureFile
 from viewer.media.reading import identify, read_picture
 from viewer.model.pixels import PixelFormat
 
@@ -40,7 +41,7 @@ def test_content_decides_the_format_whatever_the_name(kind, tmp_path, capfd):
     picture = read_picture(path)
     assert identify(FILES[kind][:4096]) == kind
     assert picture.pixels.flags.c_contiguous
-    assert picture.metadata.is_linear == (kind in ("EXR", "Radiance HDR"))
+    assert picture.colour_space.is_linear == (kind in ("EXR", "Radiance HDR"))
     levels = picture.pixels * (255 / PixelFormat.of(picture.pixels).full_scale)
     assert_allclose(levels, ramps(), atol=12)
     assert_array_equal(read(FILES[kind]), picture.pixels)
@@ -113,7 +114,9 @@ def test_four_channel_jpeg_becomes_rgb(stored_as, has_imagecodecs, monkeypatch):
 
 def test_a_cmyk_profile_does_not_stay_with_rgb_pixels():
     icc = make.rgb_profile().replace(b"RGB ", b"CMYK", 1)
-    assert read_picture(by_pillow(Image.new("CMYK", (8, 8)), "JPEG", icc_profile=icc)).metadata.icc is None
+    assert (
+        read_picture(by_pillow(Image.new("CMYK", (8, 8)), "JPEG", icc_profile=icc)).colour_space.icc is None
+    )
 
 
 def test_twelve_bit_jpeg_is_scaled_to_sixteen():
@@ -129,14 +132,14 @@ def test_a_jpeg_that_ends_in_mid_grey_is_not_taken_for_cut_off():
 def test_mpo_views_are_frames_and_a_smaller_companion_is_not():
     others = [Image.fromarray(255 - ramps()), Image.new("L", (8, 8))]
     data = by_pillow(ramps(), "MPO", save_all=True, append_images=others)
-    assert read_picture(data).frame_count == 2
+    assert PictureFile(data).frame_count == 2
     assert_allclose(read(data, frame=1), 255.0 - ramps(), atol=12)
 
 
 def test_heic_gives_its_primary_image_and_keeps_its_depth():
     deep = ramps(16, 18).astype(np.uint16) * 257
     data = make.heic(ramps(), deep, primary_index=1, chroma=444)
-    assert read_picture(data).frame_count == 2
+    assert PictureFile(data).frame_count == 2
     assert_allclose(read(data), deep.astype(int), atol=1500)
     assert read(data, frame=0).shape == (32, 48, 3)
 
@@ -269,7 +272,7 @@ def test_npy_keeps_its_values(array, expected):
     picture = read_picture(make.npy(array))
     assert_same(picture.pixels, expected, expected.dtype)
     assert picture.pixels.flags.c_contiguous
-    assert not picture.metadata.is_linear
+    assert not picture.colour_space.is_linear
 
 
 @pytest.mark.posix

@@ -51,12 +51,12 @@ def test_24_bit_samples_with_a_predictor_are_refused():
 def test_other_types_become_floats_and_only_floats_are_linear(dtype):
     samples = np.array([[0, 100, 3 if dtype == "u4" else -3]], dtype)
     assert_reads(tiff(samples), samples, np.float32)
-    assert read_picture(tiff(samples)).metadata.is_linear == ("f" in dtype)
+    assert read_picture(tiff(samples)).colour_space.is_linear == ("f" in dtype)
 
 
 def test_a_profile_overrides_the_assumption_of_linear_floats():
     data = tiff(noise(2, 2, 3, dtype=np.float32), photometric="rgb", iccprofile=rgb_profile())
-    assert not read_picture(data).metadata.is_linear
+    assert not read_picture(data).colour_space.is_linear
 
 
 @pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits", "zstd"])

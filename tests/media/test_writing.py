@@ -10,21 +10,24 @@ from PIL import Image
 
 from tests.support import picture_files as make
 from tests.support.picture_files import noise, ramps
-from viewer.media.colour import srgb_table
 from viewer.media.formats import tiff
-from viewer.media.picture import Metadata
 from viewer.media.reading import read_picture
 from viewer.media.writing import check_destination, copy_suffix, write_picture
+from viewer.model.colour import LINEAR, SRGB, ColourSpace
 from viewer.model.errors import FileError, LimitError, UsageError
+from viewer.model.frame import Frame
 from viewer.model.geometry import Size
+from viewer.model.icc import srgb_table
+from viewer.model.metadata import Metadata
 from viewer.model.pixels import PixelFormat
 
 FORMATS = [PixelFormat(n, sample) for n in range(1, 5) for sample in ("uint8", "uint16", "float32")]
 OTHERS_READERS = {".png": imagecodecs.imread, ".tif": tifffile.imread, ".npy": np.load}
 
 
-def saved(folder, suffix, *arguments, **options):
-    write_picture(path := folder / f"out{suffix}", *arguments, force=True, **options)
+def saved(folder, suffix, pixels, colour_space=SRGB, exif=None, **options):
+    frame = Frame(pixels, colour_space=colour_space, metadata=Metadata(exif))
+    write_picture(path := folder / f"out{suffix}", frame, force=True, **options)
     return path
 
 
@@ -68,12 +71,12 @@ def test_floats_are_clipped_and_opaque_alpha_is_no_loss(tmp_path, caplog):
 
 @pytest.mark.parametrize("shape", [(8, 8), (8, 8, 3)])
 def test_linear_light_keeps_its_look(shape, tmp_path):
-    light, linear = np.full(shape, 1 / 3, np.float32), Metadata(is_linear=True)
+    light, linear = np.full(shape, 1 / 3, np.float32), LINEAR
     assert_allclose(read_picture(saved(tmp_path, ".jpg", light, linear)).pixels, 156, atol=1)
     deep = read_picture(saved(tmp_path, ".png", light, linear))
     assert_array_equal(deep.pixels, 21845)
-    assert deep.metadata.is_linear
-    assert srgb_table(deep.metadata.icc) is None
+    assert deep.colour_space.is_linear
+    assert srgb_table(deep.colour_space.icc) is None
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", "big.tif"])
@@ -83,7 +86,9 @@ def test_profile_and_exif_are_kept_and_made_true(suffix, tmp_path, monkeypatch):
     icc = make.rgb_profile() + bytes(100_000)
     picture = read_picture(make.by_pillow(ramps(), "JPEG", exif=make.camera_exif(6), icc_profile=icc))
     for _ in range(2):
-        picture = read_picture(path := saved(tmp_path, suffix, picture.pixels, picture.metadata))
+        picture = read_picture(
+            path := saved(tmp_path, suffix, picture.pixels, picture.colour_space, picture.metadata.exif)
+        )
     with Image.open(path) as image:
         exif = image.getexif()
         assert (image.size, image.info["icc_profile"]) == ((32, 48), icc)
@@ -97,20 +102,20 @@ def test_the_old_thumbnail_is_not_saved(tmp_path):
     main = b"II*\0\x08\0\0\0" + b"\0\0" + b"\x0e\0\0\0"
     entries = b"\1\2\4\0\1\0\0\0\x2c\0\0\0" + b"\2\2\4\0\1\0\0\0" + len(thumbnail).to_bytes(4, "little")
     exif = main + b"\2\0" + entries + bytes(4) + thumbnail
-    assert b"cropped" not in saved(tmp_path, ".jpg", ramps(), Metadata(exif=exif)).read_bytes()
+    assert b"cropped" not in saved(tmp_path, ".jpg", ramps(), exif=exif).read_bytes()
 
 
 def test_exif_too_long_for_jpeg_loses_only_its_maker_note(tmp_path, caplog):
     exif = Image.Exif()
     exif.update({271: "Maker", 34665: {37500: bytes(70000)}})
-    with Image.open(saved(tmp_path, ".jpg", ramps(), Metadata(exif=exif.tobytes()))) as image:
+    with Image.open(saved(tmp_path, ".jpg", ramps(), exif=exif.tobytes())) as image:
         assert image.getexif()[271] == "Maker"
     assert "part of the EXIF data was left out" in caplog.text
 
 
 def test_a_grey_profile_is_not_put_on_colour(tmp_path, caplog):
-    grey = Metadata(icc=imagecodecs.cms_profile("gray", gamma=1.8))
-    assert read_picture(saved(tmp_path, ".png", noise(4, 4), grey)).metadata.icc == grey.icc
+    grey = ColourSpace(icc=imagecodecs.cms_profile("gray", gamma=1.8))
+    assert read_picture(saved(tmp_path, ".png", noise(4, 4), grey)).colour_space.icc == grey.icc
     assert b"ICCP" not in saved(tmp_path, ".webp", noise(4, 4), grey).read_bytes()
     assert len(caplog.messages) == 1
 
@@ -124,12 +129,12 @@ def test_quality_trades_size(suffix, tmp_path):
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])
 @pytest.mark.parametrize("shape", [(32, 48), (32, 48, 3), (3, 4)])
 def test_plain_files_need_no_imagecodecs(suffix, shape, tmp_path, monkeypatch):
-    metadata = Metadata(icc=make.rgb_profile())
+    metadata = ColourSpace(icc=make.rgb_profile())
     expected = read_picture(saved(tmp_path, suffix, noise(*shape), metadata))
     monkeypatch.setitem(sys.modules, "imagecodecs", None)
     found = read_picture(saved(tmp_path, suffix, noise(*shape), metadata))
     assert_array_equal(found.pixels, expected.pixels, strict=True)
-    assert found.metadata == metadata
+    assert found.colour_space == metadata
 
 
 def test_refusals_write_nothing(tmp_path):
@@ -165,5 +170,5 @@ def test_a_copy_loses_neither_depth_nor_alpha(name, channels, sample, suffix):
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".npy"])
 def test_a_single_row_is_written_whatever_its_stride(tmp_path, suffix):
     row = np.full((1, 5, 3), 77, np.uint8)[::-1]
-    write_picture(tmp_path / f"row{suffix}", row)
+    write_picture(tmp_path / f"row{suffix}", Frame(row))
     np.testing.assert_array_equal(read_picture(tmp_path / f"row{suffix}").pixels, row)

@@ -12,10 +12,10 @@ import numpy as np
 from PIL import Image
 
 from viewer.app.application import Application, Settings
-from viewer.app.document import Document, encoding_of
+from viewer.app.document import Document, automatic_range
 from viewer.compute.source import HostSource
 from viewer.display.events import Drop
-from viewer.media.picture import Metadata
+from viewer.model.colour import SRGB
 from viewer.model.edit import Edit
 from viewer.model.geometry import Size
 from viewer.model.history import History
@@ -66,10 +66,10 @@ def run_until(app, condition):
     assert condition()
 
 
-def show(app, pixels, metadata=None, **edit):
-    device = app.workspace.device
-    encoding = encoding_of(device, metadata or Metadata(), pixels)
-    app.workspace.show(Document("array", HostSource(device, pixels), History(Edit(**edit)), encoding))
+def show(app, pixels, colour_space=SRGB, **edit):
+    source = HostSource(app.workspace.device, pixels, colour_space)
+    value_range = (0, 1) if colour_space.is_linear else automatic_range(pixels)
+    app.workspace.show(Document("array", source, History(Edit(**edit)), value_range))
 
 
 def picture_on_screen(app):

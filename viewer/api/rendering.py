@@ -9,7 +9,7 @@ from viewer.api.recipes import PathLike, as_path
 from viewer.compute.device import shared_device
 from viewer.compute.driver import driver_errors
 from viewer.compute.export import edited, to_array
-from viewer.compute.source import HostSource, Source
+from viewer.engine.frames import open_source
 from viewer.engine.stages import StageLoader
 from viewer.model.edit import Edit
 from viewer.model.errors import UsageError
@@ -35,15 +35,7 @@ def render(
     if not (device is None or isinstance(device, int | str)):
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
 
-    def result(source: Source) -> Pixels:
-        return to_array(edited(source, StageLoader(source.device).stages(edit, source), edit))
-
     with driver_errors():
-        if reading is None:
-            pixels = host_pixels(picture)
-            return result(HostSource(shared_device(device), pixels))
-        from viewer.engine.frames import frame_source
-        from viewer.engine.opening import open_input
-
-        with open_input(as_path(picture), reading) as opened:
-            return result(frame_source(shared_device(device), opened.frame))
+        picture = host_pixels(picture) if reading is None else as_path(picture)
+        source = open_source(shared_device(device), picture, reading)
+        return to_array(edited(source, StageLoader(source.device).stages(edit, source), edit))

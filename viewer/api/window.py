@@ -21,7 +21,6 @@ from viewer.app.application import Application, Settings
 from viewer.app.document import Document, automatic_range
 from viewer.compute import gathering, transfer
 from viewer.compute.driver import cl, driver_errors
-from viewer.compute.present import Encoding
 from viewer.compute.source import HostSource, Resident, Source
 from viewer.display.bridge import Backend
 from viewer.engine.loading import Load
@@ -196,13 +195,13 @@ class Window:
             source, pixels = self._source_of(frame)
         if document is None or document is not workspace.document:
             Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
-            encoding = self._encoding(source.format, pixels)
-            self._document = Document(self._title, source, self._history, encoding)
+            value_range = self._range_for(source.format, pixels)
+            self._document = Document(self._title, source, self._history, value_range)
             workspace.show(self._document)
             return
         # A range chosen anew for each frame would make a steady picture flicker.
         if source.format != document.source.format:
-            document.encoding = self._encoding(source.format, pixels)
+            document.value_range = self._range_for(source.format, pixels)
         document.source = source
 
     def _source_of(self, frame: Any) -> tuple[Source, Pixels | None]:
@@ -226,11 +225,11 @@ class Window:
         device.finish()
         return Resident(device, surface), pixels
 
-    def _encoding(self, pixel: PixelFormat, pixels: Pixels | None) -> Encoding:
+    def _range_for(self, pixel: PixelFormat, pixels: Pixels | None) -> tuple[float, float]:
         if self._value_range:
             low, high = self._value_range
-            return Encoding(range=(low / pixel.full_scale, high / pixel.full_scale))
-        return Encoding() if pixels is None else Encoding(range=automatic_range(pixels))
+            return low / pixel.full_scale, high / pixel.full_scale
+        return (0.0, 1.0) if pixels is None else automatic_range(pixels)
 
 
 class _Showing(Window):
@@ -245,7 +244,7 @@ class _Showing(Window):
         Layout.of(self.edit, filtered_size(self.edit, load.result().frame.size))
         app.controls.files.start([load.path], load)
         if self._value_range and (document := app.workspace.document):
-            document.encoding = self._encoding(document.source.format, None)
+            document.value_range = self._range_for(document.source.format, None)
 
     def press(self, keys: Iterable[str]) -> None:
         self._current().press(keys)

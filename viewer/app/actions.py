@@ -15,7 +15,7 @@ from viewer.model.errors import ViewerError
 from viewer.model.layout import Layout
 from viewer.model.step import FilterStep
 from viewer.model.view import Channel, Comparison, Look, View, panned, zoomed
-from viewer.model.yuv import PLANES, Plane, YuvFrame
+from viewer.model.yuv import PLANES, Plane
 
 MOST_STOPS = 16.0
 
@@ -149,7 +149,7 @@ def move_split(workspace: Workspace, to_share: float) -> None:
 
 
 def show_plane(workspace: Workspace, plane: Plane | None) -> None:
-    if (document := workspace.document) and document.frame and isinstance(document.frame.content, YuvFrame):
+    if (document := workspace.document) and document.frame and document.frame.yuv:
         document.plane = plane
         document.show_frame(document.frame)
 

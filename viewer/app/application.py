@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -27,13 +26,12 @@ from viewer.display.desktop import WindowState
 from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
 from viewer.display.screen import DEFAULT_SIZE_PT, open_screen
 from viewer.engine.opening import ReadOptions
+from viewer.model import notices
 from viewer.model.edit import Edit
 from viewer.model.errors import DisplayError, ViewerError
 from viewer.model.geometry import Size
 from viewer.model.pixels import Pixels
 from viewer.model.recipe import to_recipe
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Application:
     def __init__(self, settings: Settings) -> None:
         # ROCm finds no device if GL has started first.
         choose_device(settings.device)
-        with contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack, contextlib.ExitStack() as listening:
             self.screen = stack.enter_context(
                 contextlib.closing(
                     open_screen(settings.size, headless=settings.headless, state=_first_state(settings))
@@ -69,7 +67,7 @@ class Application:
                 stack.callback(lambda: window_state.remember(self.screen.state))
             bridge = stack.enter_context(contextlib.closing(Bridge(settings.backend, settings.device)))
             self.workspace = workspace = Workspace(self.screen, bridge)
-            stack.callback(workspace.messages.close)
+            listening.enter_context(workspace.messages.audience.listening())
             stack.callback(self._forget_pictures)
             self.picture = stack.enter_context(contextlib.closing(Picture(workspace, bare=settings.bare)))
             self.controls = controls = Controls(
@@ -108,7 +106,8 @@ class Application:
             self.workspace.is_closing = True
             self.screen.draw_frame = lambda: None  # The screen would otherwise keep the application alive.
             self.screen.make_current()
-            stack.close()
+            with self.workspace.messages.audience.listening():
+                stack.close()
 
     def run(self) -> None:
         while not self.workspace.is_closing:
@@ -143,14 +142,15 @@ class Application:
     def _respond(self, events: Iterable[Event]) -> None:
         workspace, started_s = self.workspace, time.perf_counter()
         self.screen.make_current()  # The program may have other windows.
-        for event in events:
-            self._dispatch(event)
-        now_s = time.perf_counter()
-        waits = [part.update(now_s) for part in self.parts]
-        has_changed, wait_s = self.picture.refresh(now_s)
-        is_busy = self.picture.is_busy
-        if (has_changed or workspace.needs_redraw or is_busy != self._was_busy) and self.screen.size.area:
-            self._show_frame(started_s)
+        with workspace.messages.audience.listening():
+            for event in events:
+                self._dispatch(event)
+            now_s = time.perf_counter()
+            waits = [part.update(now_s) for part in self.parts]
+            has_changed, wait_s = self.picture.refresh(now_s)
+            is_busy = self.picture.is_busy
+            if (has_changed or workspace.needs_redraw or is_busy != self._was_busy) and self.screen.size.area:
+                self._show_frame(started_s)
         # What waited for the picture may go on now.
         self._wait_s = 0 if has_changed else _soonest([*waits, wait_s])
         self._was_busy = is_busy
@@ -194,7 +194,7 @@ class Application:
                 if part.handle(event) and not isinstance(event, KeyUp):
                     break
         except ViewerError as error:
-            _log.error("%s", error)
+            notices.error(error)
 
     def _show_frame(self, started_s: float) -> None:
         self.workspace.needs_redraw = False
@@ -225,7 +225,7 @@ class Application:
             try:
                 part.draw()
             except ViewerError as error:
-                _log.error("%s", error)
+                notices.error(error)
         gl.check_errors("drawing")
 
     def _forget_pictures(self) -> None:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from viewer.compute import transfer
 from viewer.compute.device import Device
-from viewer.compute.present import Encoding
 from viewer.compute.source import Source
 from viewer.engine.frames import frame_source
 from viewer.engine.opening import Opened, ReadOptions
-from viewer.media.picture import Metadata
 from viewer.model.edit import Edit
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.history import History
+from viewer.model.metadata import Metadata
 from viewer.model.pixels import PixelFormat, Pixels
-from viewer.model.yuv import Plane, YuvFrame
+from viewer.model.yuv import Plane
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,8 @@ class Document:
     name: str
     source: Source
     history: History
-    encoding: Encoding = field(default_factory=Encoding)
+    value_range: tuple[float, float] = (0.0, 1.0)
+    """The values shown as black and white, with full scale at 1, unless the user chooses others."""
     opened: Opened | None = None
     """None for a picture that a program has handed over."""
     frame: Frame | None = None
@@ -63,12 +62,12 @@ class Document:
     @classmethod
     def of(cls, device: Device, opened: Opened, history: FileHistory, plane: Plane | None = None) -> Document:
         frame = opened.frame.with_colour(**history.colour_tags)
-        plane = plane if isinstance(frame.content, YuvFrame) else None
-        encoding = encoding_of(
-            device, opened.metadata, None if isinstance(frame.content, YuvFrame) else frame.content
+        plane = plane if frame.yuv else None
+        value_range = (
+            (0.0, 1.0) if frame.yuv or frame.colour_space.is_linear else automatic_range(frame.pixels)
         )
         source = frame_source(device, frame, plane)
-        return cls(opened.name, source, history, encoding, opened, frame, plane, history.colour_tags)
+        return cls(opened.name, source, history, value_range, opened, frame, plane, history.colour_tags)
 
     @property
     def path(self) -> Path | None:
@@ -76,7 +75,7 @@ class Document:
 
     @property
     def metadata(self) -> Metadata:
-        return self.opened.metadata if self.opened else Metadata()
+        return self.frame.metadata if self.frame else Metadata()
 
     def show_frame(self, frame: Frame) -> None:
         """Also call it with the present frame after changing `plane` or `colour_tags`."""
@@ -96,18 +95,6 @@ class Document:
             tags.get("range", options.range),
         )
         return Reading(options, self.frame.size, self.frame.format)
-
-
-def encoding_of(device: Device, metadata: Metadata, pixels: Pixels | None) -> Encoding:
-    encoding = Encoding(is_linear=metadata.is_linear)
-    if pixels is not None and not metadata.is_linear:
-        encoding = replace(encoding, range=automatic_range(pixels))
-    if metadata.icc and not metadata.is_linear:
-        from viewer.media.colour import srgb_table
-
-        if (table := srgb_table(metadata.icc)) is not None:
-            encoding = replace(encoding, table=transfer.upload_bytes(device, table), table_side=len(table))
-    return encoding
 
 
 def automatic_range(pixels: Pixels) -> tuple[float, float]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -20,11 +18,9 @@ from viewer.engine import inputs
 from viewer.engine.loading import Load, stamp_of
 from viewer.engine.opening import ReadOptions
 from viewer.media.folders import is_placeholder
-from viewer.model import limits
+from viewer.model import limits, notices
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError
-
-_log = logging.getLogger(__name__)
 
 # Decoding the neighbours at once would slow the first frames of the picture itself.
 _DECODE_AHEAD_AFTER_S = 0.3
@@ -47,7 +43,7 @@ class _Search:
         self.found: Future[_Paths] = Future()
         self.then = then
         self.is_awaited = is_awaited
-        threading.Thread(target=self._run, args=(find, wake), name="clview lister", daemon=True).start()
+        notices.start_thread("lister", self._run, find, wake)
 
     def _run(self, find: Callable[[], Sequence[Path | None]], wake: Callable[[], None]) -> None:
         try:
@@ -94,7 +90,8 @@ class Files(Part):
     def start(self, paths: Sequence[Path | None], load: Load) -> None:
         """Show a file that is already decoded."""
         self._go_through(paths)
-        self._show(load)
+        with self._workspace.messages.audience.listening():
+            self._show(load)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Files or folders, as from a dialog. The first that opens is shown."""
@@ -177,7 +174,7 @@ class Files(Part):
         try:
             search.then(search.found.result())
         except ViewerError as error:
-            _log.error("%s", error)
+            notices.error(error)
 
     def _leave(self, start: Path | None, direction: int) -> None:
         def go_on() -> None:
@@ -213,7 +210,7 @@ class Files(Part):
         except ViewerError as error:
             load.discard()
             # A file that is being rewritten will change again, and is then read again.
-            _log.error("%s%s", error, "; the last good picture stays" * (self._direction == 0))
+            notices.error(f"{error}{'; the last good picture stays' * (self._direction == 0)}")
             if self._passed is not None and not self._is_searching:
                 self._passed.add(load.path)
                 self._leave(load.path, self._direction)
@@ -240,7 +237,7 @@ class Files(Part):
         said = _notes(leaving) if leaving and is_reload else []
         for note in _notes(document):
             if note not in said:
-                _log.info("%s", note)
+                notices.inform(note)
         self._drop_all_but_neighbours()
 
     def _neighbour(self, path: Path | None, direction: int) -> Path | None:
@@ -276,8 +273,8 @@ class Files(Part):
 def _notes(document: Document) -> list[str]:
     """What was guessed on opening it."""
     notes = list(document.opened.notes) if document.opened else []
-    if document.encoding.range != (0, 1):
-        low, high = (end * document.source.format.full_scale for end in document.encoding.range)
+    if document.value_range != (0, 1):
+        low, high = (end * document.source.format.full_scale for end in document.value_range)
         notes.append(
             f"{document.name}: showing {low:g} to {high:g} as black to white; saved values stay as they are"
         )

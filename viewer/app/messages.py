@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+
+from viewer.model.notices import Audience
 
 
 @dataclass(frozen=True)
@@ -26,26 +27,16 @@ class Offer:
     decline: Callable[[], None] = lambda: None
 
 
-class Messages(logging.Handler):
-    """Passing messages: whatever any part of clview logs, on any thread, while the window is open."""
+class Messages:
+    """Passing messages: the window's own, and the notices of work that is done for it, on any thread."""
 
     def __init__(self, on_new: Callable[[], None]) -> None:
-        super().__init__(logging.INFO)
         self.recent: deque[Message] = deque(maxlen=8)
+        self.audience = Audience(lambda notice: self.say(notice.text, is_error=notice.is_error))
         self._on_new = on_new
-        self._logger = logging.getLogger("viewer")
-        others = self._others()
-        self._level: int = others[0]._level if others else self._logger.level
-        """The logger's own, to be put back when the last window closes."""
-        self._logger.addHandler(self)
-        self._logger.setLevel(min(self._logger.getEffectiveLevel(), logging.INFO))
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not getattr(record, "is_routine", False):
-            self.say(record.getMessage(), is_error=record.levelno >= logging.ERROR)
 
     def say(self, text: str, *, is_error: bool = False) -> None:
-        """In the window alone. Log what the terminal should also have."""
+        """In the window alone. A notice reaches the terminal too."""
         self.recent.append(Message(text, is_error))
         self._on_new()
 
@@ -55,12 +46,3 @@ class Messages(logging.Handler):
             if message.is_error and message.text.startswith(f"{name}:"):
                 with contextlib.suppress(ValueError):  # Another thread's message has pushed it out.
                     self.recent.remove(message)
-
-    def close(self) -> None:
-        self._logger.removeHandler(self)
-        if not self._others():
-            self._logger.setLevel(self._level)
-        super().close()
-
-    def _others(self) -> list[Messages]:
-        return [each for each in self._logger.handlers if isinstance(each, Messages)]

@@ -16,7 +16,7 @@ from viewer.compute.preview import Preview, Shot
 from viewer.compute.source import Source
 from viewer.compute.turns import Busy
 from viewer.display.painter import Painter
-from viewer.model import moves
+from viewer.model import moves, notices
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, plain
 from viewer.model.geometry import Affine, Rect, Size
@@ -83,7 +83,7 @@ class Picture:
             self._settle_at_s = None
             self.preview.settle()
         changed, wait_s = False, None if self._settle_at_s is None else self._settle_at_s - now_s
-        key = workspace.look, workspace.document.encoding, self.preview.version
+        key = workspace.look, workspace.document.value_range, self.preview.version
         if self._builder and not self._builder.is_alive():
             error, self._builder, self._build_error = self._build_error, None, None
             if error:
@@ -197,8 +197,15 @@ class Picture:
         surface, *others = (each.surface for each in taken)
         reserve_pixels = self.shots[0].reserve_pixels
         other = convert(device, others[0], surface.format, reserve_pixels=reserve_pixels) if others else None
+        value_range = workspace.shown_range
         presentation = Presentation(
-            surface, other, self._placement, workspace.look, document.encoding, self._point_px
+            surface,
+            other,
+            self._placement,
+            workspace.look,
+            document.source.colour_space,
+            value_range,
+            self._point_px,
         )
         changed = presentation != self.presented
         if changed:
@@ -222,12 +229,11 @@ class Picture:
                 self._build_error = plain(error)
             self._workspace.redraw()
 
-        self._builder = threading.Thread(target=build, name="clview compiler", daemon=True)
-        self._builder.start()
+        self._builder = notices.start_thread("compiler", build)
 
 
 def _shot(chain: Chain, edit: Edit, layout: Layout, placement: Placement) -> Shot:
-    sampling = Sampling.for_export(edit, layout, chain.source.format)
+    sampling = Sampling.for_export(edit, layout, chain.source.format, chain.source.colour_space)
     if chain.size != layout.source:
         sampling = _stretched(sampling, layout, chain.size)
     if placement.grid != layout.output:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 from typing import TYPE_CHECKING
 
 from viewer.app.document import Document
 from viewer.app.picture import Picture
 from viewer.app.workspace import Part, Workspace
 from viewer.engine.frames import read_for
+from viewer.model import notices
 
 if TYPE_CHECKING:
     from viewer.engine.player import Player
-
-_log = logging.getLogger(__name__)
 
 
 class Playback(Part):
@@ -58,7 +56,7 @@ class Playback(Part):
         if self.player.stopped_because != self._stopped_because:
             self._stopped_because = self.player.stopped_because
             if self._stopped_because:
-                _log.error("%s", self._stopped_because)
+                notices.error(self._stopped_because)
         return self.player.wait_s()
 
     def close(self) -> None:

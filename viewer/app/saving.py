@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -17,16 +16,16 @@ from viewer.engine.frames import frame_source
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import free_name, takes_files
 from viewer.media.writing import copy_suffix, write_picture
-from viewer.model import moves, resources
+from viewer.model import moves, notices, resources
+from viewer.model.colour import SRGB
 from viewer.model.command import render_command
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, printable
+from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.pixels import PixelFormat
 from viewer.model.sampling import Sampling
-
-_log = logging.getLogger(__name__)
 
 
 class Saver(Part):
@@ -34,7 +33,7 @@ class Saver(Part):
         self.has_failed = False
         self._workspace = workspace
         # One at a time, so that two saves cannot choose the same name.
-        self._thread = ThreadPoolExecutor(1, "clview saver")
+        self._thread = ThreadPoolExecutor(1, **notices.pool_options("saver"))
         self._saves: list[Future[None]] = []
         self._is_abandoned = threading.Event()
         self._is_closed = False
@@ -59,7 +58,7 @@ class Saver(Part):
         """Stop at the next tile. A file that is being written is finished first."""
         self._is_abandoned.set()
         if any(not save.done() for save in self._saves):
-            _log.info("waiting for a save to end; press Ctrl+C to give it up")
+            notices.inform("waiting for a save to end; press Ctrl+C to give it up")
 
     def update(self, now_s: float) -> float | None:
         while self._saves and self._saves[0].done():
@@ -86,7 +85,7 @@ class Saver(Part):
 
     def _fail(self, error: Exception) -> None:
         self.has_failed = True
-        _log.error("not saved: %s", str(error) or "out of memory")
+        notices.error(f"not saved: {str(error) or 'out of memory'}")
 
     def _save_copy(self, document: Document) -> None:
         workspace, edit = self._workspace, self._workspace.edit
@@ -106,9 +105,9 @@ class Saver(Part):
             target = free_name(path)
             if isinstance(document.history, FileHistory):
                 document.history.copies |= {target.absolute()}
-            write_picture(target, pixels, metadata)
+            write_picture(target, Frame(pixels, colour_space=result.colour_space, metadata=metadata))
             document.history.saved = edit
-            _log.info("saved %s", printable(target))
+            notices.inform(f"saved {printable(target)}")
 
         self._saves.append(self._thread.submit(save))
         self._saves[-1].add_done_callback(lambda _: workspace.redraw())
@@ -116,7 +115,7 @@ class Saver(Part):
     def _save_recipe(self, document: Document) -> None:
         write_recipe(target := free_name(_beside(document.path, ".json")), self._workspace.edit, force=False)
         document.history.saved = self._workspace.edit
-        _log.info("saved %s", printable(target))
+        notices.inform(f"saved {printable(target)}")
 
 
 def unsaved_commands(document: Document | None, histories: Mapping[Path | None, FileHistory]) -> list[str]:
@@ -136,7 +135,7 @@ def unsaved_commands(document: Document | None, histories: Mapping[Path | None, 
 def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
     # The crop may have been made for a larger picture.
     edit = moves.made_valid(edit, size := filtered_size(edit, reading.size))
-    result = Sampling.for_export(edit, Layout.of(edit, size), reading.format)
+    result = Sampling.for_export(edit, Layout.of(edit, size), reading.format, SRGB)
     output = free_name(_copy_path(original, result.format, result.grid))
     return render_command(original, output, edit, reading.options.arguments())
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from viewer.engine.loading import Stamp, stamp_of
+from viewer.model import notices
 
 _RECHECK_MS = 1000
 
@@ -34,11 +35,7 @@ class Watcher:
             self._folders, self._stop = folders, threading.Event()
             self._threads = [thread for thread in self._threads if thread.is_alive()]
             if folders:
-                arguments = folders, self._stop
-                self._threads.append(
-                    threading.Thread(target=self._run, args=arguments, name="clview watcher", daemon=True)
-                )
-                self._threads[-1].start()
+                self._threads.append(notices.start_thread("watcher", self._run, folders, self._stop))
 
     def changed(self) -> list[Path]:
         """The files that have changed since this was last asked."""

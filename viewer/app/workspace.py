@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -15,14 +14,12 @@ from viewer.display.bridge import Bridge
 from viewer.display.events import Event
 from viewer.display.screen import Screen
 from viewer.engine.stages import StageLoader
-from viewer.model import moves
+from viewer.model import moves, notices
 from viewer.model.edit import Edit
 from viewer.model.errors import ViewerError, plain, printable_lines
 from viewer.model.geometry import Point, Size
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.view import Look, Placement, View
-
-_log = logging.getLogger(__name__)
 
 
 class Part:
@@ -119,7 +116,8 @@ class Workspace:
                 del self.errors[topic]
             else:
                 self.errors[topic] = plain(error)
-                _log.error("%s", printable_lines(error), extra={"is_routine": True})
+                with notices.log_only():
+                    notices.error(printable_lines(error))
             self.redraw()
 
     def show(self, document: Document, *, keep_view: bool = False) -> None:
@@ -159,7 +157,7 @@ class Workspace:
     @property
     def shown_range(self) -> tuple[float, float]:
         """The values shown as black and white, with full scale at 1."""
-        return self.look.range or (self.document.encoding.range if self.document else (0.0, 1.0))
+        return self.look.range or (self.document.value_range if self.document else (0.0, 1.0))
 
     @property
     def shown_edit(self) -> Edit:

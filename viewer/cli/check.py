@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,15 +11,13 @@ from viewer.cli.options import check_distinct
 from viewer.compute.device import shared_device
 from viewer.compute.export import to_array
 from viewer.engine.checking.verdict import Verdict, check_kernel
-from viewer.engine.frames import frame_source
-from viewer.engine.opening import open_input
+from viewer.engine.frames import open_source
 from viewer.media.writing import check_destination, write_picture
-from viewer.model import resources
+from viewer.model import notices, resources
 from viewer.model.errors import UsageError, printable
+from viewer.model.frame import Frame
 from viewer.model.limits import KERNEL_SECONDS
 from viewer.model.values import as_number
-
-_log = logging.getLogger(__name__)
 
 _LONGEST_TIMEOUT_S = 86400
 
@@ -37,8 +34,8 @@ def run(options: Namespace) -> int:
         check_destination(Path(name), force=options.force)
 
     device = shared_device(options.device)
-    with open_input(None if options.input == "-" else Path(options.input or resources.SAMPLE)) as opened:
-        pixels = to_array(frame_source(device, opened.frame))
+    path = None if options.input == "-" else Path(options.input or resources.SAMPLE)
+    pixels = to_array(open_source(device, path))
     verdict = check_kernel(
         device,
         options.kernel,
@@ -48,12 +45,12 @@ def run(options: Namespace) -> int:
         tolerance=tolerance,
     )
     if options.marks and verdict.outcome:
-        write_picture(Path(options.marks), verdict.outcome.marked, force=options.force)
+        write_picture(Path(options.marks), Frame(verdict.outcome.marked), force=options.force)
     if options.error_map and verdict.comparison:
-        write_picture(Path(options.error_map), verdict.comparison.error_map(), force=options.force)
+        write_picture(Path(options.error_map), Frame(verdict.comparison.error_map()), force=options.force)
     for fault in verdict.faults:
         if fault.kind in ("compile", "reference") and fault.first is None:
-            _log.error("%s", fault)
+            notices.error(fault)
     if options.json:
         print(json.dumps(verdict.as_json(), indent=2))
     else:

@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import json
-import logging
 import textwrap
 from argparse import Namespace
 
-from viewer.model import catalog
+from viewer.model import catalog, notices
 from viewer.model.declaration import Declaration
 from viewer.model.errors import ViewerError, printable
 from viewer.model.parameter import value_text
-
-_log = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
     for path in catalog.user_files():
         if catalog.is_reserved(path.stem):
-            _log.warning("%s: that name is clview's own; rename the file, or give its path", printable(path))
+            notices.warn(f"{printable(path)}: that name is clview's own; rename the file, or give its path")
     declarations = {}
     for name in catalog.filter_files():
         try:
             declarations[name] = catalog.find_filter(name)
         except ViewerError as error:
-            _log.warning("%s", error)
+            notices.warn(error)
     if options.json:
         print(json.dumps([_entry(*pair) for pair in declarations.items()], indent=2))
     else:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from viewer.cli import signals
 from viewer.cli.parsers import COMMANDS, parse
+from viewer.model import notices
 from viewer.model.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable_lines
 
 _log = logging.getLogger("viewer")
@@ -55,14 +56,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt as stop:
         signals.ignore()
-        _log.error("interrupted")
+        notices.error("interrupted")
         status = 128 + (stop.number if isinstance(stop, Terminated) else signal.SIGINT)
         signals.leave_threads_behind(status)
         return status
     except Exception as error:
         if "--debug" in words:
             raise
-        _log.error("%s", _explain(error))
+        notices.error(_explain(error))
         try:
             sys.stdout.flush()
         except OSError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import os
 import sys
 from argparse import Namespace
@@ -18,10 +17,9 @@ from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import check_writable, reason
 from viewer.media.writing import WRITABLE_SUFFIXES, check_quality
+from viewer.model import notices
 from viewer.model.errors import FileError, UsageError, printable, suggest
 from viewer.model.values import as_integer
-
-_log = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
@@ -80,7 +78,9 @@ def _render_batch(
     jobs = batch.plan(sources, folder, suffix)
     for source, output in jobs:
         if source and output.stem != source.stem:
-            _log.info("%s goes to %s, since its own name is taken", printable(source), printable(output.name))
+            notices.inform(
+                f"{printable(source)} goes to {printable(output.name)}, since its own name is taken"
+            )
     failures = []
     with (
         _progress_bar("file") as progress,
@@ -91,7 +91,7 @@ def _render_batch(
             failures += [failure] if failure else []
             progress(done, len(jobs))
     if failures:
-        _log.error("%d of %d files failed:\n  %s", len(failures), len(jobs), "\n  ".join(sorted(failures)))
+        notices.error("\n  ".join([f"{len(failures)} of {len(jobs)} files failed:", *sorted(failures)]))
     return len(failures)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,16 +15,15 @@ from viewer.engine.opening import ReadOptions
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.writing import check_destination, write_picture
-from viewer.model import resources
+from viewer.model import notices, resources
 from viewer.model.errors import FileError
+from viewer.model.frame import Frame
 from viewer.model.keys import parse_keys
 from viewer.model.layout import Layout, filtered_size
 from viewer.model.values import as_size
 
 if TYPE_CHECKING:
     from viewer.app.application import Application
-
-_log = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
@@ -97,17 +95,17 @@ def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOpt
             load.result()
             break
         except FileError as error:
-            _log.error("%s", error)
+            notices.error(error)
             load = Load(path, reading)
     return load
 
 
 def _print_unsaved(commands: list[str]) -> None:
-    _log.info("the edit was not saved; this command renders it:")
+    notices.inform("the edit was not saved; this command renders it:")
     try:
         print(*commands, sep="\n", flush=True)
     except OSError:
-        _log.info("%s", "\n".join(commands))
+        notices.inform("\n".join(commands))
         raise
 
 
@@ -117,7 +115,7 @@ def _write_results(app: Application, options: Namespace, is_scripted: bool) -> N
         workspace.is_closing = False
         app.settle()
     if options.screenshot:
-        write_picture(Path(options.screenshot), app.screenshot(), force=options.force)
+        write_picture(Path(options.screenshot), Frame(app.screenshot()), force=options.force)
     if options.report:
         with atomic_write(Path(options.report), force=options.force) as partial:
             partial.write_text(json.dumps(app.report(), indent=2) + "\n", "utf-8")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from viewer.compute import transfer
 from viewer.compute.device import Argument, Device
 from viewer.compute.driver import cl
 from viewer.compute.surface import Surface
-from viewer.model import signature
+from viewer.model import notices, signature
 from viewer.model.declaration import Declaration
 from viewer.model.errors import LimitError
 from viewer.model.geometry import Rect, Size
@@ -23,7 +22,6 @@ from viewer.model.parameter import Value
 Bind = Callable[[signature.Argument, Surface], Argument]
 """Puts a picture in the form that an argument expects."""
 
-_log = logging.getLogger(__name__)
 
 _STRUCT_CODES = dict(zip([*signature.INTEGER_RANGES, "float", "double"], "bBhHiIqQfd", strict=True))
 _ADDRESSING = {
@@ -32,7 +30,6 @@ _ADDRESSING = {
     "repeat": cl.addressing_mode.REPEAT,
     "mirror": cl.addressing_mode.MIRRORED_REPEAT,
 }
-_warned: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -80,9 +77,8 @@ class FilterCall:
 
     def warn(self, text: str) -> None:
         """Once, however many tiles and frames there are."""
-        if (message := f"{self.declaration.path.name} {text}") not in _warned:
-            _warned.add(message)
-            _log.warning("%s", message)
+        message = f"{self.declaration.path.name} {text}"
+        notices.warn(message, topic=message)
 
     def _length(self, name: str) -> int:
         return self.pictures[name].rect.area if name in self.pictures else np.size(self.values.get(name, ()))

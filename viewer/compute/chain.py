@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from viewer.compute import transfer
 from viewer.compute.device import Device, Stopwatch
 from viewer.compute.filtering import FilterCall, run_filter
-from viewer.compute.source import Converted, Source
+from viewer.compute.source import Converted, Derived, Source
 from viewer.compute.surface import Surface
 from viewer.compute.throttle import LONGEST_LAUNCH_S
 from viewer.model.declaration import Declaration
@@ -55,14 +55,13 @@ class Stage:
         return replace(self, step=step)
 
 
-class Filtered(Source):
+class Filtered(Derived):
     """Runs the filter on a region grown by its reach, and keeps the middle, where the edges had no say."""
 
     def __init__(
         self, upstream: Source, stage: Stage, pictures: Mapping[str, Source], watch: Stopwatch | None
     ) -> None:
-        super().__init__(upstream.device, stage.output or upstream.size, upstream.format)
-        self._upstream = upstream
+        super().__init__(upstream, stage.output)
         self._stage = stage
         self._pictures = pictures
         self._watch = watch
@@ -170,11 +169,10 @@ def _throttled(
 
 
 def in_linear_light(source: Source) -> Source:
-    return (
-        source
-        if source.format.is_float
-        else Converted(source, source.format.with_sample("float32"), "to_linear")
-    )
+    """`source` as `--linear` works on it. Floats count as linear already."""
+    if source.format.is_float:
+        return source
+    return Converted(source, source.format.with_sample("float32"), source.colour_space.linearised())
 
 
 def filtered(

@@ -6,9 +6,16 @@ from typing import Literal
 
 from viewer.compute.device import Device
 from viewer.compute.surface import Surface
+from viewer.model.colour import ColourSpace
 from viewer.model.pixels import PixelFormat
 
 Curve = Literal["keep", "to_linear", "to_srgb"]
+
+
+def curve_between(before: ColourSpace, after: ColourSpace) -> Curve:
+    if before.is_linear == after.is_linear:
+        return "keep"
+    return "to_linear" if after.is_linear else "to_srgb"
 
 
 def convert(

@@ -147,7 +147,7 @@ class Development:
         finer = self.level(level - 1)
         reduced = halved(finer)
         if self.is_complete and finer.is_resident:
-            return self._keep(level, reduced.read(reduced.size.rect))
+            return self._keep(level, reduced, reduced.read(reduced.size.rect))
         return reduced
 
     def kept_level(self, level: int) -> tuple[int, Source]:
@@ -167,15 +167,15 @@ class Development:
                 if self._levels:
                     own_pace.pixels *= 8
                 self._filling = self._filling or Filling(source, source.size.rect, own_pace)
-                self._keep(level, self._filling.run())
+                self._keep(level, source, self._filling.run())
                 self._filling = None
         if 0 in self._levels:
             self._top = None  # It holds on to the development that this one was built on.
         self.is_complete, self.glimpse = True, None
 
-    def _keep(self, level: int, surface: Surface) -> Resident:
-        device = self.chain.source.device
+    def _keep(self, level: int, source: Source, surface: Surface) -> Resident:
+        device = source.device
         if samples_images(device, surface):
             transfer.as_image(device, surface)
-        self._levels[level] = Resident(device, surface)
+        self._levels[level] = Resident.of(source, surface)
         return self._levels[level]

@@ -144,6 +144,8 @@ class Device:
         idle_limit_bytes = 96 * _MIB if self.on_host else min(info.global_mem_size // 8, 4096 * _MIB)
         self.pool = Pool(self.context, on_host=self.on_host, idle_limit_bytes=idle_limit_bytes)
         self._kernels: dict[Hashable, cl.Kernel] = {}
+        self.constants: dict[int, tuple[object, Block]] = {}
+        """Tables that `transfer.constant` has uploaded, by the identity of the array, which is held too."""
         self._programs: dict[str, cl.Program] = {}
         self._launch_lock = threading.Lock()
         self._build_lock = threading.Lock()
@@ -154,6 +156,7 @@ class Device:
     def close(self) -> None:
         """Finish, and let go of everything. Calling it twice is harmless."""
         if hasattr(self, "queue"):
+            self.constants.clear()
             with contextlib.suppress(cl.Error):
                 self.pool.finish(self.queue, drop_idle=True)
             self._kernels.clear()

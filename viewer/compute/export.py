@@ -10,7 +10,7 @@ from viewer.compute import transfer
 from viewer.compute.chain import Stage, filtered
 from viewer.compute.driver import OutOfMemoryError, driver_errors
 from viewer.compute.resample import from_level, halved
-from viewer.compute.source import Source
+from viewer.compute.source import Derived, Source
 from viewer.compute.surface import Surface
 from viewer.model import limits
 from viewer.model.edit import Edit
@@ -29,7 +29,7 @@ def edited(source: Source, stages: Sequence[Stage], edit: Edit) -> Source:
     limits.OUTPUT_PIXELS.check(picture.size.area, f"the filtered picture, {picture.size}")
     layout = Layout.of(edit, picture.size)
     limits.OUTPUT_PIXELS.check(layout.output.area, f"the result, {layout.output}")
-    return sampled(picture, Sampling.for_export(edit, layout, source.format))
+    return sampled(picture, Sampling.for_export(edit, layout, source.format, source.colour_space))
 
 
 def sampled(picture: Source, sampling: Sampling) -> Source:
@@ -65,15 +65,10 @@ def _download_tiles(source: Source) -> Pixels:
     return pixels
 
 
-class _Cropped(Source):
+class _Cropped(Derived):
     def __init__(self, upstream: Source, rect: Rect) -> None:
-        super().__init__(upstream.device, rect.size, upstream.format)
-        self._upstream = upstream
+        super().__init__(upstream, rect.size)
         self._rect = rect
 
     def read(self, rect: Rect) -> Surface:
         return self._upstream.read_exactly(rect.moved(self._rect.x, self._rect.y)).placed(rect.x, rect.y)
-
-    @property
-    def reach_px(self) -> int | None:
-        return self._upstream.reach_px

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from viewer.compute import transfer
 from viewer.compute.device import Device
 from viewer.compute.driver import cl
 from viewer.compute.memory import Block
 from viewer.compute.surface import Surface
+from viewer.model.colour import SRGB, ColourSpace
+from viewer.model.icc import Table, srgb_table
 from viewer.model.pixels import within_float32
 from viewer.model.view import Look, Placement
 
@@ -18,18 +20,6 @@ _JOB = struct.Struct("=8f15i4x")
 _GAMMA = 2.2
 _SQUARE_PT = 8
 _GRID_FROM_ZOOM = 12
-
-
-@dataclass(frozen=True)
-class Encoding:
-    """What a picture's values mean on screen."""
-
-    is_linear: bool = False
-    range: tuple[float, float] = (0.0, 1.0)
-    """Black and white, unless the look says otherwise."""
-    table: Block | None = None
-    """`table_side`³ float4 entries, red varying fastest, that take stored values to sRGB."""
-    table_side: int = 0
 
 
 class Presentation(NamedTuple):
@@ -41,7 +31,9 @@ class Presentation(NamedTuple):
     """What it is compared with, of the same rectangle and format."""
     placement: Placement
     look: Look
-    encoding: Encoding
+    colour_space: ColourSpace = SRGB
+    value_range: tuple[float, float] = (0.0, 1.0)
+    """The values shown as black and white, with full scale at 1."""
     point_px: float = 0.0
     """Real pixels to a point, which sizes the checkerboard and the grid. At 0 there is neither."""
 
@@ -52,19 +44,21 @@ class Presentation(NamedTuple):
             SRC_CHANNELS=self.surface.format.channels,
             SRC_BITS=8 * self.surface.format.sample_bytes,
             IMAGE=to_image,
-            TO_SRGB=self.encoding.is_linear,
-            PROFILE=self.encoding.table is not None,
+            TO_SRGB=self.colour_space.is_linear,
+            PROFILE=self._profile_table is not None,
         )
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
         """Write the visible pixels as RGBA8, bottom row first: in an image's corner, or packed."""
-        look, encoding, surface, visible = self.look, self.encoding, self.surface, self.placement.visible
+        look, table, surface, visible = self.look, self._profile_table, self.surface, self.placement.visible
         grid = self.placement.grid_from_viewport
         first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))
-        black, white = look.range or encoding.range
+        black, white = self.value_range
         # A stop doubles the light, which is less than doubling a value that is on a curve.
-        gain = 2 ** (look.exposure_stops / (1 if encoding.is_linear else _GAMMA)) / ((white - black) or 1e-30)
-        size, side = visible.size, encoding.table_side
+        gain = 2 ** (look.exposure_stops / (1 if self.colour_space.is_linear else _GAMMA)) / (
+            (white - black) or 1e-30
+        )
+        size, side = visible.size, 0 if table is None else len(table)
         job = _JOB.pack(
             *(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
             *(within_float32(gain), within_float32(-black * gain), look.difference_gain, 0),
@@ -76,10 +70,15 @@ class Presentation(NamedTuple):
             round(look.split * self.placement.viewport.width) - visible.x,
             "RGBA".index(look.channel) if look.channel else -1,
         )
+        profile = surface if table is None else transfer.constant(device, table)
         kernel = self.kernel(device, to_image=isinstance(destination, cl.Image))
-        device.launch_runs(
-            kernel, size, surface, self.other or surface, encoding.table or surface, destination, job
-        )
+        device.launch_runs(kernel, size, surface, self.other or surface, profile, destination, job)
+
+    @property
+    def _profile_table(self) -> Table | None:
+        """The table that takes stored values to sRGB, if they need one."""
+        space = self.colour_space
+        return srgb_table(space.icc) if space.icc and not space.is_linear else None
 
     def _marks(self) -> tuple[int, int, int, int]:
         visible, picture = self.placement.visible, self.placement.picture

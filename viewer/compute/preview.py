@@ -22,6 +22,7 @@ from viewer.compute.resample import Resampled, Taps, from_level
 from viewer.compute.source import Resident
 from viewer.compute.surface import Surface
 from viewer.compute.turns import Busy, Cancelled
+from viewer.model import notices
 from viewer.model.errors import DeviceError, ViewerError, plain
 from viewer.model.geometry import Rect
 from viewer.model.sampling import Sampling
@@ -68,8 +69,7 @@ class Preview:
         self._exact: dict[Shot, Surface] = {}
         self._paces: dict[object, Pace] = {}
         self._is_closed = False
-        self._worker = threading.Thread(target=self._work, name="clview preview", daemon=True)
-        self._worker.start()
+        self._worker = notices.start_thread("preview", self._work)
 
     def close(self) -> None:
         with self._changed:
@@ -302,7 +302,7 @@ class Preview:
             rect = source.size.rect
         # Shrunk filters are quicker, so what they teach would make the full size's tiles too large.
         pace = self._pace(chain._replace(stages=tuple(stages)))
-        return Glimpse(level, Resident(self.device, Filling(source, rect, pace).run(), source.size), rect)
+        return Glimpse(level, Resident.of(source, Filling(source, rect, pace).run()), rect)
 
     def _make_exact(self, development: Development, shot: Shot) -> None:
         sampling = shot.sampling

@@ -7,9 +7,10 @@ import math
 import struct
 
 from viewer.compute import transfer
+from viewer.compute.convert import curve_between
 from viewer.compute.device import Device
 from viewer.compute.driver import cl
-from viewer.compute.source import Resident, Source
+from viewer.compute.source import Derived, Resident, Source
 from viewer.compute.surface import Surface
 from viewer.model.edit import EDGES, Edge
 from viewer.model.geometry import Affine, Rect, Size
@@ -60,9 +61,9 @@ class Taps:
         return Rect.between(left, top, right, bottom)
 
 
-class Resampled(Source):
+class Resampled(Derived):
     def __init__(self, upstream: Source, sampling: Sampling, *, is_draft: bool = False) -> None:
-        super().__init__(upstream.device, sampling.grid, sampling.format)
+        super().__init__(upstream, sampling.grid, sampling.format, sampling.colour_space)
         is_past_images = self.device.like_gpu and max(upstream.size) > self.device.capacity.image_side
         self.is_exact = not (is_past_images and is_draft)
         """Read as a buffer, such a picture needs no copies, but rounds otherwise than its tiles do."""
@@ -135,27 +136,19 @@ class Resampled(Source):
             TAPS=self._taps.width,
             WIDENED=self._taps.is_widened,
             IMAGE=as_image,
-            TO_SRGB=self._sampling.to_srgb,
+            TO_SRGB=curve_between(self._upstream.colour_space, self.colour_space) == "to_srgb",
         )
         return self._kernels[as_image]
 
 
-class _InTiles(Source):
+class _InTiles(Derived):
     """Gives no more than an image can hold, even of a picture that is kept whole."""
-
-    def __init__(self, upstream: Source) -> None:
-        super().__init__(upstream.device, upstream.size, upstream.format)
-        self._upstream = upstream
 
     def read(self, rect: Rect) -> Surface:
         return self._upstream.read_exactly(rect)
 
     def can_give(self, rect: Rect) -> bool:
         return super().can_give(rect) and self._upstream.can_give(rect)
-
-    @property
-    def reach_px(self) -> int | None:
-        return self._upstream.reach_px
 
 
 def samples_images(device: Device, surface: Surface) -> bool:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import os
 
 from viewer.compute import self_test
 from viewer.compute.driver import all_devices, cl, describe, is_embedded, is_gpu, is_integrated
-from viewer.model import remedies
+from viewer.model import notices, remedies
 from viewer.model.errors import DeviceError, UsageError
-
-_log = logging.getLogger(__name__)
-_passed_over: set[str] = set()
 
 
 def wanted_device(option: int | str | None) -> int | str | None:
@@ -29,9 +25,8 @@ def choose_device(wanted: int | str | None = None) -> cl.Device:
         except DeviceError as error:
             refusals.append(str(error))
             continue
-        for refusal in set(refusals) - _passed_over:
-            _passed_over.add(refusal)
-            _log.warning("%s, so %s is used", refusal.partition(";")[0], describe(device))
+        for refusal in refusals:
+            notices.warn(f"{refusal.partition(';')[0]}, so {describe(device)} is used", topic=refusal)
         return device
     raise DeviceError(refusals[0])
 

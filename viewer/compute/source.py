@@ -9,23 +9,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from viewer.compute import transfer
-from viewer.compute.convert import Curve, convert
+from viewer.compute.convert import convert, curve_between
 from viewer.compute.device import Device
 from viewer.compute.surface import Surface
+from viewer.model.colour import SRGB, ColourSpace
 from viewer.model.geometry import Rect, Size
 from viewer.model.pixels import PixelFormat, Pixels
 
 
 class Source(ABC):
-    """Its pixels never change."""
+    """A picture whose pixels never change."""
 
     is_resident = False
     """All of it is on the device, so any region costs nothing."""
 
-    def __init__(self, device: Device, size: Size, pixel: PixelFormat) -> None:
+    def __init__(self, device: Device, size: Size, pixel: PixelFormat, colour_space: ColourSpace) -> None:
         self.device = device
         self.size = size
         self.format = pixel
+        self.colour_space = colour_space
 
     @abstractmethod
     def read(self, rect: Rect) -> Surface:
@@ -48,11 +50,34 @@ class Source(ABC):
         return 0
 
 
+class Derived(Source):
+    """A stage that reads one other source, and is like it in every way that it does not name."""
+
+    def __init__(
+        self,
+        upstream: Source,
+        size: Size | None = None,
+        pixel: PixelFormat | None = None,
+        colour_space: ColourSpace | None = None,
+    ) -> None:
+        super().__init__(
+            upstream.device,
+            size or upstream.size,
+            pixel or upstream.format,
+            colour_space or upstream.colour_space,
+        )
+        self._upstream = upstream
+
+    @property
+    def reach_px(self) -> int | None:
+        return self._upstream.reach_px
+
+
 class HostSource(Source):
     """An array on the host, which must not change while this is in use."""
 
-    def __init__(self, device: Device, pixels: Pixels) -> None:
-        super().__init__(device, Size(pixels.shape[1], pixels.shape[0]), PixelFormat.of(pixels))
+    def __init__(self, device: Device, pixels: Pixels, colour_space: ColourSpace = SRGB) -> None:
+        super().__init__(device, Size(pixels.shape[1], pixels.shape[0]), PixelFormat.of(pixels), colour_space)
         self.pixels = pixels
 
     def read(self, rect: Rect) -> Surface:
@@ -60,28 +85,32 @@ class HostSource(Source):
 
 
 class Resident(Source):
-    """A picture that is on the device already. Given a `size`, only the surface's part of it may be read."""
+    """A picture that is on the device already."""
 
     is_resident = True
 
-    def __init__(self, device: Device, surface: Surface, size: Size | None = None) -> None:
-        super().__init__(device, size or surface.size, surface.format)
+    def __init__(self, device: Device, surface: Surface, colour_space: ColourSpace = SRGB) -> None:
+        super().__init__(device, surface.size, surface.format, colour_space)
         self.surface = surface
         surface.block.is_kept = True
+
+    @classmethod
+    def of(cls, source: Source, surface: Surface) -> Resident:
+        """Stands in for `source`. Only the region that `surface` holds may be read."""
+        resident = cls(source.device, surface, source.colour_space)
+        resident.size = source.size
+        return resident
 
     def read(self, rect: Rect) -> Surface:
         return self.surface
 
 
-class Converted(Source):
-    def __init__(self, upstream: Source, pixel: PixelFormat, curve: Curve = "keep") -> None:
-        super().__init__(upstream.device, upstream.size, pixel)
-        self._upstream = upstream
-        self._curve = curve
+class Converted(Derived):
+    """A picture in another format, and on or off the sRGB curve as its new colour space asks."""
+
+    def __init__(self, upstream: Source, pixel: PixelFormat, colour_space: ColourSpace | None = None) -> None:
+        super().__init__(upstream, None, pixel, colour_space)
 
     def read(self, rect: Rect) -> Surface:
-        return convert(self.device, self._upstream.read_exactly(rect), self.format, self._curve)
-
-    @property
-    def reach_px(self) -> int | None:
-        return self._upstream.reach_px
+        curve = curve_between(self._upstream.colour_space, self.colour_space)
+        return convert(self.device, self._upstream.read_exactly(rect), self.format, curve)

@@ -21,6 +21,7 @@ _TYPES = {
     "float32": cl.channel_type.FLOAT,
 }
 _PIXELS_TO_REPACK = 256
+_CONSTANTS_KEPT = 16
 
 
 def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = False) -> Block:
@@ -33,6 +34,15 @@ def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = Fals
     arrival = device.submit(lambda: enqueue_copy(device.queue, block.memory, array, is_blocking=not borrow))
     block.arrival = arrival if borrow else None
     return block
+
+
+def constant(device: Device, table: npt.NDArray[Any]) -> Block:
+    """A read-only `table` in a buffer, uploaded only the first time that this same array is given."""
+    if id(table) not in device.constants:
+        if len(device.constants) >= _CONSTANTS_KEPT:
+            device.constants.clear()
+        device.constants[id(table)] = table, upload_bytes(device, table)
+    return device.constants[id(table)][1]
 
 
 def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bool = False) -> Surface:

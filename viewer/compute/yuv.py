@@ -15,6 +15,7 @@ from viewer.compute.memory import Block, Bytes
 from viewer.compute.resample import Resampled
 from viewer.compute.source import Source
 from viewer.compute.surface import Surface
+from viewer.model.colour import SRGB, ColourSpace
 from viewer.model.edit import Interp
 from viewer.model.geometry import Affine, Rect, Size
 from viewer.model.pixels import PixelFormat
@@ -22,10 +23,14 @@ from viewer.model.sampling import Sampling
 from viewer.model.yuv import PLANES, Plane, YuvColour, YuvFrame
 
 
-def yuv_source(device: Device, frame: YuvFrame, plane: Plane | None = None) -> Source:
+def yuv_source(
+    device: Device, frame: YuvFrame, plane: Plane | None = None, colour_space: ColourSpace = SRGB
+) -> Source:
     """Upright, with square pixels. A `plane` is shown as stored, with no change of range."""
     planes = DevicePlanes(device, frame)
-    stored = _Grey(planes, plane) if plane or frame.layout.is_grey else _Rgb(planes)
+    stored = (
+        _Grey(planes, plane, colour_space) if plane or frame.layout.is_grey else _Rgb(planes, colour_space)
+    )
     if frame.pixel_aspect == 1 and frame.orientation == Affine():
         return stored
     interp: Interp = "nearest" if plane else "cubic"
@@ -87,8 +92,8 @@ class DevicePlanes:
 
 
 class _Rgb(Source):
-    def __init__(self, planes: DevicePlanes) -> None:
-        super().__init__(planes.device, planes.frame.stored_size, planes.frame.format)
+    def __init__(self, planes: DevicePlanes, colour_space: ColourSpace) -> None:
+        super().__init__(planes.device, planes.frame.stored_size, planes.frame.format, colour_space)
         self._planes = planes
 
     def read(self, rect: Rect) -> Surface:
@@ -122,9 +127,9 @@ class _Rgb(Source):
 
 
 class _Grey(Source):
-    def __init__(self, planes: DevicePlanes, plane: Plane | None) -> None:
+    def __init__(self, planes: DevicePlanes, plane: Plane | None, colour_space: ColourSpace) -> None:
         frame, bits = planes.frame, planes.frame.layout.bits
-        super().__init__(planes.device, frame.stored_size, PixelFormat(1, frame.format.sample))
+        super().__init__(planes.device, frame.stored_size, PixelFormat(1, frame.format.sample), colour_space)
         self._planes = planes
         self._component = PLANES.index(plane or "Y")
         black, span = 0.0, (1 << bits) - 1.0

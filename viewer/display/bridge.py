@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 from typing import Literal
 
 from viewer.compute.device import Device
@@ -15,11 +14,10 @@ from viewer.display.interop import SharingError
 from viewer.display.sharing import create_shared_queue
 from viewer.display.targets import CopyTarget, SharedTarget, Target
 from viewer.display.texture import Texture
+from viewer.model import notices
 from viewer.model.geometry import Size
 
 Backend = Literal["auto", "shared", "copy"]
-
-_log = logging.getLogger(__name__)
 
 
 class Bridge:
@@ -68,9 +66,9 @@ class Bridge:
         if self._insists:
             raise SharingError(f"cannot share: {error}; use --backend auto or copy") from error
         self.backend, self.reason = "copy", str(error)
-        _log.warning(
-            "frames are copied, not shared: %s", self.reason, extra={"is_routine": self.texture is None}
-        )
+        # A window that copies from the start says so in its status bar.
+        with contextlib.nullcontext() if self.texture else notices.log_only():
+            notices.warn(f"frames are copied, not shared: {self.reason}")
 
     def _target_for(self, size: Size) -> Target:
         if self.texture is None or self._target is None or self.texture.size != size:

@@ -13,6 +13,7 @@ from pathlib import Path
 from viewer.engine.conversion import Converter
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import WRITABLE_SUFFIXES
+from viewer.model import notices
 from viewer.model.errors import ViewerError, printable
 
 Job = tuple[Path | None, Path]
@@ -66,7 +67,7 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
 
     waiting = iter(jobs)
     running: set[Future[str | None]] = set()
-    with ThreadPoolExecutor(workers, "clview batch") as pool:
+    with ThreadPoolExecutor(workers, **notices.pool_options("batch")) as pool:
         try:
             while running := running | {
                 pool.submit(convert, *job) for job in itertools.islice(waiting, workers - len(running))

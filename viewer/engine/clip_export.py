@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import logging
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.compute import yuv_export
@@ -28,14 +28,14 @@ from viewer.media.writing import (
     check_quality,
     write_picture,
 )
+from viewer.model import notices
+from viewer.model.colour import SRGB
 from viewer.model.edit import Edit
 from viewer.model.errors import FileError, printable
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.yuv import I420, YuvColour, YuvFrame, planar_layout
 from viewer.model.yuv_move import PlaneMove
-
-_log = logging.getLogger(__name__)
 
 _MOST_PICTURE_WRITERS = 8
 
@@ -95,27 +95,29 @@ class _Export:
         self._edit = edit
         self._progress = progress
         self._stages = stages
-        self._clip = opened.clip if opened.options.frame is None else None
 
     def to_pictures(self, numbering: Numbering, force: bool, quality: int | None) -> None:
-        first, total = self._opened.frame.index, self._total
+        first, total = self._opened.frame.index, self._opened.frame_count
         check_destination(numbering.path(first), force=force)
         check_fits(numbering.path(first), self._edited(self._opened.frame).size)
         for index in numbering.taken():
             if first <= index and (total is None or index < first + total):
                 check_writable(numbering.path(index), force=force)
-        write = functools.partial(write_picture, metadata=self._opened.metadata, quality=quality, force=force)
+        write = functools.partial(write_picture, quality=quality, force=force, topic="frames")
         threads = min(os.cpu_count() or 1, _MOST_PICTURE_WRITERS)
         with (
-            _each_warning_once(write_picture.__module__),
+            notices.anew(),
             self._frames() as frames,
             write_behind(threads) as submit,
         ):
             for frame in frames:
-                submit(functools.partial(write, numbering.path(frame.index), to_array(self._edited(frame))))
+                picture = self._edited(frame)
+                result = replace(frame, content=to_array(picture), colour_space=picture.colour_space)
+                submit(functools.partial(write, numbering.path(frame.index), result))
 
     def to_yuv(self, output: Path, force: bool, quality: int | None) -> None:
-        opened, has_sound = self._opened, bool(self._clip and self._clip.sound)
+        opened = self._opened
+        has_sound = bool(opened.clip and opened.is_whole_clip and opened.clip.sound)
         check_writable(output, force=force)
         first = self._edited(opened.frame)
         destination = Destination(output, opened.clip, has_sound, quality)
@@ -133,28 +135,23 @@ class _Export:
             if opened.path and os.path.realpath(opened.path) == os.path.realpath(output):
                 opened.close()  # Windows replaces no file that is open.
         if first.format.has_alpha:
-            _log.warning("%s: YUV has no alpha, so anything transparent became black", destination.name)
-
-    @property
-    def _total(self) -> int | None:
-        return self._clip.frame_count if self._clip else 1
+            notices.warn(f"{destination.name}: YUV has no alpha, so anything transparent became black")
 
     @contextlib.contextmanager
     def _frames(self) -> Iterator[Iterator[Frame]]:
         def counted(frames: Iterator[Frame]) -> Iterator[Frame]:
-            self._progress(0, self._total)
+            self._progress(0, self._opened.frame_count)
             for frame in frames:
                 yield frame
                 self.done += 1
-                self._progress(self.done, self._total)
+                self._progress(self.done, self._opened.frame_count)
 
         with read_ahead(self._decoded()) as frames:
             yield counted(frames)
 
     def _decoded(self) -> Iterator[Frame]:
-        yield self._opened.frame
         try:
-            yield from self._clip.frames(1) if self._clip else ()
+            yield from self._opened.frames()
         except FileError as error:
             self.fault = error
 
@@ -162,31 +159,31 @@ class _Export:
         return edited(frame_source(self._device, frame), self._stages, self._edit)
 
     def _move(self, frame: Frame) -> PlaneMove | None:
-        return PlaneMove.of(self._edit, frame.content) if isinstance(frame.content, YuvFrame) else None
+        return PlaneMove.of(self._edit, frame.yuv) if frame.yuv else None
 
     def _moved_blank(self) -> YuvFrame | None:
-        content, move = self._opened.frame.content, self._move(self._opened.frame)
-        return move.blank_after(content) if move and isinstance(content, YuvFrame) else None
+        content, move = self._opened.frame.yuv, self._move(self._opened.frame)
+        return move.blank_after(content) if move and content else None
 
     def _converted_blank(self, first: Source) -> YuvFrame:
         """YUV keeps its layout and colour; other pictures become 4:2:0, as any player expects."""
-        if isinstance(content := self._opened.frame.content, YuvFrame):
+        if content := self._opened.frame.yuv:
             return YuvFrame((), content.layout, first.size, content.colour)
         layout = planar_layout(I420.block, 8 if first.format.sample == "uint8" else 10)
         return YuvFrame((), layout, first.size, YuvColour.usual(layout, first.size))
 
     @staticmethod
     def _fits(move: PlaneMove, frame: Frame, blank: YuvFrame) -> bool:
-        content = frame.content
-        if not isinstance(content, YuvFrame) or not move.fits(content.layout, blank.layout):
+        content = frame.yuv
+        if not content or not move.fits(content.layout, blank.layout):
             return False
         after = move.blank_after(content)
         return (after.colour, after.pixel_aspect) == (blank.colour, blank.pixel_aspect)
 
     def _as_yuv(self, frame: Frame, size: Size, blank: YuvFrame) -> YuvFrame:
         """`size` is the first frame's, which `blank` may pad."""
-        content, move = frame.content, self._move(frame)
-        if isinstance(content, YuvFrame) and move and move.size == size and self._fits(move, frame, blank):
+        content, move = frame.yuv, self._move(frame)
+        if content and move and move.size == size and self._fits(move, frame, blank):
             return yuv_export.moved(self._device, content, move, blank)
         source = self._edited(frame)
         if source.size != size:
@@ -194,21 +191,6 @@ class _Export:
                 f"{self._opened.name}: frame {frame.index} comes out {source.size}, "
                 f"unlike the first, {size}; use --resize {size}, or export numbered pictures"
             )
-        if self._opened.metadata.is_linear and source.format.is_float:
-            source = Converted(source, source.format, "to_srgb")
+        if source.colour_space.is_linear:
+            source = Converted(source, source.format.with_sample("float32"), SRGB)
         return yuv_export.from_picture(source, blank)
-
-
-@contextlib.contextmanager
-def _each_warning_once(logger_name: str) -> Iterator[None]:
-    """What is lost from one frame is lost from them all."""
-    seen: dict[object, logging.LogRecord] = {}
-
-    def is_new(record: logging.LogRecord) -> bool:
-        return seen.setdefault(record.msg, record) is record
-
-    logging.getLogger(logger_name).addFilter(is_new)
-    try:
-        yield
-    finally:
-        logging.getLogger(logger_name).removeFilter(is_new)

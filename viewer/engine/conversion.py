@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.compute.chain import Stage
@@ -18,13 +17,12 @@ from viewer.engine.opening import ReadOptions, open_input
 from viewer.engine.stages import StageLoader
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import check_destination, check_fits, write_picture
+from viewer.model import notices
 from viewer.model.edit import Edit
 from viewer.model.errors import KernelError
 
 Progress = Callable[[int, int | None], None]
 """Given the frames done, and how many there are if that is known."""
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -57,7 +55,7 @@ class Converter:
             check_destination(output, force=self.force)
         with open_input(source, self.reading) as opened:
             for note in opened.notes:
-                _log.info("%s", note)
+                notices.inform(note)
             with self._device_turn:
                 self.device.turns.stop_if_asked()
                 picture = frame_source(self.device, opened.frame)
@@ -76,10 +74,9 @@ class Converter:
                     return
                 picture = edited(picture, stages, self.edit)
                 check_fits(output, picture.size)
-                pixels = to_array(picture)
-            metadata = opened.metadata
+                result = replace(opened.frame, content=to_array(picture), colour_space=picture.colour_space)
         del opened, picture  # The encoder may need the room.
-        write_picture(output, pixels, metadata, quality=self.quality, force=self.force)
+        write_picture(output, result, quality=self.quality, force=self.force)
 
     def _stages(self, picture: Source) -> tuple[Stage, ...]:
         if self.refusal is None:

@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import math
+from pathlib import Path
 
 from viewer.compute.device import Device
 from viewer.compute.source import HostSource, Source
 from viewer.compute.yuv import pinned_allocator, yuv_source
+from viewer.engine.opening import ReadOptions, open_input
 from viewer.media.video.clip import Clip
 from viewer.model.frame import Frame
-from viewer.model.yuv import Plane, YuvFrame
+from viewer.model.pixels import Pixels
+from viewer.model.yuv import Plane
 
 
 def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> Source:
     """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes."""
-    if not isinstance(frame.content, YuvFrame):
-        return HostSource(device, frame.content)
-    return yuv_source(device, frame.content, plane)
+    if frame.yuv:
+        return yuv_source(device, frame.yuv, plane, frame.colour_space)
+    return HostSource(device, frame.pixels, frame.colour_space)
+
+
+def open_source(device: Device, given: Path | Pixels | None, options: ReadOptions | None = None) -> Source:
+    """One frame of any input, as a source. The file is closed again."""
+    with open_input(given, options or ReadOptions()) as opened:
+        return frame_source(device, opened.frame)
 
 
 def read_for(device: Device, clip: Clip) -> None:
@@ -27,8 +36,8 @@ def read_for(device: Device, clip: Clip) -> None:
 
 def yuv_at(frame: Frame, x: int, y: int) -> tuple[int, int, int] | None:
     """The stored Y, U and V under a pixel of the upright picture. Grey's U and V are neutral."""
-    content = frame.content
-    if not isinstance(content, YuvFrame) or not (0 <= x < frame.size.width and 0 <= y < frame.size.height):
+    content = frame.yuv
+    if not content or not (0 <= x < frame.size.width and 0 <= y < frame.size.height):
         return None
     neutral = 1 << (content.layout.bits - 1)
     codes = (

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from viewer.engine.opening import Opened, ReadOptions, open_input
+from viewer.model import notices
 from viewer.model.errors import FileError, ViewerError, printable
 
 Stamp = tuple[int, int, int] | None
@@ -33,9 +34,7 @@ class Load:
         self._done = threading.Event()
         self._outcome: Opened | Exception | None = None
         self._is_discarded = False
-        threading.Thread(
-            target=self._run, args=(options, on_done), name="clview decoder", daemon=True
-        ).start()
+        notices.start_thread("decoder", self._run, options, on_done)
 
     @property
     def is_done(self) -> bool:

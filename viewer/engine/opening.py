@@ -1,15 +1,15 @@
-"""Opens any input: a still, an animation, a video, Y4M or raw YUV. Only a video loads PyAV."""
+"""Opens any input: a still, an animation, a video, Y4M, raw YUV or an array. Only a video loads PyAV."""
 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from viewer.media.folders import HEAD_BYTES
-from viewer.media.picture import Metadata
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.reading import STILL_SUFFIXES, identify
 from viewer.media.video import boxes, y4m
@@ -20,6 +20,7 @@ from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, format_in_nam
 from viewer.media.video.stream import ByteStream
 from viewer.model.errors import FileError, UsageError
 from viewer.model.frame import Frame
+from viewer.model.pixels import Pixels
 from viewer.model.values import as_choice, shown
 from viewer.model.yuv import MATRICES, RANGES
 
@@ -57,20 +58,37 @@ class ReadOptions:
 
 @dataclass(frozen=True, eq=False)
 class Opened:
+    """An open input of any kind: a still, a clip or an array."""
+
     name: str
     """Printable, for titles and messages."""
     path: Path | None
     frame: Frame
-    """The one asked for."""
-    metadata: Metadata = dataclasses.field(default_factory=Metadata)
+    """The frame that was asked for, else the first."""
     clip: Clip | None = None
-    """None for a single still."""
+    """For seeking and timing, where there is more than a single still."""
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What the user should be told, such as what was guessed."""
         return self.clip.notes if self.clip else ()
+
+    @property
+    def is_whole_clip(self) -> bool:
+        """Whether `frames` gives a clip from its start to its end, rather than one picture."""
+        return self.clip is not None and self.options.frame is None
+
+    @property
+    def frame_count(self) -> int | None:
+        """How many `frames` gives. None until a pipe ends."""
+        return self.clip.frame_count if self.clip and self.is_whole_clip else 1
+
+    def frames(self) -> Iterator[Frame]:
+        """Every frame that was asked for. A FileError comes where a clip is cut off or damaged."""
+        yield self.frame
+        if self.clip and self.is_whole_clip:
+            yield from self.clip.frames(1)
 
     def close(self) -> None:
         if self.clip:
@@ -83,8 +101,10 @@ class Opened:
         self.close()
 
 
-def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opened:
-    """Open a local file, or standard input for None, and decode the frame asked for and no more."""
+def open_input(path: Path | Pixels | None, options: ReadOptions = ReadOptions()) -> Opened:
+    """Open a local file, an array, or standard input for None, and decode only the frame asked for."""
+    if not isinstance(path, Path | None):
+        return Opened("array", None, Frame(path))
     with ExitStack() as unless_kept:
         stream = ByteStream(path)
         unless_kept.callback(stream.close)
@@ -96,7 +116,7 @@ def open_input(path: Path | None, options: ReadOptions = ReadOptions()) -> Opene
         if not (frame := clip.read(options.frame or 0)):
             raise no_such_frame(clip.name, options.frame or 0, clip.frame_count or 0)
         unless_kept.pop_all()
-        return Opened(clip.name, path, frame, clip=clip, options=options)
+        return Opened(clip.name, path, frame, clip, options)
 
 
 def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> Clip | None:
@@ -149,13 +169,9 @@ def _open_picture(stream: ByteStream, path: Path | None, options: ReadOptions) -
         source = unless_animated.enter_context(
             PictureFile(path if path and stream.can_seek else stream.read_all(), name)
         )
-        picture, duration_s = source.read(options.frame)
-        index = options.frame or 0
+        frame = source.read(options.frame)
         if not source.is_animation:
-            frame = Frame(picture.pixels, index)
-            return Opened(name, path, frame, picture.metadata, None, options)
-        clip = AnimatedClip(name, source, duration_s)
+            return Opened(name, path, frame, None, options)
+        clip = AnimatedClip(name, source, frame.duration_s)
         unless_animated.pop_all()
-        return Opened(
-            name, path, clip.timed(index, picture.pixels, duration_s), picture.metadata, clip, options
-        )
+        return Opened(name, path, clip.timed(frame), clip, options)

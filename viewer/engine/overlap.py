@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from viewer.model import notices
+
 _Item = TypeVar("_Item")
 
 _DEPTH = 2
@@ -40,7 +42,7 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
             yield got[0]
 
     # A daemon, since it may be blocked on a pipe when the program ends.
-    threading.Thread(target=make, name="clview-reader", daemon=True).start()
+    notices.start_thread("reader", make)
     try:
         yield take()
     finally:
@@ -52,7 +54,7 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
 def write_behind(threads: int = 1) -> Iterator[Callable[[Callable[[], None]], None]]:
     """Yields a function that queues a job, or raises an earlier one's error. One thread keeps their order."""
     pending: deque[Future[None]] = deque()
-    pool = ThreadPoolExecutor(threads, "clview-writer")
+    pool = ThreadPoolExecutor(threads, **notices.pool_options("writer"))
 
     def submit(job: Callable[[], None]) -> None:
         while len(pending) >= _DEPTH + threads:

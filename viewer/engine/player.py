@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from viewer.media.files import reason
 from viewer.media.video.clip import Clip
+from viewer.model import notices
 from viewer.model.errors import ViewerError
 from viewer.model.frame import Frame
 
@@ -66,8 +67,7 @@ class Player:
         """The clock's reading at the clip's time 0. None until the first poll of a spell of playing."""
         self._is_playing = clip.frame_count != 1
         self._is_closed = False
-        self._thread = threading.Thread(target=self._decode, name="clview-decoder", daemon=True)
-        self._thread.start()
+        self._thread = notices.start_thread("player", self._decode)
 
     @property
     def is_playing(self) -> bool:

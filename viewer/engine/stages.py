@@ -7,7 +7,8 @@ from pathlib import Path
 
 from viewer.compute.chain import Stage
 from viewer.compute.device import Device
-from viewer.compute.source import HostSource, Source
+from viewer.compute.source import Source
+from viewer.engine.frames import open_source
 from viewer.model.declaration import Declaration
 from viewer.model.edit import Edit
 from viewer.model.step import FilterStep
@@ -44,7 +45,9 @@ class StageLoader:
                 self._vet(step, declaration, edit, source, len(stages))
             paths = {p.name: str(step.params[p.name]) for p in declaration.parameters if p.kind == "picture"}
             for path in paths.values():
-                pictures[path] = pictures.get(path) or self._pictures.get(path) or self._open(Path(path))
+                pictures[path] = (
+                    pictures.get(path) or self._pictures.get(path) or open_source(self._device, Path(path))
+                )
             stages.append(
                 Stage(step, declaration, tuple((name, pictures[path]) for name, path in paths.items()))
             )
@@ -60,8 +63,3 @@ class StageLoader:
         case = self._device, declaration, step.params, meeting
         if not trial.has_passed(*case):
             trial.vet(*case)
-
-    def _open(self, path: Path) -> Source:
-        from viewer.media.reading import read_picture
-
-        return HostSource(self._device, read_picture(path).pixels)

@@ -11,16 +11,18 @@ from typing import BinaryIO, Self
 import numpy as np
 
 from viewer.media import exif
-from viewer.media.colour import describes, is_linear
 from viewer.media.files import reason
 from viewer.media.folders import HEAD_BYTES
 from viewer.media.formats import format_of
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
-from viewer.media.picture import Metadata, Picture
 from viewer.media.samples import upright
+from viewer.model.colour import ColourSpace
 from viewer.model.errors import FileError, UsageError, ViewerError, printable
+from viewer.model.frame import Frame
+from viewer.model.icc import describes, is_linear
 from viewer.model.limits import INPUT_PIXELS
+from viewer.model.metadata import Metadata
 from viewer.model.pixels import PixelFormat, as_pixels
 
 
@@ -46,8 +48,8 @@ class PictureFile:
         self.frame_count = self._decoder.frame_count
         self.is_animation = self._decoder.is_animation and self.frame_count > 1
 
-    def read(self, index: int | None = None) -> tuple[Picture, float]:
-        """A frame, by default the primary one, and its duration in seconds."""
+    def read(self, index: int | None = None) -> Frame:
+        """Decode a frame: by default the primary one."""
         index = self._decoder.primary if index is None else index
         if not 0 <= index < self.frame_count:
             raise no_such_frame(self._name, index, self.frame_count)
@@ -56,8 +58,8 @@ class PictureFile:
             exif_data, orientation = exif.split_orientation(frame.exif)
             pixels = upright(as_pixels(frame.pixels), frame.orientation or orientation)
         icc = frame.icc if frame.icc and describes(frame.icc, PixelFormat.of(pixels)) else None
-        metadata = Metadata(icc, exif_data, is_linear(icc) if icc else frame.is_linear)
-        return Picture(pixels, metadata, self.frame_count), frame.duration_s
+        colour_space = ColourSpace(is_linear(icc) if icc else frame.is_linear, icc)
+        return Frame(pixels, index, 0.0, frame.duration_s, colour_space, Metadata(exif_data))
 
     def close(self) -> None:
         self._file.close()

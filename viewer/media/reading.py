@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from viewer.media.formats import FORMATS, format_of
-from viewer.media.picture import Picture
 from viewer.media.picture_file import PictureFile
+from viewer.model.frame import Frame
 
 STILL_SUFFIXES = frozenset(suffix for format in FORMATS for suffix in format.suffixes.split())
 """In lower case, for listing folders."""
@@ -18,11 +18,11 @@ def identify(head: bytes) -> str | None:
     return format.name if format else None
 
 
-def read_picture(source: Path | bytes, *, frame: int | None = None, name: str | None = None) -> Picture:
+def read_picture(source: Path | bytes, *, frame: int | None = None, name: str | None = None) -> Frame:
     """Decode one frame of a local file, or of a file's bytes: by default its primary one, else its first.
 
     The pixels are C-contiguous, and may be read-only. Messages call the source `name`. Any thread may
     call this.
     """
     with PictureFile(source, name) as opened:
-        return opened.read(frame)[0]
+        return opened.read(frame)

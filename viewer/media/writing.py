@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import os
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -11,20 +11,19 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from viewer.media import exif
-from viewer.media.colour import describes, linear_profile
 from viewer.media.files import atomic_write, check_writable, reason
 from viewer.media.formats import jpeg, npy, pillow, png, tiff
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
-from viewer.media.picture import Metadata
 from viewer.media.samples import by_bands, srgb_from_linear
+from viewer.model import notices
 from viewer.model.errors import FileError, LimitError, UsageError, ViewerError, printable
+from viewer.model.frame import Frame
 from viewer.model.geometry import Size
+from viewer.model.icc import describes, linear_profile
+from viewer.model.metadata import Metadata
 from viewer.model.pixels import PixelFormat, Pixels, Sample, as_pixels
 
-_log = logging.getLogger(__name__)
-
 _JPEG_QUALITY = 95
-_NO_METADATA = Metadata()
 
 
 class _Container(NamedTuple):
@@ -92,25 +91,26 @@ def copy_suffix(original: Path, format: PixelFormat, size: Size) -> str:
 
 def write_picture(
     path: Path,
-    pixels: Pixels,
-    metadata: Metadata = _NO_METADATA,
+    frame: Frame,
     *,
     quality: int | None = None,
     force: bool = False,
+    topic: Hashable = None,
 ) -> None:
     """Write the whole file or nothing, and warn in one line of whatever its format could not hold.
 
-    `quality`, 1 to 100, is for JPEG and WebP; without it WebP is lossless. Any thread may call this.
+    `quality`, 1 to 100, is for JPEG and WebP; without it WebP is lossless. Files of one `topic` share one
+    warning. Any thread may call this.
     """
     check_destination(path, force=force)
-    name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(pixels)
+    name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(frame.pixels)
     check_quality(quality)
     check_fits(path, Size(pixels.shape[1], pixels.shape[0]))
     losses: list[str] = []
     try:
         with atomic_write(path, force=force) as temporary, temporary.open("rb+") as file, quiet_codecs:
-            pixels, metadata = _fitted_pixels(pixels, metadata, container, losses)
-            _encode(file, pixels, _fitted_metadata(pixels, metadata, container, losses), container, quality)
+            frame = _fitted_pixels(replace(frame, content=pixels), container, losses)
+            _encode(file, _fitted_metadata(frame, container, losses), container, quality)
     except ViewerError:
         raise
     except MissingLibraryError as error:
@@ -120,22 +120,20 @@ def write_picture(
     except Exception as error:  # Encoders raise every kind there is.
         raise FileError(f"{name}: cannot encode it as {container.name}: {reason(error)}") from error
     if losses:
-        _log.warning("%s: to fit %s, %s", name, container.name, " and ".join(losses))
+        notices.warn(f"{name}: to fit {container.name}, {' and '.join(losses)}", topic=topic)
 
 
-def _encode(
-    file: BinaryIO, pixels: Pixels, metadata: Metadata, container: _Container, quality: int | None
-) -> None:
+def _encode(file: BinaryIO, frame: Frame, container: _Container, quality: int | None) -> None:
     if container is _PNG:
-        png.write(file, pixels, metadata)
+        png.write(file, frame)
     elif container is _JPEG:
-        jpeg.write(file, pixels, metadata, quality or _JPEG_QUALITY)
+        jpeg.write(file, frame, quality or _JPEG_QUALITY)
     elif container is _WEBP:
-        pillow.write_webp(file, pixels, metadata, quality)
+        pillow.write_webp(file, frame, quality)
     elif container is _TIFF:
-        tiff.write(file, pixels, metadata)
+        tiff.write(file, frame)
     else:
-        npy.write(file, pixels)
+        npy.write(file, frame.pixels)
 
 
 def _stored_format(format: PixelFormat, container: _Container) -> PixelFormat:
@@ -144,19 +142,17 @@ def _stored_format(format: PixelFormat, container: _Container) -> PixelFormat:
     return PixelFormat(colours + (format.has_alpha and container.has_alpha), sample)
 
 
-def _fitted_pixels(
-    pixels: Pixels, metadata: Metadata, container: _Container, losses: list[str]
-) -> tuple[Pixels, Metadata]:
+def _fitted_pixels(frame: Frame, container: _Container, losses: list[str]) -> Frame:
     """The nearest pixels that `container` holds. What that costs is added to `losses`."""
-    format = PixelFormat.of(pixels)
+    pixels, format, colour_space = frame.pixels, frame.format, frame.colour_space
     stored = _stored_format(format, container)
     if stored == format:
-        return pixels, metadata
+        return frame
     # Linear light keeps its values in 16 bits, under a profile that says so; in 8 its shadows would band.
-    is_linear = format.is_float and metadata.is_linear and not metadata.icc
+    is_linear = format.is_float and colour_space.is_linear and not colour_space.icc
     needs_curve = is_linear and stored.sample == "uint8"
     if is_linear and not needs_curve:
-        metadata = replace(metadata, icc=linear_profile(stored))
+        colour_space = replace(colour_space, icc=linear_profile(stored))
     if stored.sample != format.sample:
         what = "floats were clipped to 0..1" if format.is_float else "16-bit samples were"
         curve = ", given the sRGB curve" if needs_curve else ""
@@ -164,7 +160,8 @@ def _fitted_pixels(
         losses.append(f"{what}{curve}{joint} rounded to {8 * stored.sample_bytes} bits")
     if format.has_alpha and not stored.has_alpha and not pixels[..., -1].min() >= format.full_scale:
         losses.append("alpha was flattened onto white")
-    return by_bands(lambda band: _converted(band, format, stored, needs_curve), pixels), metadata
+    pixels = by_bands(lambda band: _converted(band, format, stored, needs_curve), pixels)
+    return replace(frame, content=pixels, colour_space=colour_space)
 
 
 def _converted(band: Pixels, format: PixelFormat, stored: PixelFormat, needs_curve: bool) -> Pixels:
@@ -181,11 +178,9 @@ def _converted(band: Pixels, format: PixelFormat, stored: PixelFormat, needs_cur
     return as_pixels(np.rint(colour * stored.full_scale).astype(stored.sample))
 
 
-def _fitted_metadata(
-    pixels: Pixels, metadata: Metadata, container: _Container, losses: list[str]
-) -> Metadata:
-    icc, exif_data = metadata.icc, exif.for_saving(metadata.exif, pixels.shape[1], pixels.shape[0])
-    if icc and container is not _NPY and not describes(icc, PixelFormat.of(pixels)):
+def _fitted_metadata(frame: Frame, container: _Container, losses: list[str]) -> Frame:
+    icc, exif_data = frame.colour_space.icc, exif.for_saving(frame.metadata.exif, *frame.size)
+    if icc and container is not _NPY and not describes(icc, frame.format):
         icc = None
         losses.append("a colour profile for other channels was left out")
     if exif_data and container is _JPEG and len(exif_data) > jpeg.MOST_EXIF_BYTES:
@@ -193,4 +188,4 @@ def _fitted_metadata(
         fits = len(exif_data) <= jpeg.MOST_EXIF_BYTES
         exif_data = exif_data if fits else None
         losses.append(f"{'part of the' if fits else 'the'} EXIF data was left out")
-    return Metadata(icc, exif_data)
+    return replace(frame, colour_space=replace(frame.colour_space, icc=icc), metadata=Metadata(exif_data))

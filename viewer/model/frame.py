@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from viewer.model.colour import SRGB, ColourSpace
 from viewer.model.geometry import Size
+from viewer.model.metadata import Metadata
 from viewer.model.pixels import PixelFormat, Pixels
 from viewer.model.yuv import YuvFrame
 
@@ -16,21 +20,31 @@ class Frame:
     time_s: float = 0.0
     """Since the first frame."""
     duration_s: float = 0.0
+    colour_space: ColourSpace = SRGB
+    metadata: Metadata = field(default_factory=Metadata)
+
+    @property
+    def yuv(self) -> YuvFrame | None:
+        """The stored planes, if the frame is YUV."""
+        return self.content if isinstance(self.content, YuvFrame) else None
+
+    @property
+    def pixels(self) -> Pixels:
+        """The upright pixels, with straight alpha, of a frame that is not YUV."""
+        assert isinstance(self.content, np.ndarray), "YUV becomes pixels only on the device"
+        return self.content
 
     @property
     def size(self) -> Size:
-        """Of the upright picture that it becomes."""
-        content = self.content
-        return content.size if isinstance(content, YuvFrame) else Size(content.shape[1], content.shape[0])
+        """The size of the upright picture."""
+        return self.yuv.size if self.yuv else Size(self.pixels.shape[1], self.pixels.shape[0])
 
     @property
     def format(self) -> PixelFormat:
-        """Of the upright picture that it becomes."""
-        return self.content.format if isinstance(self.content, YuvFrame) else PixelFormat.of(self.content)
+        """The format of the upright picture."""
+        return self.yuv.format if self.yuv else PixelFormat.of(self.pixels)
 
     def with_colour(self, matrix: str | None = None, range: str | None = None) -> Frame:
-        """With its YUV read another way, at no cost. None keeps the present choice; RGB is left alone."""
-        if not isinstance(self.content, YuvFrame):
-            return self
-        content = self.content.with_colour(matrix, range)
+        """The frame with its YUV read another way. None keeps the present choice; RGB is left alone."""
+        content = self.yuv.with_colour(matrix, range) if self.yuv else self.content
         return self if content is self.content else replace(self, content=content)

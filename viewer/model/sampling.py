@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+from viewer.model.colour import ColourSpace
 from viewer.model.edit import Edge, Edit, Interp
 from viewer.model.geometry import Affine, Size
 from viewer.model.layout import Layout
@@ -26,14 +27,16 @@ class Sampling(NamedTuple):
     """In the source's own terms: linear if it is."""
     antialias: bool = True
     """Widen the filter when shrinking."""
-    to_srgb: bool = False
+    colour_space: ColourSpace | None = None
+    """The result's, if the source may be in linear light and the result not."""
     least_shrink: float = 4.0
     """A reduced copy of the source may stand in for it, while this much is left to the filter."""
 
     @classmethod
-    def for_export(cls, edit: Edit, layout: Layout, pixel: PixelFormat) -> Sampling:
-        """`pixel` is the format of the picture as it was opened."""
-        to_srgb = works_in_linear(edit, pixel)
+    def for_export(
+        cls, edit: Edit, layout: Layout, pixel: PixelFormat, colour_space: ColourSpace
+    ) -> Sampling:
+        """`pixel` and `colour_space` are those of the picture as it was opened."""
         red, green, blue, alpha = (
             (0, 0, 0, 0) if edit.background is None else as_colour(edit.background, "background")
         )
@@ -48,7 +51,13 @@ class Sampling(NamedTuple):
         edge = "edge" if edit.edge == "border" and layout.is_covered else edit.edge
         background = (colour[0], colour[1], colour[2], alpha)
         return cls(
-            layout.source_from_output, layout.output, pixel, edit.interp, edge, background, to_srgb=to_srgb
+            layout.source_from_output,
+            layout.output,
+            pixel,
+            edit.interp,
+            edge,
+            background,
+            colour_space=colour_space,
         )
 
     @property
@@ -98,8 +107,3 @@ class Sampling(NamedTuple):
         if self.is_copy or self.interp == "nearest":
             return self
         return self._replace(interp="linear", antialias=False, least_shrink=math.sqrt(0.5))
-
-
-def works_in_linear(edit: Edit, pixel: PixelFormat) -> bool:
-    """Whether values are taken off the sRGB curve for the work. Floats count as linear already."""
-    return edit.linear and not pixel.is_float

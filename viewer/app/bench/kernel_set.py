@@ -199,7 +199,7 @@ class KernelSet:
         selected = sum(step.enabled for step in edit.filters[: workspace.slot])
         chain = Chain(document.source, stages, edit.linear)
         index = selected if selected in indices else indices[-1]
-        return Request(chain, index, document.encoding.range[1], self._dot_px())
+        return Request(chain, index, document.value_range[1], self._dot_px())
 
     def _dot_px(self) -> int:
         """A mark's side. It goes by powers of two, so that zooming seldom has them painted again."""

@@ -11,12 +11,13 @@ from viewer.app.workspace import Workspace
 from viewer.compute import transfer
 from viewer.compute.call import FilterCall
 from viewer.compute.chain import filtered
-from viewer.compute.convert import convert
+from viewer.compute.convert import convert, curve_between
 from viewer.compute.development import Chain
 from viewer.compute.harness import Harness
 from viewer.compute.inspection import Inspection, inspect, painted
 from viewer.compute.source import Resident, Source
 from viewer.compute.surface import Surface
+from viewer.model.colour import LINEAR
 from viewer.model.faults import MARKS, Fault
 
 
@@ -105,12 +106,20 @@ def _shown(request: Request, inspection: Inspection | None) -> _Found:
         return _Found(chain, request.index, None, None, "\n".join(legend))
     picture = _whole(chain, chain.source, len(chain.stages))
     if picture.format != chain.source.format:
-        picture = convert(device, picture, chain.source.format, "to_srgb")
+        picture = convert(
+            device, picture, chain.source.format, curve_between(LINEAR, chain.source.colour_space)
+        )
     white = request.white if picture.format.is_float else 1
     marked = painted(device, picture, inspection.marks, white, request.dot_px)
     device.finish()
     legend = [*map(_legend, inspection.faults), *unchecked]
-    return _Found(chain, request.index, inspection, Resident(device, marked), "\n".join(legend))
+    return _Found(
+        chain,
+        request.index,
+        inspection,
+        Resident(device, marked, chain.source.colour_space),
+        "\n".join(legend),
+    )
 
 
 def _legend(fault: Fault) -> str:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from viewer.app.workspace import Workspace
 from viewer.compute.driver import driver_errors
 from viewer.compute.turns import Cancelled
+from viewer.model import notices
 from viewer.model.errors import ViewerError
 
 _Question = TypeVar("_Question")
@@ -66,10 +67,7 @@ class Errand(Generic[_Question, _Answer]):
         if now_s < self._start_at_s:
             return self._start_at_s - now_s
         self._start_at_s = now_s + self._pause_s
-        self._thread = threading.Thread(
-            target=self._run, args=[question], name="clview inspector", daemon=True
-        )
-        self._thread.start()
+        self._thread = notices.start_thread("inspector", self._run, question)
         return None
 
     def close(self) -> None:

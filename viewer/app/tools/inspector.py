@@ -56,7 +56,8 @@ class _Subject:
 
     @property
     def sampling(self) -> Sampling:
-        return Sampling.for_export(self.edit, self.layout, self.development.chain.source.format)
+        source = self.development.chain.source
+        return Sampling.for_export(self.edit, self.layout, source.format, source.colour_space)
 
     @property
     def result(self) -> Source:

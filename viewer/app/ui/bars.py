@@ -9,7 +9,6 @@ from viewer.app.ui.widgets import Ui
 from viewer.model.crop_box import ASPECTS
 from viewer.model.geometry import Rect
 from viewer.model.values import Colour
-from viewer.model.yuv import YuvFrame
 
 _BETWEEN = "  ·  "
 _BUSY_AFTER_S = 0.15
@@ -130,11 +129,11 @@ def _facts(ui: Ui) -> list[str]:
     workspace, document = ui.workspace, ui.workspace.document
     assert document
     placement, source, position = workspace.placement, document.source, ui.controls.files.position
-    content = document.frame.content if document.frame else None
+    content = document.frame.yuv if document.frame else None
     return [
         *([f"{position[0]} of {position[1]}"] if position and position[1] > 1 else []),
         f"{source.size}" + (f" to {placement.output}" if placement.output != source.size else ""),
-        content.description if isinstance(content, YuvFrame) else str(source.format),
+        content.description if content else str(source.format),
         f"{placement.zoom:.0%}" if placement.zoom >= 0.1 else f"{placement.zoom:.1%}",
     ]
 

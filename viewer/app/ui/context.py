@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Callable
 
@@ -15,10 +14,9 @@ from viewer.app.ui.regions import Regions
 from viewer.app.ui.widgets import Memory, Ui
 from viewer.display.events import MouseButton
 from viewer.display.imgui_renderer import ImguiRenderer
+from viewer.model import notices
 from viewer.model.errors import ViewerError
 from viewer.model.geometry import Point, Rect
-
-_log = logging.getLogger(__name__)
 
 _MOST_PASSES = 5
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}
@@ -154,7 +152,7 @@ class Context:
             try:
                 action()
             except ViewerError as error:
-                _log.error("%s", error)
+                notices.error(error)
         return (
             ui.is_settled
             and not ui.actions

@@ -14,7 +14,6 @@ from viewer.app.ui.widgets import Ui
 from viewer.compute.histogram import BINS, Histogram
 from viewer.model.geometry import Rect
 from viewer.model.values import Colour
-from viewer.model.yuv import YuvFrame
 
 _PLOT_HEIGHT_PT = 72
 _NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
@@ -25,7 +24,7 @@ def information(ui: Ui, inspector: Inspector) -> None:
     if (document := ui.workspace.document) is None:
         return
     pixel, line = document.source.format, imgui.get_text_line_height_with_spacing()
-    is_yuv = bool(document.frame and isinstance(document.frame.content, YuvFrame))
+    is_yuv = bool(document.frame and document.frame.yuv)
     pictures, value_rows = 2 + bool(ui.workspace.compared), math.ceil(pixel.channels / _columns(ui))
     rows = 1 + is_yuv + pictures * (1 + value_rows)
     width = ui.px(290 if pixel.is_float else BINS)

@@ -9,7 +9,7 @@ from slimgui import imgui
 from viewer.app import actions
 from viewer.app.ui.widgets import Ui
 from viewer.model.view import Channel, Comparison
-from viewer.model.yuv import MATRICES, PLANES, RANGES, Plane, YuvFrame
+from viewer.model.yuv import MATRICES, PLANES, RANGES, Plane
 
 _COMPARISONS: dict[str, Comparison] = {
     "off": "off",
@@ -44,7 +44,7 @@ def view(ui: Ui) -> None:
 
 def yuv(ui: Ui) -> None:
     workspace, document = ui.workspace, ui.workspace.document
-    if not (document and document.frame and isinstance(content := document.frame.content, YuvFrame)):
+    if not (document and document.frame and (content := document.frame.yuv)):
         return
     if ui.section("YUV"):
         ui.label("Matrix", "In place of the one that the file names, or that its size suggests")

@@ -16,8 +16,8 @@ from viewer.media.directories import TagLayout
 from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import optional, required
-from viewer.media.picture import Metadata
 from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
+from viewer.model.frame import Frame
 from viewer.model.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
@@ -121,15 +121,15 @@ class Jpeg(Decoder):
                         yield view
 
 
-def write(file: BinaryIO, pixels: Pixels, metadata: Metadata, quality: int) -> None:
+def write(file: BinaryIO, frame: Frame, quality: int) -> None:
     """Write 8-bit grey or RGB. From a quality of 90, colour keeps its full resolution."""
+    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
     subsampling = "4:4:4" if quality >= 90 or pixels.ndim == 2 else "4:2:0"
     if codecs := optional("imagecodecs"):
         data = codecs.jpeg8_encode(packed(pixels), quality, subsampling=subsampling.replace(":", ""))
     else:
         data = pillow.encode(pixels, ".jpg", quality=quality, subsampling=subsampling)
-    segments = [(_APP1, exif.JPEG_PREFIX + metadata.exif)] if metadata.exif else []
-    icc = metadata.icc or b""
+    segments = [(_APP1, exif.JPEG_PREFIX + exif_data)] if exif_data else []
     parts = [icc[at : at + _ICC_PART_BYTES] for at in range(0, len(icc), _ICC_PART_BYTES)]
     segments += [(_APP2, _ICC_PREFIX + bytes([n, len(parts)]) + part) for n, part in enumerate(parts, 1)]
     after_jfif = 4 + int.from_bytes(data[4:6])

@@ -9,8 +9,8 @@ import numpy as np
 
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import pillow_limited, required
-from viewer.media.picture import Metadata
 from viewer.media.samples import bands
+from viewer.model.frame import Frame
 from viewer.model.pixels import Pixels
 
 
@@ -104,10 +104,11 @@ class Gif(PillowDecoder):
         return frame._replace(duration_s=duration_s(0)) if frame.duration_s <= 0.01 else frame
 
 
-def write_webp(file: BinaryIO, pixels: Pixels, metadata: Metadata, quality: int | None) -> None:
+def write_webp(file: BinaryIO, frame: Frame, quality: int | None) -> None:
     """Write 8-bit RGB or RGBA; with no `quality`, exactly, even under transparent pixels."""
+    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
     # For a lossless file, quality and method are both measures of effort.
     options = (
         {"quality": quality} if quality else {"lossless": True, "exact": True, "quality": 25, "method": 1}
     )
-    file.write(encode(pixels, ".webp", icc_profile=metadata.icc or b"", exif=metadata.exif or b"", **options))
+    file.write(encode(pixels, ".webp", icc_profile=icc, exif=exif_data, **options))

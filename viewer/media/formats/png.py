@@ -17,8 +17,8 @@ import numpy as np
 from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import optional, required
-from viewer.media.picture import Metadata
 from viewer.media.samples import packed, stored_like, white_of
+from viewer.model.frame import Frame
 from viewer.model.geometry import Rect
 from viewer.model.pixels import Pixels
 
@@ -129,8 +129,9 @@ class Png(Decoder):
         return frame
 
 
-def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
+def write(file: BinaryIO, frame: Frame) -> None:
     """Write 8 or 16 bits. One fixed filter and a low level make it fast, for a slightly larger file."""
+    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
     if codecs := _libpng(max(pixels.shape[:2]), is_deep=pixels.dtype == np.uint16):
         # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
         room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
@@ -138,10 +139,10 @@ def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
     else:
         data = pillow.encode(pixels, ".png", compress_level=2)
     file.write(data[:_AFTER_HEADER])
-    if metadata.icc:
-        file.write(_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(metadata.icc)))
-    if metadata.exif:
-        file.write(_chunk(b"eXIf", metadata.exif))
+    if icc:
+        file.write(_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(icc)))
+    if exif_data:
+        file.write(_chunk(b"eXIf", exif_data))
     file.write(memoryview(data)[_AFTER_HEADER:])
 
 

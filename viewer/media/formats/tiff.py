@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from typing import Any, BinaryIO
 
@@ -12,7 +11,6 @@ from viewer.media import exif
 from viewer.media.directories import TagLayout
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import required
-from viewer.media.picture import Metadata
 from viewer.media.samples import (
     bands,
     by_bands,
@@ -25,9 +23,9 @@ from viewer.media.samples import (
     upright,
     white_of,
 )
+from viewer.model import notices
+from viewer.model.frame import Frame
 from viewer.model.pixels import PixelFormat, Pixels
-
-_log = logging.getLogger(__name__)
 
 _MIN_IS_WHITE, _RGB, _PALETTE, _CMYK, _YCBCR, _CIE_LAB, _ICC_LAB = 0, 2, 3, 5, 6, 8, 9
 _LOG_L, _LOG_LUV = 32844, 32845
@@ -61,7 +59,7 @@ class Tiff(Decoder):
         self._layout, _ = TagLayout.of(self.file)
         self.file.seek(self._pages.next_page_offset)
         if any(self.file.read(self._layout.offset.size)):
-            _log.warning("%s: any pages after the first %d are missing", self.name, self.frame_count)
+            notices.warn(f"{self.name}: any pages after the first {self.frame_count} are missing")
 
     def read(self, index: int) -> Decoded:
         page = self._page(index)
@@ -199,8 +197,9 @@ def _rgb_from_lab(band: Pixels, *, is_signed: bool) -> Pixels:
     return np.concatenate([rgb, band[..., 3:]], axis=-1)
 
 
-def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
+def write(file: BinaryIO, frame: Frame) -> None:
     """Write any pixels, uncompressed: the fastest kind to write, and the one that every program reads."""
+    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
     format = PixelFormat.of(pixels)
     strips = list(bands(*pixels.shape[:2]))
     is_big = pixels.nbytes > _MOST_CLASSIC_BYTES
@@ -213,9 +212,9 @@ def write(file: BinaryIO, pixels: Pixels, metadata: Metadata) -> None:
             photometric="minisblack" if format.is_grey else "rgb",
             planarconfig="contig" if format.channels > 1 else None,
             extrasamples=["unassalpha"] if format.has_alpha else None,
-            iccprofile=metadata.icc,
+            iccprofile=icc or None,
             metadata=None,
             software="clview",
         )
-    if metadata.exif:
-        exif.add_to_tiff(file, metadata.exif)
+    if exif_data:
+        exif.add_to_tiff(file, exif_data)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 
 from viewer.media.picture_file import PictureFile
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.model.frame import Frame
-from viewer.model.pixels import Pixels
 
 
 class AnimatedClip(Clip):
@@ -30,20 +30,18 @@ class AnimatedClip(Clip):
     def tick_s(self) -> Fraction:
         return Fraction(1, 90000)
 
-    def timed(self, index: int, pixels: Pixels, duration_s: float) -> Frame:
-        """The frame that these decoded pixels are."""
-        duration_s = self._durations_s[index] = duration_s or self._typical_s
+    def timed(self, frame: Frame) -> Frame:
+        """A decoded frame, with its place in time."""
+        index = frame.index
+        duration_s = self._durations_s[index] = frame.duration_s or self._typical_s
         following, time_s = self._following
         if index != following:
             time_s = sum(self._durations_s[:index])
         self._following = index + 1, time_s + duration_s
-        return Frame(pixels, index, time_s, duration_s)
+        return replace(frame, time_s=time_s, duration_s=duration_s)
 
     def close(self) -> None:
         self._source.close()
 
     def _read(self, index: int) -> Frame | None:
-        if index >= self._source.frame_count:
-            return None
-        picture, duration_s = self._source.read(index)
-        return self.timed(index, picture.pixels, duration_s)
+        return self.timed(self._source.read(index)) if index < self._source.frame_count else None

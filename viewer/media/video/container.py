@@ -20,7 +20,6 @@ from viewer.model.errors import FileError
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.limits import INPUT_PIXELS
-from viewer.model.yuv import YuvFrame
 
 # Reading every packet of a file this small takes no time worth saving, and gives the exact count at once.
 _INDEX_AT_ONCE_BYTES = 32 << 20
@@ -108,8 +107,8 @@ class ContainerClip(Clip):
 
     def _frame(self, decoded: av.VideoFrame, index: int) -> Frame:
         content = container_frames.content_of(decoded, self._siting, self._pixel_aspect, self._orientation)
-        if isinstance(content, YuvFrame):
-            INPUT_PIXELS.check(content.size.area, f"{self.name}, {content.size}")
+        size = Frame(content).size  # Pixels that are not square can make it larger than the stored one.
+        INPUT_PIXELS.check(size.area, f"{self.name}, {size}")
         known = self._index
         is_timed = decoded.pts is not None and (not known or known.is_usable)
         time_s = ((decoded.pts or 0) - self._first_pts) * self._tick_s if is_timed else index / self.rate

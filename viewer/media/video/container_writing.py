@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import io
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -18,12 +17,11 @@ from av.container import OutputContainer
 from viewer.media.video import boxes
 from viewer.media.video.container_frames import as_fraction, complaint, open_local
 from viewer.media.video.writing import Destination, FrameWriter
+from viewer.model import notices
 from viewer.model.errors import FileError, LimitError
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.yuv import CENTRE, I420, LEFT, TOP_LEFT, YuvFrame, planar_layout
-
-_log = logging.getLogger(__name__)
 
 _USUAL_QUALITY = 75
 _MOST_PIXELS_A_SIDE = 16384
@@ -100,12 +98,12 @@ class ContainerWriter(FrameWriter):
             self._output.close()
         name, asked_for, blank = self.destination.name, self._asked_for, self.blank
         if blank.stored_size != asked_for.stored_size:
-            _log.warning(
-                "%s: H.264 needs even sides, so %s became %s by repeating its edge; use --crop to choose",
-                *(name, asked_for.stored_size, blank.stored_size),
+            notices.warn(
+                f"{name}: H.264 needs even sides, so {asked_for.stored_size} became {blank.stored_size} "
+                "by repeating its edge; use --crop to choose"
             )
         if blank.layout.bits < asked_for.layout.bits:
-            _log.warning("%s: %d-bit samples were rounded to 10 bits", name, asked_for.layout.bits)
+            notices.warn(f"{name}: {asked_for.layout.bits}-bit samples were rounded to 10 bits")
 
     def close(self) -> None:
         self._stack.close()
@@ -177,8 +175,8 @@ class _Sound:
                 self._copies[track.index].metadata.update(track.metadata)
             else:
                 codec = track.codec_context.codec.canonical_name if track.codec_context else "such"
-                _log.warning(
-                    "%s: cannot hold %s audio, so it was left out; export to .mkv to keep it", name, codec
+                notices.warn(
+                    f"{name}: cannot hold {codec} audio, so it was left out; export to .mkv to keep it"
                 )
         tracks = tuple(self._input.streams[index] for index in self._copies)
         self._packets: Iterator[av.Packet[Any]] = self._input.demux(tracks) if tracks else iter(())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -13,12 +12,11 @@ from viewer.media.video import raw_format
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import Bytes, ByteStream, FrameMemory
+from viewer.model import notices
 from viewer.model.errors import FileError
 from viewer.model.frame import Frame
 from viewer.model.limits import INPUT_PIXELS
 from viewer.model.yuv import I420, YuvColour, YuvFrame
-
-_log = logging.getLogger(__name__)
 
 _SUGGESTIONS = 4
 
@@ -146,7 +144,7 @@ def _check_length(stream: ByteStream, format: RawFormat) -> None:
         raise FileError(
             f"{cause}; {fitting}\nIf it is only cut off, give it on standard input with --raw {format}"
         )
-    _log.warning("%s, so it is taken to be cut off after frame %d; %s", cause, count - 1, fitting)
+    notices.warn(f"{cause}, so it is taken to be cut off after frame {count - 1}; {fitting}")
 
 
 def _listed(formats: list[RawFormat]) -> str:

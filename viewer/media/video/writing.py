@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -11,12 +10,11 @@ from pathlib import Path
 
 from viewer.media.video import boxes, raw_format, y4m
 from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.model import notices
 from viewer.model.errors import printable
 from viewer.model.frame import Frame
 from viewer.model.geometry import Size
 from viewer.model.yuv import YuvColour, YuvFrame, planar_layout
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -93,13 +91,13 @@ class _PlainWriter(FrameWriter):
         self._file.flush()
         destination = self.destination
         if destination.keeps_sound:
-            _log.warning(
-                "%s: cannot hold audio, so it was left out; export to .mkv to keep it", destination.name
+            notices.warn(
+                f"{destination.name}: cannot hold audio, so it was left out; export to .mkv to keep it"
             )
         if self._is_uneven:
-            _log.warning(
-                "%s: holds frames at one rate, so their uneven timing was lost; export to .mp4 to keep it",
-                destination.name,
+            notices.warn(
+                f"{destination.name}: holds frames at one rate, so their uneven timing was lost; "
+                f"export to .mp4 to keep it"
             )
 
     def close(self) -> None:
@@ -145,4 +143,4 @@ class _RawWriter(_PlainWriter):
         )
         options += [f"--range {blank.colour.range}"] * (blank.colour.range != usual.range)
         if options:
-            _log.warning("%s: read it with %s", self.destination.name, " ".join(options))
+            notices.warn(f"{self.destination.name}: read it with {' '.join(options)}")

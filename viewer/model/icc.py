@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import io
-import logging
+import importlib
 import struct
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from viewer.media.libraries import optional, quiet_codecs, required
+from viewer.model import notices
 from viewer.model.pixels import PixelFormat
 
 Table = npt.NDArray[np.float32]
 
-_log = logging.getLogger(__name__)
 
 # With 52 a side, the nodes are every fifth 8-bit value, so an 8-bit transform can fill them too.
 _SIDE = 52
@@ -57,7 +56,7 @@ def srgb_table(icc: bytes) -> Table | None:
         table = np.zeros((_SIDE, _SIDE, _SIDE, 4), np.float32)
         table[..., :3] = _to_srgb(_nodes(_SIDE), icc)
     except Exception:  # Each binding has errors of its own.
-        _log.warning("the picture's colour profile cannot be used, so it is shown as sRGB")
+        notices.warn("the picture's colour profile cannot be used, so it is shown as sRGB")
         return None
     table.flags.writeable = False
     return table
@@ -66,10 +65,12 @@ def srgb_table(icc: bytes) -> Table | None:
 def linear_profile(format: PixelFormat) -> bytes:
     """A profile for values proportional to light, with sRGB's primaries."""
     space = {"profile": "gray"} if format.is_grey else {"profile": "rgb", "primaries": _SRGB_PRIMARIES}
-    icc: bytes = required("imagecodecs").cms_profile(
-        space.pop("profile"), whitepoint=_D65, gamma=1.0, **space
-    )
+    icc: bytes = _littlecms().cms_profile(space.pop("profile"), whitepoint=_D65, gamma=1.0, **space)
     return icc[:24] + b"\x07\xd0\0\1\0\1".ljust(12, b"\0") + icc[36:]  # A fixed date, for repeatable files.
+
+
+def _littlecms() -> Any:
+    return importlib.import_module("imagecodecs")  # Late, since most pictures have no profile.
 
 
 def _is_grey(icc: bytes) -> bool:
@@ -93,31 +94,19 @@ def _nodes(side: int) -> Table:
 
 
 def _to_srgb(colours: Table, icc: bytes) -> Table:
-    """Convert in floats; or, with only Pillow's LittleCMS at hand, in 8 bits. Grey is read from green."""
+    """sRGB for `colours` under the profile. A grey profile reads green."""
     rows = colours.reshape(len(colours), -1, 3)
     if is_linear(icc):
         rows = np.where(rows <= 0.04045, rows / 12.92, ((rows + 0.055) / 1.055) ** 2.4)
     stored = np.ascontiguousarray(rows[..., 1]) if _is_grey(icc) else rows
-    with quiet_codecs:
-        if codecs := optional("imagecodecs"):
-            srgb = codecs.cms_transform(
-                stored,
-                icc,
-                codecs.cms_profile("srgb"),
-                colorspace="gray" if _is_grey(icc) else "rgb",
-                outcolorspace="rgb",
-                intent=_RELATIVE_COLORIMETRIC,
-                flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
-            )
-        else:
-            cms = required("PIL.ImageCms")
-            image = cms.profileToProfile(
-                required("PIL.Image").fromarray(np.rint(stored * 255).astype(np.uint8)),
-                io.BytesIO(icc),
-                cms.createProfile("sRGB"),
-                _RELATIVE_COLORIMETRIC,
-                "RGB",
-                flags=cms.Flags.BLACKPOINTCOMPENSATION | cms.Flags.NOOPTIMIZE,
-            )
-            srgb = np.asarray(image) / np.float32(255)
+    codecs = _littlecms()
+    srgb = codecs.cms_transform(
+        stored,
+        icc,
+        codecs.cms_profile("srgb"),
+        colorspace="gray" if _is_grey(icc) else "rgb",
+        outcolorspace="rgb",
+        intent=_RELATIVE_COLORIMETRIC,
+        flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
+    )
     return np.asarray_chkfinite(srgb, np.float32).reshape(colours.shape)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import builds, kernels, size, video_export
-from viewer.compute.device import shared_device
-from viewer.model.geometry import Size
+from viewer.base.geometry import Size
+from viewer.runtime.device import shared_device
 
 SUITES = ("kernels", "builds", "window", "video", "size")
 

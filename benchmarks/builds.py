@@ -16,9 +16,9 @@ from functools import partial
 from typing import Any
 
 from benchmarks.built_ins import JOBS, Job, filtered, noise, resampled
-from viewer.compute.device import Device
-from viewer.compute.selection import choose_device
-from viewer.model.pixels import PixelFormat
+from viewer.picture.pixels import PixelFormat
+from viewer.runtime.device import Device
+from viewer.runtime.selection import choose_device
 
 # Drivers read these as they start, so the cases run in a child.
 _NO_DRIVER_CACHES = {"POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1", "NEO_CACHE_PERSISTENT": "0"}

@@ -10,25 +10,27 @@ import imagecodecs
 import numpy as np
 import pyopencl.array
 
-from viewer.compute import gathering, transfer, yuv_export
-from viewer.compute.device import Device
-from viewer.compute.export import edited, to_array
-from viewer.compute.filtering import FilterCall, run_filter
-from viewer.compute.histogram import histogram
-from viewer.compute.measure import difference
-from viewer.compute.present import Presentation
-from viewer.compute.source import HostSource
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit, EditOptions
+from viewer.editing.plane_move import PlaneMove
+from viewer.editing.view import Look, Placement, View
 from viewer.engine.frames import frame_source
-from viewer.model import catalog
-from viewer.model.colour import SRGB, ColourSpace
-from viewer.model.edit import Edit, EditOptions
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.pixels import PixelFormat, Pixels
-from viewer.model.step import FilterStep
-from viewer.model.view import Look, Placement, View
-from viewer.model.yuv import LEFT, Plane, YuvColour, YuvFrame, find_layout
-from viewer.model.yuv_move import PlaneMove
+from viewer.filters import catalog
+from viewer.filters.running import FilterCall, run_filter
+from viewer.filters.step import FilterStep
+from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.picture.yuv import LEFT, Plane, YuvColour, YuvFrame, find_layout
+from viewer.pipeline import device_arrays, yuv_export
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.histogram import histogram
+from viewer.pipeline.measure import difference
+from viewer.pipeline.present import Presentation
+from viewer.pipeline.source import HostSource
+from viewer.runtime import transfer
+from viewer.runtime.device import Device
 
 Job = Callable[[Device, Pixels], Pixels]
 
@@ -75,7 +77,7 @@ def _compared(device: Device, pixels: Pixels) -> Pixels:
 
 def _gathered(device: Device, pixels: Pixels) -> Pixels:
     array = pyopencl.array.to_device(device.queue, pixels)
-    return transfer.download(device, gathering.from_array(device, array[:, ::2]))
+    return transfer.download(device, device_arrays.from_array(device, array[:, ::2]))
 
 
 def _through_video(device: Device, pixels: Pixels, *, layout: str, plane: Plane | None = None) -> Pixels:

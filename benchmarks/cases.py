@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from viewer.model.edit import Edit
-from viewer.model.pixels import Pixels
+from viewer.editing.edit import Edit
+from viewer.picture.pixels import Pixels
 
 ANGLE_DEG = 30
 

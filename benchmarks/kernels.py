@@ -15,13 +15,13 @@ import numpy as np
 import viewer
 from benchmarks import peers
 from benchmarks.cases import CASES, Call, Case, median_ms
-from viewer.compute import transfer
-from viewer.compute.device import Device
-from viewer.compute.export import edited
-from viewer.compute.source import Resident
-from viewer.compute.surface import Surface
 from viewer.engine.stages import StageLoader
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import Resident
+from viewer.runtime import transfer
+from viewer.runtime.device import Device
+from viewer.runtime.surface import Surface
 
 
 def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, Any]]:

@@ -13,7 +13,7 @@ import cupy
 import numpy as np
 
 from benchmarks.cases import ANGLE_DEG, Call, Case
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 _TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 _INTERPOLATIONS = {"linear": 2, "cubic": 4}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.cases import ANGLE_DEG, Call, Case
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 Peer = Callable[[Case, Pixels], Call | None]
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.processes import clview
-from viewer.model.geometry import Rect
+from viewer.base.geometry import Rect
 
 _SIDES = [(64, 64), (6000, 4000), (40000, 3000), (19000, 12632)]
 _EDIT = "--filter", "median", "--rotate", 2, "--canvas", "same", "--force"

@@ -18,13 +18,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.compute.device import Device
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit
 from viewer.engine.clip_export import export_clip
-from viewer.engine.opening import open_input
 from viewer.engine.stages import StageLoader
-from viewer.model.edit import Edit
-from viewer.model.geometry import Size
-from viewer.model.yuv import I420
+from viewer.media.opening import open_input
+from viewer.picture.yuv import I420
+from viewer.runtime.device import Device
 
 CASES = {
     "turn 90°": (Edit(rotate=90), "transpose=cclock"),

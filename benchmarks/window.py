@@ -22,10 +22,10 @@ from PIL import Image
 import viewer
 from benchmarks.processes import clview
 from viewer.app.application import Application, Settings
+from viewer.base import resources
+from viewer.base.geometry import Size
 from viewer.display.bridge import Backend
-from viewer.model import resources
-from viewer.model.edit import Edit
-from viewer.model.geometry import Size
+from viewer.editing.edit import Edit
 
 Row = dict[str, Any]
 
@@ -127,7 +127,7 @@ def response(picture: Path, size: Size) -> Iterator[Row]:
             while (
                 not waits_s
                 or app.picture.is_busy
-                or not (app.picture.development and app.picture.development.is_complete)
+                or not (app.picture.pyramid and app.picture.pyramid.is_complete)
             ):
                 started_s = time.perf_counter()
                 app.press("a")

@@ -1,4 +1,4 @@
-// What clview's kernels ask of a driver, in small: viewer/compute/self_test.py knows the right answers.
+// What clview's kernels ask of a driver, in small: viewer/runtime/self_test.py knows the right answers.
 // A compiler that targets another processor than its library does passes wide vectors in the wrong registers.
 kernel void vectors(global const uchar *src, global uchar *dst)
 {

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from viewer.app.bindings import BINDINGS
-from viewer.model import catalog
-from viewer.model.parameter import value_text
+from viewer.filters import catalog
+from viewer.filters.parameter import value_text
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 NOTICE = "<!-- Written by scripts/make_docs.py. -->"

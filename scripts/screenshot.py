@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from viewer.display.screen import has_display
+from viewer.display.screens import has_display
 
 ROOT = Path(__file__).resolve().parents[1]
 MOST_BYTES = 900_000

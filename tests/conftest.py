@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -38,9 +39,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _device(like_gpu):
-    from viewer.compute.device import Device
-    from viewer.compute.driver import all_devices, cl, is_gpu
-    from viewer.compute.selection import choose_device
+    from viewer.runtime.device import Device
+    from viewer.runtime.drivers.opencl import all_devices, cl, is_gpu
+    from viewer.runtime.selection import choose_device
 
     info = choose_device()
     if like_gpu is False:
@@ -78,3 +79,12 @@ def display():
 
     with xvfb() as name:
         yield name
+
+
+@pytest.fixture
+def pipe(monkeypatch):
+    """The writing end of standard input."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb", buffering=0) as sink:
+        monkeypatch.setattr(sys, "stdin", source)
+        yield sink

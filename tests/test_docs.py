@@ -13,8 +13,8 @@ from PIL import Image
 from tests.support.clips import write_video
 from tests.support.display import ROOT, clview, environment
 from tests.support.kernels import image_kernel
+from viewer.base import limits, resources
 from viewer.cli.parsers import COMMANDS, parser_for
-from viewer.model import limits, resources
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)

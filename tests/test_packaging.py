@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from tests.support.display import ROOT, clview, environment
-from viewer.model import resources
+from viewer.base import resources
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):

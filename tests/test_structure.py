@@ -1,21 +1,35 @@
 """Imports point down."""
 
 import ast
+import graphlib
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "viewer"
-MAY_IMPORT = {
-    "model": set(),
-    "compute": {"model"},
-    "media": {"model"},
-    "display": {"model", "compute"},
-    "engine": {"model", "compute", "media"},
-    "app": {"model", "compute", "media", "display", "engine"},
+# Lowest first. Each may import those that it names, and all that they may.
+BUILT_ON = {
+    "base": [],
+    "picture": ["base"],
+    "media": ["picture"],
+    "runtime": ["picture"],
+    "filters": ["runtime"],
+    "editing": ["filters"],
+    "pipeline": ["editing"],
+    "preview": ["pipeline"],
+    "display": ["pipeline"],
+    "kernel_check": ["pipeline", "media"],
+    "engine": ["kernel_check"],
+    "app": ["engine", "preview", "display"],
 }
+MAY_IMPORT = {}
+for _layer, _below in BUILT_ON.items():
+    MAY_IMPORT[_layer] = set(_below).union(*(MAY_IMPORT[each] for each in _below))
 HOMES = {
-    "pyopencl": {"compute"},
+    "pyopencl": {"runtime", "pipeline"},
     **dict.fromkeys(["OpenGL", "glfw"], frozenset({"display"})),
     **dict.fromkeys(
         ["av", "imagecodecs", "imageio", "OpenEXR", "pillow_heif", "tifffile"], frozenset({"media"})
@@ -45,3 +59,28 @@ def test_a_layer_imports_only_what_is_below_it(layer):
     assert [
         (path.name, ".".join(name)) for path in files for name in imports_of(path) if not is_allowed(name)
     ] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {".".join(name[:end]) for name in imports_of(path) for end in (-1, None)} & modules.keys()
+        for module, path in modules.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)
+
+
+def test_edits_and_recipes_need_no_driver_and_no_decoder():
+    program = "import sys, viewer; viewer.Edit(filters=['median']); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], cwd=PACKAGE.parent, capture_output=True, text=True)
+    assert "viewer.editing.edit" in done.stdout.split()
+    assert not set(done.stdout.split()) & HOMES.keys()
+
+
+def test_the_architecture_page_opens_with_every_package():
+    page = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
+    drawn = set(re.findall(r"(?m)^\s*([a-z_]+)/ ", page.split("```")[1]))
+    assert drawn == {path.parent.name for path in PACKAGE.rglob("*/__init__.py")}

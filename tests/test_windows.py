@@ -15,12 +15,12 @@ from tests.support.display import clview, environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.sharing_double import SharingDouble
 from viewer.app import saving
+from viewer.base.errors import FileError
 from viewer.cli import options
-from viewer.compute.selection import choose_device
 from viewer.display import interop
-from viewer.engine.opening import open_input
 from viewer.media.files import atomic_write, check_writable, takes_files
-from viewer.model.errors import FileError
+from viewer.media.opening import open_input
+from viewer.runtime.selection import choose_device
 
 PICTURE = noise(97, 61, RGB8)
 
@@ -114,7 +114,7 @@ def test_a_clip_replaces_its_own_source(tmp_path, name):
 def test_a_child_that_waits_for_its_parent_leaves_standard_input_free():
     code = """if True:
         import os, threading
-        from viewer.engine.sandbox import _request_stream
+        from viewer.kernel_check.sandbox import _request_stream
         requests = _request_stream()
         request = requests.read(2)
         threading.Thread(target=requests.read, daemon=True).start()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from viewer.model.errors import (
+from viewer.base.errors import (
     DeviceError,
     DisplayError,
     FileError,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from viewer.api.recipes import load_recipe, save_recipe
     from viewer.api.rendering import render
     from viewer.api.window import Window, show
-    from viewer.model.edit import Edit
+    from viewer.editing.edit import Edit
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,7 +41,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Edit": "viewer.model.edit",
+    "Edit": "viewer.editing.edit",
     "Window": "viewer.api.window",
     "load_recipe": "viewer.api.recipes",
     "render": "viewer.api.rendering",

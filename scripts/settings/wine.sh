@@ -32,5 +32,5 @@ if [ -e "${1:-}" ]; then
 else
     wine_pytest tests/journeys "$@"
     # The fault handler would print the access violations that these tests cause on purpose.
-    wine_pytest -p no:faulthandler tests/test_windows.py tests/compute/test_intel_wheel.py tests/media/test_files.py "$@"
+    wine_pytest -p no:faulthandler tests/test_windows.py tests/runtime/test_intel_wheel.py tests/media/test_files.py "$@"
 fi

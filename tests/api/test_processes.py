@@ -12,12 +12,13 @@ import pytest
 
 from tests.support.display import ROOT, environment
 from tests.support.pictures import noise
-from viewer.compute import chain
-from viewer.compute.device import Device
-from viewer.compute.export import edited, to_array
-from viewer.compute.source import HostSource
+from viewer.editing.edit import Edit
 from viewer.engine.stages import StageLoader
-from viewer.model.edit import Edit
+from viewer.pipeline import chain
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import HostSource
+from viewer.runtime.device import Device
 
 # Quick on the noise of its trial, and one launch of minutes on a picture that starts with three sevens.
 SLOW_KERNEL = """
@@ -93,7 +94,7 @@ def test_ctrl_c_stops_slow_work_within_a_second(tmp_path, call):
     script = f"""if True:
         import sys, viewer
         from viewer.cli.main import main
-        from viewer.compute.throttle import Throttle
+        from viewer.runtime.throttle import Throttle
         MEDIANS = ["median:size=31"] * 40
         def measure(self, kind, pixels, enqueue, real=Throttle.measure):
             def announce():

@@ -9,10 +9,10 @@ import pytest
 import viewer
 from tests.support.display import environment
 from viewer import sharing
-from viewer.compute.driver import cl
-from viewer.display.screen import open_screen
+from viewer.base.geometry import Size
+from viewer.display.screens import open_screen
 from viewer.display.texture import Texture
-from viewer.model.geometry import Size
+from viewer.runtime.drivers.opencl import cl
 
 PAINT = """kernel void paint(write_only image2d_t image) {
     write_imagef(image, (int2)(get_global_id(0), get_global_id(1)), (float4)(1, 0, 0.2f, 1));

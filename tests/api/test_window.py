@@ -11,9 +11,10 @@ from PIL import Image
 import viewer
 from tests.support import kernels
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
-from viewer.compute import gathering, transfer
-from viewer.compute.driver import cl
-from viewer.model.pixels import as_pixels
+from viewer.picture.pixels import as_pixels
+from viewer.pipeline import device_arrays
+from viewer.runtime import transfer
+from viewer.runtime.drivers.opencl import cl
 
 SIZE = 48, 32
 HIDDEN = {"headless": True, "bare": True, "size": SIZE}
@@ -86,12 +87,12 @@ def test_device_arrays_become_what_host_arrays_do(device, dtype):
     views = [np.s_[:], np.s_[2:], np.s_[..., 1], np.s_[..., :2], np.s_[1::2, ::-1, 2::-1], np.s_[..., 3:]]
     for view in views:
         before = device.host_bytes
-        surface = gathering.from_array(device, on_device[view])
+        surface = device_arrays.from_array(device, on_device[view])
         assert device.host_bytes == before
         result, expected = transfer.download(device, surface), as_pixels(whole[view])
         assert result.dtype == expected.dtype
         assert np.array_equal(result, expected)
-    transposed = gathering.from_array(device, on_device.transpose((1, 0, 2)))
+    transposed = device_arrays.from_array(device, on_device.transpose((1, 0, 2)))
     assert np.array_equal(transfer.download(device, transposed), as_pixels(whole.transpose(1, 0, 2)))
 
 
@@ -101,7 +102,7 @@ def test_arrays_of_vectors(device, channels):
 
     lanes = np.ascontiguousarray(noise(6, 4)[..., : 2 if channels == 2 else 4], np.float32)
     vectors = lanes.view(getattr(cltypes, f"float{channels}"))[..., 0]
-    surface = gathering.from_array(device, to_device(device.queue, vectors))
+    surface = device_arrays.from_array(device, to_device(device.queue, vectors))
     assert np.array_equal(transfer.download(device, surface), lanes[..., :channels])
 
 
@@ -116,7 +117,7 @@ def test_arrays_of_vectors(device, channels):
 )
 def test_device_images(device, order, kind, dtype, channels):
     stored = np.ascontiguousarray(noise(6, 4)[..., : len(order)], dtype)
-    surface = gathering.from_image(device, to_image(device.context, stored, order, kind))
+    surface = device_arrays.from_image(device, to_image(device.context, stored, order, kind))
     assert np.array_equal(transfer.download(device, surface), as_pixels(stored[..., channels]))
 
 

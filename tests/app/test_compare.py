@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support.interface import noise, using
-from viewer.compute.measure import difference
-from viewer.compute.source import HostSource
+from viewer.pipeline.measure import difference
+from viewer.pipeline.source import HostSource
 
 
 @pytest.mark.parametrize("shape", [(3, 5), (401, 397, 3), (20, 30, 4)])

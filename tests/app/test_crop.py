@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tests.support.display import picture_on_screen
 from tests.support.interface import noise, on_screen, using
-from viewer.model import crop_box
-from viewer.model.geometry import Rect, Size
+from viewer.base.geometry import Rect, Size
+from viewer.editing import crop_box
 
 
 @st.composite

@@ -6,9 +6,9 @@ import pytest
 from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.rendering import render_on
-from viewer.compute.device import Device
-from viewer.model.edit import Edit
-from viewer.model.geometry import Size
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit
+from viewer.runtime.device import Device
 
 PICTURE = noise(97, 61, RGB8)
 

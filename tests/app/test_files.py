@@ -13,11 +13,11 @@ from tests.support.pictures import RGB8, noise
 from viewer.app import actions
 from viewer.app.application import Application, Settings
 from viewer.app.saving import unsaved_commands
+from viewer.base.geometry import Size
 from viewer.display.events import Drop
+from viewer.editing.recipe import read_recipe
 from viewer.engine import loading
-from viewer.engine.opening import ReadOptions
-from viewer.model.geometry import Size
-from viewer.model.recipe import read_recipe
+from viewer.media.read_options import ReadOptions
 
 PICTURES = {name: noise(40, 30, RGB8, seed) for seed, name in enumerate(["1.png", "2.png", "10.png"])}
 

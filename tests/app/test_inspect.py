@@ -3,8 +3,8 @@ import pytest
 
 import viewer
 from tests.support.interface import noise, on_screen, using
-from viewer.compute.histogram import histogram
-from viewer.compute.source import HostSource
+from viewer.pipeline.histogram import histogram
+from viewer.pipeline.source import HostSource
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (401, 397, 3)])

@@ -14,9 +14,9 @@ from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import RGB8, RGBA8, noise
 from viewer.app.bindings import BINDINGS
 from viewer.app.ui.interface import Interface
+from viewer.base.geometry import Size
 from viewer.display.events import Drop, KeyDown, KeyUp, MouseButton, MouseMove, Scroll
 from viewer.display.gl import GL
-from viewer.model.geometry import Size
 
 EVENTS = int(os.environ.get("CLVIEW_SOAK_EVENTS", 400))
 ROUNDS = 4

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.interface import noise, using
 from viewer.app.bindings import BINDINGS
-from viewer.model.keys import parse_keys
+from viewer.base.keys import parse_keys
 
 
 @pytest.fixture(scope="module")

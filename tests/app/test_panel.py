@@ -11,10 +11,10 @@ from tests.support.display import environment
 from tests.support.interface import noise, using
 from viewer.app.bindings import BINDINGS
 from viewer.app.messages import Offer
+from viewer.base.errors import KernelError
+from viewer.base.geometry import Size
 from viewer.display.events import Drop, KeyDown, KeyUp, Redraw
-from viewer.model.edit import Edit
-from viewer.model.errors import KernelError
-from viewer.model.geometry import Size
+from viewer.editing.edit import Edit
 
 
 @pytest.fixture

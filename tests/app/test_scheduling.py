@@ -8,11 +8,13 @@ import pytest
 from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import GREY8, RGB8, noise
 from tests.support.rendering import render_on
-from viewer.compute import chain, programs
-from viewer.compute.development import Development, Pace
-from viewer.compute.device import Stopwatch
-from viewer.compute.source import HostSource
-from viewer.model.edit import Edit
+from viewer.editing.edit import Edit
+from viewer.pipeline import chain
+from viewer.pipeline.source import HostSource
+from viewer.preview.pyramid import Pyramid
+from viewer.preview.tiles import TileBudget
+from viewer.runtime import programs
+from viewer.runtime.device import Stopwatch
 
 PICTURE = noise(97, 61, RGB8)
 
@@ -119,13 +121,13 @@ def test_a_quick_glimpse_does_not_make_the_first_real_tile_large(monkeypatch):
         areas.setdefault(call.values["size"], []).append(call.source.rect.area)
         return real(on, call)
 
-    def start_small(pace, device, start=Pace.__init__):
+    def start_small(pace, device, start=TileBudget.__init__):
         start(pace, device)
         pace.pixels = 1 << 13
 
     monkeypatch.setattr(chain, "run_filter", counted)
-    monkeypatch.setattr(Pace, "__init__", start_small)
-    monkeypatch.setattr(Pace, "_TARGET_S", 1000)
+    monkeypatch.setattr(TileBudget, "__init__", start_small)
+    monkeypatch.setattr(TileBudget, "_TARGET_S", 1000)
     with opened(noise(1500, 1000, GREY8), size=(600, 400), filters=["median:size=7"]):
         pass
     (glimpsed,) = areas.keys() - {7}
@@ -135,9 +137,9 @@ def test_a_quick_glimpse_does_not_make_the_first_real_tile_large(monkeypatch):
 
 @pytest.mark.parametrize("is_quick", [True, False])
 def test_only_a_quick_stream_is_filtered_on_the_windows_thread(monkeypatch, is_quick):
-    threads, real = [], Development.complete
+    threads, real = [], Pyramid.complete
     monkeypatch.setattr(
-        Development, "complete", lambda *a: (threads.append(threading.current_thread()), real(*a))
+        Pyramid, "complete", lambda *a: (threads.append(threading.current_thread()), real(*a))
     )
     monkeypatch.setattr(Stopwatch, "elapsed_ms", 0.1 if is_quick else 50)
     with opened(PICTURE, size=PICTURE.shape[1::-1], filters=["invert"]) as app:

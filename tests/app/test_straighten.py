@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support.interface import using
-from viewer.model.crop_box import levelling_turn_deg
-from viewer.model.geometry import Affine
+from viewer.base.geometry import Affine
+from viewer.editing.crop_box import levelling_turn_deg
 
 
 @pytest.mark.parametrize("end", [(100, 7), (-100, -7), (100, -30), (5, 100), (-20, 100), (0, -9)])

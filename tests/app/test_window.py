@@ -15,14 +15,14 @@ from tests.support.display import RealWindow, eventually, opened, picture_on_scr
 from tests.support.pictures import RGB8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
 from viewer.app.actions import ready_filters
-from viewer.compute.device import Device
+from viewer.base.geometry import Size
+from viewer.base.keys import parse_keys
 from viewer.display import bridge
 from viewer.display.events import KeyDown, KeyUp
-from viewer.model.colour import LINEAR, ColourSpace
-from viewer.model.edit import Edit
-from viewer.model.geometry import Size
-from viewer.model.keys import parse_keys
-from viewer.model.view import Look, View
+from viewer.editing.edit import Edit
+from viewer.editing.view import Look, View
+from viewer.picture.colour import LINEAR, ColourSpace
+from viewer.runtime.device import Device
 
 PICTURE = noise(97, 61, RGB8)
 

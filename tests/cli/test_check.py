@@ -8,15 +8,15 @@ from tests.support import kernels
 from tests.support.display import clview
 from tests.support.kernels import buffer_kernel, image_kernel, saved
 from tests.support.pictures import RGB8, noise
+from viewer.base.geometry import Rect
 from viewer.cli.main import main
-from viewer.compute.chain import Stage
-from viewer.compute.driver import all_devices
-from viewer.compute.harness import Harness
-from viewer.compute.inspection import inspect
-from viewer.engine.checking.examination import Subject
-from viewer.model import catalog
-from viewer.model.geometry import Rect
-from viewer.model.step import FilterStep
+from viewer.filters import catalog
+from viewer.filters.binding.harness import Harness
+from viewer.filters.step import FilterStep
+from viewer.kernel_check.examination import Subject
+from viewer.kernel_check.inspection import inspect
+from viewer.pipeline.chain import Stage
+from viewer.runtime.drivers.opencl import all_devices
 
 PIXELS = noise(40, 24, RGB8)
 # One build each serves every case.

@@ -17,7 +17,7 @@ from tests.support.commands import COMMAND, PICTURE, names, read
 from tests.support.display import clview, environment
 from viewer.cli.main import main
 from viewer.cli.parsers import COMMANDS
-from viewer.model import catalog
+from viewer.filters import catalog
 
 
 def test_the_steps_come_in_their_order_and_a_recipe_repeats_them(run):

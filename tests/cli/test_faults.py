@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.commands import COMMAND, PICTURE, names, read
 from tests.support.display import clview, environment, eventually
-from viewer.model.errors import OUT_OF_MEMORY
+from viewer.base.errors import OUT_OF_MEMORY
 
 
 @pytest.mark.parametrize(

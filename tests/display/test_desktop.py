@@ -9,10 +9,10 @@ import pytest
 
 from tests.support.display import RealWindow, clview, environment, eventually, xvfb
 from viewer.app import window_state
+from viewer.base import resources
+from viewer.base.geometry import Rect, Size
 from viewer.display.desktop import Borders, Monitor, WindowState, place
 from viewer.display.screen import DEFAULT_SIZE_PT
-from viewer.model import resources
-from viewer.model.geometry import Rect, Size
 
 BORDERS = Borders(10, 40, 10, 10)
 LAPTOP = Monitor(Rect(0, 0, 1920, 1020), 1.5)

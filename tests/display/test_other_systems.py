@@ -18,7 +18,7 @@ from tests.support.display import show
 from viewer.app.application import Application, Settings
 from viewer.display import glfw_screen
 from viewer.display.glfw_library import glfw
-from viewer.model.geometry import Size
+from viewer.base.geometry import Size
 
 glfw_screen._BLOCKING_PLATFORMS = (glfw.PLATFORM_X11,)
 with Application(Settings(size=Size(100, 100), bare=True, is_scripted=True)) as app:
@@ -55,8 +55,8 @@ with Application(Settings(size=Size(100, 100), bare=True, is_scripted=True)) as 
 CLICKING = """
 from viewer.display.events import MouseButton, MouseMove, Scroll
 from viewer.display.glfw_library import glfw
-from viewer.display.screen import open_screen
-from viewer.model.geometry import Size
+from viewer.display.screens import open_screen
+from viewer.base.geometry import Size
 
 screen = open_screen(Size(100, 100))
 window, callbacks = screen._window, screen._input
@@ -81,8 +81,8 @@ assert click() == [MouseMove((70, 90)), MouseButton("left", True, (70, 90))]
 WAITING = """
 import ctypes, sys, types
 from viewer.display.glfw_library import glfw
-from viewer.display.screen import open_screen
-from viewer.model.geometry import Size
+from viewer.display.screens import open_screen
+from viewer.base.geometry import Size
 
 screen, periods_ms, during = open_screen(Size(8, 8), headless=True), [], set()
 screen.events(0.05)

@@ -14,15 +14,15 @@ from tests.support.display import environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.rendering import render_on
 from tests.support.sharing_double import PROPERTIES, SharingDouble
-from viewer.compute.child import has_crashed
-from viewer.compute.driver import all_devices, is_gpu
-from viewer.compute.selection import choose_device
+from viewer.base.errors import DisplayError
+from viewer.base.geometry import Size
 from viewer.display import crash_guard, interop, sharing
 from viewer.display.gl import GL
-from viewer.display.screen import open_screen
+from viewer.display.screens import open_screen
 from viewer.display.texture import Texture
-from viewer.model.errors import DisplayError
-from viewer.model.geometry import Size
+from viewer.runtime.child import has_crashed
+from viewer.runtime.drivers.opencl import all_devices, is_gpu
+from viewer.runtime.selection import choose_device
 
 PICTURE = noise(97, 61, RGB8)
 

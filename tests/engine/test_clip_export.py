@@ -11,13 +11,14 @@ from tests.support.clips import audio_packets, decoded, luma, picture, write_vid
 from tests.support.pictures import largest_difference
 from tests.support.rendering import render_on
 from tests.support.yuv import packed, planes_of, random_planes, reference_yuv
-from viewer.compute.export import to_array
+from viewer.base.errors import FileError
+from viewer.editing.edit import Edit
 from viewer.engine.clip_export import holds_clip
 from viewer.engine.conversion import Converter
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import ReadOptions, open_input
-from viewer.model.edit import Edit
-from viewer.model.errors import FileError
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
+from viewer.pipeline.download import to_array
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 import viewer
 from viewer.cli.main import main
 from viewer.media.writing import write_picture
-from viewer.model.colour import LINEAR
-from viewer.model.frame import Frame
+from viewer.picture.colour import LINEAR
+from viewer.picture.frame import Frame
 
 
 def linear_png(path, light):
@@ -19,11 +19,11 @@ def linear_png(path, light):
 
 @pytest.mark.parametrize("suffix", [".mp4", ".y4m"])
 def test_linear_integers_get_the_curve_on_the_way_to_video(tmp_path, suffix):
-    source = linear_png(tmp_path / "grey.png", np.full((32, 32, 3), 11820 / 65535))
+    source = linear_png(tmp_path / "grey.png", np.full((32, 32, 3), 0.18))
     assert main(["render", str(source), "-o", str(tmp_path / f"out{suffix}")]) == 0
     video = viewer.render(tmp_path / f"out{suffix}")
     assert video.dtype == np.uint16
-    assert np.abs(video.astype(int) - 30224).max() <= 65535 / 876  # One step of 10-bit luma.
+    assert np.abs(video.astype(int) - 30224).max() <= 1
 
 
 def test_linear_light_leaves_linear_integers_undecoded(tmp_path):

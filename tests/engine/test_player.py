@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.clips import write_video, y4m_bytes
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import ReadOptions, open_input
 from viewer.engine.player import Player
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
 
 
 def until(condition):

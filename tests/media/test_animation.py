@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from tests.support import picture_files as make
+from viewer.base.errors import FileError
 from viewer.media.picture_file import PictureFile
 from viewer.media.reading import read_picture
-from viewer.model.errors import FileError
 
 FRAMES = [np.full((16, 20, 3), (60 * n, 200, 30), np.uint8) for n in range(4)]
 

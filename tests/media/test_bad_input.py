@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from tests.support import picture_files as make
+from viewer.base.errors import FileError, LimitError, UsageError
 from viewer.media.reading import read_picture
-from viewer.model.errors import FileError, LimitError, UsageError
 
 FILES = make.one_of_each()
 SIDE = 60000

@@ -1,4 +1,3 @@
-
 import imagecodecs
 import numpy as np
 import pytest
@@ -6,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import map_coordinates
 
 from tests.support.picture_files import noise, rgb_profile
-from viewer.model.icc import is_linear, srgb_table
+from viewer.picture.icc import is_linear, srgb_table
 
 SRGB_FROM_P3 = np.array([[1.22494, -0.22494, 0], [-0.04206, 1.04206, 0], [-0.01964, -0.07864, 1.09827]])
 

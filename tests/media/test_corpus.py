@@ -12,7 +12,7 @@ import pytest
 
 from viewer.media.picture_file import PictureFile
 from viewer.media.reading import STILL_SUFFIXES, identify, read_picture
-from viewer.model.pixels import PixelFormat
+from viewer.picture.pixels import PixelFormat
 
 CORPUS = Path(os.environ.get("CLVIEW_CORPUS") or os.devnull)
 INDEX = CORPUS / "expected.json"

@@ -7,12 +7,12 @@ import sys
 import pytest
 
 from tests.support.picture_files import by_pillow, noise
+from viewer.base.errors import FileError
 from viewer.media.files import atomic_write, free_name
 from viewer.media.folders import list_folder
 from viewer.media.reading import STILL_SUFFIXES, identify
 from viewer.media.writing import WRITABLE_SUFFIXES, write_picture
-from viewer.model.errors import FileError
-from viewer.model.frame import Frame
+from viewer.picture.frame import Frame
 
 
 def write(path, *, force=False, meanwhile=lambda: None):

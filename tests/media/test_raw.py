@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.clips import y4m_bytes
-from viewer.engine.opening import ReadOptions, open_input
+from viewer.base.errors import FileError, LimitError, UsageError, ViewerError
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
 from viewer.media.video import stream
 from viewer.media.video.raw_format import format_in_name, rate_in_name
-from viewer.model.errors import FileError, LimitError, UsageError, ViewerError
-from viewer.model.yuv import CENTRE, LEFT, TOP_LEFT
+from viewer.picture.yuv import CENTRE, LEFT, TOP_LEFT
 
 
 def written(path, data):

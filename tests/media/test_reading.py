@@ -21,7 +21,7 @@ from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise, ramps
 from viewer.media.picture_file import PictureFile
 from viewer.media.reading import identify, read_picture
-from viewer.model.pixels import PixelFormat
+from viewer.picture.pixels import PixelFormat
 
 FILES = make.one_of_each()
 

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from tests.support.picture_files import bare_tiff, by_pillow, noise, ramps, rgb_profile, tiff
+from viewer.base.errors import FileError
 from viewer.media.reading import read_picture
-from viewer.model.errors import FileError
 
 
 def assert_reads(data, expected, dtype):

@@ -8,10 +8,11 @@ import pytest
 
 from tests.support.clips import X264, decoded, luma, picture, write_video
 from tests.support.yuv import planes_of
-from viewer.engine.opening import ReadOptions, open_input
+from viewer.base.errors import FileError, LimitError, ViewerError
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
 from viewer.media.video import container
-from viewer.model.errors import FileError, LimitError, ViewerError
-from viewer.model.yuv import CENTRE, LEFT, TOP_LEFT
+from viewer.picture.yuv import CENTRE, LEFT, TOP_LEFT
 
 UNEVEN_MS = np.cumsum([500] + [20, 100, 40] * 13).tolist()
 VIDEOS = {

@@ -10,16 +10,16 @@ from PIL import Image
 
 from tests.support import picture_files as make
 from tests.support.picture_files import noise, ramps
+from viewer.base.errors import FileError, LimitError, UsageError
+from viewer.base.geometry import Size
 from viewer.media.formats import tiff
 from viewer.media.reading import read_picture
 from viewer.media.writing import check_destination, copy_suffix, write_picture
-from viewer.model.colour import LINEAR, SRGB, ColourSpace
-from viewer.model.errors import FileError, LimitError, UsageError
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.icc import srgb_table
-from viewer.model.metadata import Metadata
-from viewer.model.pixels import PixelFormat
+from viewer.picture.colour import LINEAR, SRGB, ColourSpace
+from viewer.picture.frame import Frame
+from viewer.picture.icc import srgb_table
+from viewer.picture.metadata import Metadata
+from viewer.picture.pixels import PixelFormat
 
 FORMATS = [PixelFormat(n, sample) for n in range(1, 5) for sample in ("uint8", "uint16", "float32")]
 OTHERS_READERS = {".png": imagecodecs.imread, ".tif": tifffile.imread, ".npy": np.load}

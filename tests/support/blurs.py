@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from viewer.model.pixels import PixelFormat
+from viewer.picture.pixels import PixelFormat
 
 
 def split(pixels):

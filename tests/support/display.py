@@ -13,12 +13,12 @@ from PIL import Image
 
 from viewer.app.application import Application, Settings
 from viewer.app.document import Document, automatic_range
-from viewer.compute.source import HostSource
+from viewer.base.geometry import Size
 from viewer.display.events import Drop
-from viewer.model.colour import SRGB
-from viewer.model.edit import Edit
-from viewer.model.geometry import Size
-from viewer.model.history import History
+from viewer.editing.edit import Edit
+from viewer.editing.history import History
+from viewer.picture.colour import SRGB
+from viewer.pipeline.source import HostSource
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -1,6 +1,6 @@
-from viewer.compute import transfer
-from viewer.compute.filtering import FilterCall, run_filter
-from viewer.model.step import FilterStep
+from viewer.filters.running import FilterCall, run_filter
+from viewer.filters.step import FilterStep
+from viewer.runtime import transfer
 
 
 def apply_filter(device, pixels, option, **pictures):

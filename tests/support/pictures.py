@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.model.pixels import PixelFormat
+from viewer.picture.pixels import PixelFormat
 
 FORMATS = [
     PixelFormat(channels, sample) for sample in ("uint8", "uint16", "float32") for channels in (1, 2, 3, 4)

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from tests.support.pictures import noise
-from viewer.model import resources
+from viewer.base import resources
 
 # Either side of a vector, a tile, a band and a work-group.
 widths = st.sampled_from([1, 2, 3, 5, 16, 17, 31, 33, 64, 67, 131])

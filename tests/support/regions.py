@@ -2,16 +2,16 @@
 
 import shutil
 
-from viewer.compute import transfer
-from viewer.compute.filtering import FilterCall, run_filter
-from viewer.model import resources
-from viewer.model.step import FilterStep
+from viewer.base import resources
+from viewer.filters.running import FilterCall, run_filter
+from viewer.filters.step import FilterStep
+from viewer.runtime import transfer
 
 
 def filter_on_tile(device, pixels, option, x, y, width, height):
     """That rectangle of the result, made from no more of `pixels` than the filter's reach asks for."""
     step = FilterStep.of(option)
-    reach = step.declaration().reach_px(step.params)
+    reach = step.declaration().halo_px(step.params)
     left, top = max(x - reach, 0), max(y - reach, 0)
     source = transfer.upload(device, pixels[top : y + height + reach, left : x + width + reach], left, top)
     result = transfer.download(

@@ -1,10 +1,11 @@
 import contextlib
 from dataclasses import replace
 
-from viewer.compute.export import edited, to_array
-from viewer.compute.source import HostSource
+from viewer.editing.edit import Edit
 from viewer.engine.stages import StageLoader
-from viewer.model.edit import Edit
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import HostSource
 
 
 def render_on(device, pixels, **options):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.compute.driver import cl
 from viewer.display import binding, interop, sharing
 from viewer.display.gl import GL
 from viewer.display.screen import Screen
+from viewer.runtime.drivers.opencl import cl
 
 # The top bit is set, as it may be on Windows; a handle cut to 32 bits or refused for its sign would show.
 GL_CONTEXT, GL_DISPLAY = 0xFFFF_8123_4567_89A0, 0x7F12_3456_7890

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.yuv import LEFT, YuvColour, YuvFrame, find_layout
+from viewer.base.geometry import Size
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import LEFT, YuvColour, YuvFrame, find_layout
 
 # Luma samples to a chroma sample, across and down; and bits.
 LAYOUTS = {

@@ -11,7 +11,7 @@ from PIL import Image, ImageGrab
 
 from tests.support.display import clview, environment, eventually
 from tests.support.weston import compositor, desktop
-from viewer.model.geometry import Rect
+from viewer.base.geometry import Rect
 
 GREEN, RED = (10, 200, 30), (200, 10, 30)
 

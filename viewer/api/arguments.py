@@ -11,15 +11,15 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.api.recipes import PathLike, as_edit, load_recipe
-from viewer.model import limits
-from viewer.model.edit import Edit, EditOptions
-from viewer.model.errors import FileError, UsageError
-from viewer.model.pixels import Pixels, as_pixels, check_shape
+from viewer.base import limits
+from viewer.base.errors import FileError, UsageError
+from viewer.editing.edit import Edit, EditOptions
+from viewer.picture.pixels import Pixels, as_pixels, check_shape
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from viewer.engine.opening import ReadOptions
+    from viewer.media.read_options import ReadOptions
 
 HostPicture: TypeAlias = "npt.ArrayLike | Image"
 
@@ -46,7 +46,7 @@ def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None
     """Removes the reading options from `options`. None unless `picture` is a path."""
     given = {key: value for key in _READING_KEYS if (value := options.pop(key, None)) is not None}
     if isinstance(picture, str | os.PathLike):
-        from viewer.engine.opening import ReadOptions
+        from viewer.media.read_options import ReadOptions
 
         return ReadOptions(**given)
     if given:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from viewer.model import catalog
-from viewer.model.edit import Edit
-from viewer.model.errors import FileError, UsageError, printable
-from viewer.model.recipe import read_recipe
-from viewer.model.values import shown
+from viewer.base.errors import FileError, UsageError, printable
+from viewer.base.values import shown
+from viewer.editing.edit import Edit
+from viewer.editing.recipe import read_recipe
+from viewer.filters import catalog
 
 PathLike = str | os.PathLike[str]
 

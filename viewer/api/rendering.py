@@ -6,15 +6,16 @@ from typing import Unpack
 
 from viewer.api.arguments import FileOptions, HostPicture, edit_from, host_pixels, take_reading
 from viewer.api.recipes import PathLike, as_path
-from viewer.compute.device import shared_device
-from viewer.compute.driver import driver_errors
-from viewer.compute.export import edited, to_array
+from viewer.base.errors import UsageError
+from viewer.base.values import check_keys, shown
+from viewer.editing.edit import Edit
 from viewer.engine.frames import open_source
 from viewer.engine.stages import StageLoader
-from viewer.model.edit import Edit
-from viewer.model.errors import UsageError
-from viewer.model.pixels import Pixels
-from viewer.model.values import check_keys, shown
+from viewer.picture.pixels import Pixels
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.runtime.device import shared_device
+from viewer.runtime.drivers.opencl import driver_errors
 
 
 def render(

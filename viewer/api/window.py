@@ -19,19 +19,20 @@ from viewer.api.arguments import (
 from viewer.api.recipes import PathLike, as_edit, as_path
 from viewer.app.application import Application, Settings
 from viewer.app.document import Document, automatic_range
-from viewer.compute import gathering, transfer
-from viewer.compute.driver import cl, driver_errors
-from viewer.compute.source import HostSource, Resident, Source
+from viewer.base.errors import UsageError, without_traceback
+from viewer.base.keys import parse_keys
+from viewer.base.values import as_choice, as_numbers, as_size, check_keys, shown
 from viewer.display.bridge import Backend
+from viewer.editing.edit import Edit
+from viewer.editing.history import History
+from viewer.editing.layout import Layout, filtered_size
 from viewer.engine.loading import Load
-from viewer.engine.opening import ReadOptions
-from viewer.model.edit import Edit
-from viewer.model.errors import UsageError, plain
-from viewer.model.history import History
-from viewer.model.keys import parse_keys
-from viewer.model.layout import Layout, filtered_size
-from viewer.model.pixels import PixelFormat, Pixels
-from viewer.model.values import as_choice, as_numbers, as_size, check_keys, shown
+from viewer.media.read_options import ReadOptions
+from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.pipeline import device_arrays
+from viewer.pipeline.source import HostSource, Resident, Source
+from viewer.runtime import transfer
+from viewer.runtime.drivers.opencl import cl, driver_errors
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
@@ -186,7 +187,7 @@ class Window:
         app.settle()
         app.workspace.is_closing |= was_closing
         if self._is_headless and app.workspace.errors:
-            raise plain(next(iter(app.workspace.errors.values())))
+            raise without_traceback(next(iter(app.workspace.errors.values())))
         return app
 
     def _take(self, frame: Any) -> None:
@@ -207,9 +208,9 @@ class Window:
     def _source_of(self, frame: Any) -> tuple[Source, Pixels | None]:
         device, pixels = self._open_app().workspace.device, None
         if is_instance(frame, "pyopencl.array", "Array"):
-            surface = gathering.from_array(device, frame)
+            surface = device_arrays.from_array(device, frame)
         elif isinstance(frame, cl.Image):
-            surface = gathering.from_image(device, frame)
+            surface = device_arrays.from_image(device, frame)
         elif isinstance(frame, cl.MemoryObjectHolder):
             raise UsageError(
                 "a buffer has no shape; give pyopencl.array.Array(queue, shape, dtype, data=buffer)"

@@ -9,13 +9,14 @@ from dataclasses import replace
 from typing import Literal, TypeVar
 
 from viewer.app.workspace import Workspace
-from viewer.model import catalog, moves
-from viewer.model.edit import CANVASES, EDGES, INTERPS, Canvas, Edit
-from viewer.model.errors import ViewerError
-from viewer.model.layout import Layout
-from viewer.model.step import FilterStep
-from viewer.model.view import Channel, Comparison, Look, View, panned, zoomed
-from viewer.model.yuv import PLANES, Plane
+from viewer.base.errors import ViewerError
+from viewer.editing import screen_edits
+from viewer.editing.edit import CANVASES, EDGES, INTERPS, Canvas, Edit
+from viewer.editing.layout import Layout
+from viewer.editing.view import Channel, Comparison, Look, View, panned, zoomed
+from viewer.filters import catalog
+from viewer.filters.step import FilterStep
+from viewer.picture.yuv import PLANES, Plane
 
 MOST_STOPS = 16.0
 
@@ -26,13 +27,15 @@ _T = TypeVar("_T")
 
 
 def turn(workspace: Workspace, by_deg: float) -> None:
-    workspace.apply(moves.turned_to(workspace.edit, workspace.edit.rotate + by_deg, workspace.source_size))
+    workspace.apply(
+        screen_edits.turned_to(workspace.edit, workspace.edit.rotate + by_deg, workspace.source_size)
+    )
 
 
 def quarter_turn(workspace: Workspace, turns: Literal[-1, 1]) -> None:
     """Only the expanded canvas turns with the picture. Another gives way to it rather than cut the crop."""
     edit, size = workspace.edit, workspace.source_size
-    turned = moves.quarter_turned(edit, turns, size)
+    turned = screen_edits.quarter_turned(edit, turns, size)
     before, after = Layout.of(edit, size), Layout.of(turned, size)
     if edit.crop:
         centres = (each.source_from_canvas(each.crop.centre) for each in (before, after))
@@ -40,19 +43,21 @@ def quarter_turn(workspace: Workspace, turns: Literal[-1, 1]) -> None:
     else:
         is_cut = edit.canvas == "inscribed" and before.crop.area > after.crop.area
     if is_cut and edit.canvas != "expand":
-        expanded = moves.recanvassed(edit.replace(crop=before.crop), edit.replace(canvas="expand"), size)
-        turned = moves.quarter_turned(expanded, turns, size)
+        expanded = screen_edits.recanvassed(
+            edit.replace(crop=before.crop), edit.replace(canvas="expand"), size
+        )
+        turned = screen_edits.quarter_turned(expanded, turns, size)
         workspace.messages.say("Canvas: expand, with a crop that keeps what was shown")
     workspace.apply(turned)
 
 
 def flip(workspace: Workspace, axis: Literal["h", "v"]) -> None:
-    workspace.apply(moves.flipped(workspace.edit, axis, workspace.source_size))
+    workspace.apply(screen_edits.flipped(workspace.edit, axis, workspace.source_size))
 
 
 def set_canvas(workspace: Workspace, canvas: Canvas) -> None:
     edit = workspace.edit
-    workspace.apply(moves.recanvassed(edit, edit.replace(canvas=canvas), workspace.source_size))
+    workspace.apply(screen_edits.recanvassed(edit, edit.replace(canvas=canvas), workspace.source_size))
 
 
 def next_canvas(workspace: Workspace) -> None:

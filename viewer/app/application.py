@@ -19,19 +19,20 @@ from viewer.app.saving import Saver
 from viewer.app.statistics import Statistics
 from viewer.app.title import title_of
 from viewer.app.workspace import Part, Workspace
-from viewer.compute.selection import choose_device
+from viewer.base import notices
+from viewer.base.errors import DisplayError, ViewerError
+from viewer.base.geometry import Size
 from viewer.display import gl
 from viewer.display.bridge import Backend, Bridge
 from viewer.display.desktop import WindowState
 from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
-from viewer.display.screen import DEFAULT_SIZE_PT, open_screen
-from viewer.engine.opening import ReadOptions
-from viewer.model import notices
-from viewer.model.edit import Edit
-from viewer.model.errors import DisplayError, ViewerError
-from viewer.model.geometry import Size
-from viewer.model.pixels import Pixels
-from viewer.model.recipe import to_recipe
+from viewer.display.screen import DEFAULT_SIZE_PT
+from viewer.display.screens import open_screen
+from viewer.editing.edit import Edit
+from viewer.editing.recipe import to_recipe
+from viewer.media.read_options import ReadOptions
+from viewer.picture.pixels import Pixels
+from viewer.runtime.selection import choose_device
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.compute.device import Device
-from viewer.compute.source import Source
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit
+from viewer.editing.history import History
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import Opened, ReadOptions
-from viewer.model.edit import Edit
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.history import History
-from viewer.model.metadata import Metadata
-from viewer.model.pixels import PixelFormat, Pixels
-from viewer.model.yuv import Plane
+from viewer.media.opening import Opened
+from viewer.media.read_options import ReadOptions
+from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
+from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.picture.yuv import Plane
+from viewer.pipeline.source import Source
+from viewer.runtime.device import Device
 
 
 @dataclass(frozen=True)

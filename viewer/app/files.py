@@ -12,15 +12,15 @@ from pathlib import Path
 from viewer.app.document import Document, FileHistory
 from viewer.app.watching import Watcher
 from viewer.app.workspace import Part, Workspace
-from viewer.compute.driver import driver_errors
+from viewer.base import limits, notices
+from viewer.base.errors import ViewerError
 from viewer.display.events import Drop, Event
+from viewer.editing.edit import Edit
 from viewer.engine import inputs
 from viewer.engine.loading import Load, stamp_of
-from viewer.engine.opening import ReadOptions
 from viewer.media.folders import is_placeholder
-from viewer.model import limits, notices
-from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError
+from viewer.media.read_options import ReadOptions
+from viewer.runtime.drivers.opencl import driver_errors
 
 # Decoding the neighbours at once would slow the first frames of the picture itself.
 _DECODE_AHEAD_AFTER_S = 0.3

@@ -13,11 +13,12 @@ from typing import BinaryIO
 
 from viewer.app.messages import Offer
 from viewer.app.workspace import Part, Workspace
-from viewer.model import catalog, resources
-from viewer.model.edit import Edit
-from viewer.model.errors import Terminated, printable
-from viewer.model.history import History
-from viewer.model.recipe import read_recipe, to_recipe
+from viewer.base import resources
+from viewer.base.errors import Terminated, printable
+from viewer.editing.edit import Edit
+from viewer.editing.history import History
+from viewer.editing.recipe import read_recipe, to_recipe
+from viewer.filters import catalog
 
 _INTERVAL_S = 1.0
 

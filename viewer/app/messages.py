@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from viewer.model.notices import Audience
+from viewer.base.notices import Audience
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from viewer.app.bench.part import KernelBench
 from viewer.app.controls import Controls
 from viewer.app.journal import Journal
+from viewer.app.live_kernels.part import KernelBench
 from viewer.app.tools.pointer import Pointer
 from viewer.app.workspace import Part
 

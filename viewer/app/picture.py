@@ -6,23 +6,25 @@ import threading
 
 from viewer.app.document import Document
 from viewer.app.workspace import Workspace
-from viewer.compute.chain import Stage
-from viewer.compute.convert import convert
-from viewer.compute.development import Chain, Development
-from viewer.compute.device import NotBuilt, Stopwatch
-from viewer.compute.driver import OutOfMemoryError, driver_errors
-from viewer.compute.present import Presentation
-from viewer.compute.preview import Preview, Shot
-from viewer.compute.source import Source
-from viewer.compute.turns import Busy
+from viewer.base import notices
+from viewer.base.errors import ViewerError, without_traceback
+from viewer.base.geometry import Affine, Rect, Size
 from viewer.display.painter import Painter
-from viewer.model import moves, notices
-from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError, plain
-from viewer.model.geometry import Affine, Rect, Size
-from viewer.model.layout import Layout
-from viewer.model.sampling import Sampling
-from viewer.model.view import Placement
+from viewer.editing import screen_edits
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout
+from viewer.editing.sampling import Sampling
+from viewer.editing.view import Placement
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.present import Presentation
+from viewer.pipeline.source import Source
+from viewer.preview.preview import Preview
+from viewer.preview.pyramid import Chain, Pyramid
+from viewer.preview.shots import Shot
+from viewer.runtime.convert import convert
+from viewer.runtime.device import NotBuilt, Stopwatch
+from viewer.runtime.drivers.opencl import OutOfMemoryError, driver_errors
+from viewer.runtime.priority import Busy
 
 _SETTLE_AFTER_S = 0.06
 # A quick filter is worth a short wait: the picture would flicker if the old one showed first.
@@ -55,9 +57,9 @@ class Picture:
         self._has_failed = False
 
     @property
-    def development(self) -> Development | None:
+    def pyramid(self) -> Pyramid | None:
         """The filtered picture, with each filter's time."""
-        return self.preview.development(self.shots[0].chain) if self.shots else None
+        return self.preview.pyramid(self.shots[0].chain) if self.shots else None
 
     @property
     def has_answered(self) -> bool:
@@ -134,7 +136,7 @@ class Picture:
         if inputs == self._inputs:
             return
         chain = Chain(document.source, self._stages, edit.linear)
-        layout = Layout.of(moves.made_valid(edit, chain.size), chain.size)
+        layout = Layout.of(screen_edits.made_valid(edit, chain.size), chain.size)
         placement = Placement.of(workspace.view, layout.output, viewport)
         result = Chain(workspace.marked, (), edit.linear) if workspace.marked else chain
         chains = [] if comparison == "before" else [result]
@@ -171,7 +173,7 @@ class Picture:
     def _present_or_explain(self, document: Document, key: object) -> bool:
         device = self._workspace.device
         try:
-            with driver_errors(), device.turns.foreground():
+            with driver_errors(), device.priority.foreground():
                 changed = self._present(document, key)
         except ViewerError as error:
             if isinstance(error, OutOfMemoryError) and device.economise():
@@ -223,10 +225,10 @@ class Picture:
     def _build(self, missing: NotBuilt) -> None:
         def build() -> None:
             try:
-                with driver_errors(), self._workspace.device.turns.background():
+                with driver_errors(), self._workspace.device.priority.background():
                     missing.build()
             except ViewerError as error:
-                self._build_error = plain(error)
+                self._build_error = without_traceback(error)
             self._workspace.redraw()
 
         self._builder = notices.start_thread("compiler", build)

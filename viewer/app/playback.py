@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from viewer.app.document import Document
 from viewer.app.picture import Picture
 from viewer.app.workspace import Part, Workspace
+from viewer.base import notices
 from viewer.engine.frames import read_for
-from viewer.model import notices
 
 if TYPE_CHECKING:
     from viewer.engine.player import Player

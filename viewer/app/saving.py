@@ -10,22 +10,24 @@ from pathlib import Path
 
 from viewer.app.document import Document, FileHistory, Reading
 from viewer.app.workspace import Part, Workspace
-from viewer.compute.export import edited, to_array
-from viewer.compute.turns import Cancelled
+from viewer.base import notices, resources
+from viewer.base.errors import ViewerError, printable
+from viewer.base.geometry import Size
+from viewer.editing import screen_edits
+from viewer.editing.command import render_command
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.sampling import Sampling
 from viewer.engine.frames import frame_source
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import free_name, takes_files
 from viewer.media.writing import copy_suffix, write_picture
-from viewer.model import moves, notices, resources
-from viewer.model.colour import SRGB
-from viewer.model.command import render_command
-from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError, printable
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.layout import Layout, filtered_size
-from viewer.model.pixels import PixelFormat
-from viewer.model.sampling import Sampling
+from viewer.picture.colour import SRGB
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import PixelFormat
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.runtime.priority import Cancelled
 
 
 class Saver(Part):
@@ -100,7 +102,7 @@ class Saver(Part):
         path = _copy_path(document.path, result.format, result.size)
 
         def save() -> None:
-            with workspace.device.turns.background(self._is_abandoned.is_set):
+            with workspace.device.priority.background(self._is_abandoned.is_set):
                 pixels = to_array(result)
             target = free_name(path)
             if isinstance(document.history, FileHistory):
@@ -134,7 +136,7 @@ def unsaved_commands(document: Document | None, histories: Mapping[Path | None, 
 
 def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
     # The crop may have been made for a larger picture.
-    edit = moves.made_valid(edit, size := filtered_size(edit, reading.size))
+    edit = screen_edits.made_valid(edit, size := filtered_size(edit, reading.size))
     result = Sampling.for_export(edit, Layout.of(edit, size), reading.format, SRGB)
     output = free_name(_copy_path(original, result.format, result.grid))
     return render_command(original, output, edit, reading.options.arguments())

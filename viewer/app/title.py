@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from viewer.app.workspace import Workspace
-from viewer.model.errors import printable
-from viewer.model.step import FilterStep
+from viewer.base.errors import printable
+from viewer.filters.step import FilterStep
 
 
 def title_of(workspace: Workspace) -> str:

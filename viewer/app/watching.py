@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from viewer.base import notices
 from viewer.engine.loading import Stamp, stamp_of
-from viewer.model import notices
 
 _RECHECK_MS = 1000
 

@@ -8,12 +8,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from viewer.base import resources
+from viewer.base.errors import ViewerError
+from viewer.base.geometry import Rect, Size
 from viewer.display.desktop import WindowState
 from viewer.display.screen import LARGEST_SIDE_PX
 from viewer.media.files import atomic_write
-from viewer.model import resources
-from viewer.model.errors import ViewerError
-from viewer.model.geometry import Rect, Size
 
 _MOST_BYTES = 4096
 _SMALLEST_SIDE_PT = 32

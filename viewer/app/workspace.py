@@ -8,18 +8,19 @@ from typing import Literal
 
 from viewer.app.document import Document
 from viewer.app.messages import Messages, Offer
-from viewer.compute.chain import Stage
-from viewer.compute.source import Source
+from viewer.base import notices
+from viewer.base.errors import ViewerError, printable_lines, without_traceback
+from viewer.base.geometry import Point, Size
 from viewer.display.bridge import Bridge
 from viewer.display.events import Event
 from viewer.display.screen import Screen
+from viewer.editing import screen_edits
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.view import Look, Placement, View
 from viewer.engine.stages import StageLoader
-from viewer.model import moves, notices
-from viewer.model.edit import Edit
-from viewer.model.errors import ViewerError, plain, printable_lines
-from viewer.model.geometry import Point, Size
-from viewer.model.layout import Layout, filtered_size
-from viewer.model.view import Look, Placement, View
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.source import Source
 
 
 class Part:
@@ -115,7 +116,7 @@ class Workspace:
             if error is None:
                 del self.errors[topic]
             else:
-                self.errors[topic] = plain(error)
+                self.errors[topic] = without_traceback(error)
                 with notices.log_only():
                     notices.error(printable_lines(error))
             self.redraw()
@@ -133,7 +134,11 @@ class Workspace:
         if self.document is None:
             return Edit()
         edit = self.document.history.edit
-        return moves.made_valid(edit, filtered_size(edit, self.document.source.size)) if edit.crop else edit
+        return (
+            screen_edits.made_valid(edit, filtered_size(edit, self.document.source.size))
+            if edit.crop
+            else edit
+        )
 
     def apply(self, edit: Edit, gesture: object = None) -> None:
         """Changes in a row with the same `gesture` are one step to undo."""

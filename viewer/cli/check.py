@@ -7,17 +7,17 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from viewer.base import notices, resources
+from viewer.base.errors import UsageError, printable
+from viewer.base.limits import KERNEL_SECONDS
+from viewer.base.values import as_number
 from viewer.cli.options import check_distinct
-from viewer.compute.device import shared_device
-from viewer.compute.export import to_array
-from viewer.engine.checking.verdict import Verdict, check_kernel
+from viewer.engine.checking import Verdict, check_kernel
 from viewer.engine.frames import open_source
 from viewer.media.writing import check_destination, write_picture
-from viewer.model import notices, resources
-from viewer.model.errors import UsageError, printable
-from viewer.model.frame import Frame
-from viewer.model.limits import KERNEL_SECONDS
-from viewer.model.values import as_number
+from viewer.picture.frame import Frame
+from viewer.pipeline.download import to_array
+from viewer.runtime.device import shared_device
 
 _LONGEST_TIMEOUT_S = 86400
 

@@ -12,12 +12,12 @@ from argparse import Namespace
 from typing import Any
 
 import viewer
-from viewer.compute.child import answer_stream, cause_of_death, run_apart
-from viewer.compute.driver import all_devices, cl, describe, driver_errors, is_gpu
-from viewer.compute.selection import candidates, prove
-from viewer.model import remedies
-from viewer.model.errors import DeviceError, ViewerError, printable
-from viewer.model.geometry import Size
+from viewer.base import remedies
+from viewer.base.errors import DeviceError, ViewerError, printable
+from viewer.base.geometry import Size
+from viewer.runtime.child import answer_stream, cause_of_death, run_apart
+from viewer.runtime.drivers.opencl import all_devices, cl, describe, driver_errors, is_gpu
+from viewer.runtime.selection import candidates, prove
 
 _TIMEOUT_S = 120
 
@@ -106,7 +106,7 @@ def _test_window(wanted: str | None) -> dict[str, Any]:
     from viewer.display.binding import current_binding
     from viewer.display.bridge import Bridge
     from viewer.display.egl_screen import EglScreen
-    from viewer.display.screen import open_screen
+    from viewer.display.screens import open_screen
 
     all_devices()  # ROCm finds no device if GL has started first.
     with (

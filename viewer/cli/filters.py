@@ -6,10 +6,11 @@ import json
 import textwrap
 from argparse import Namespace
 
-from viewer.model import catalog, notices
-from viewer.model.declaration import Declaration
-from viewer.model.errors import ViewerError, printable
-from viewer.model.parameter import value_text
+from viewer.base import notices
+from viewer.base.errors import ViewerError, printable
+from viewer.filters import catalog
+from viewer.filters.declaration import Declaration
+from viewer.filters.parameter import value_text
 
 
 def run(options: Namespace) -> int:

@@ -15,10 +15,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from viewer.base import notices
+from viewer.base.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable_lines
 from viewer.cli import signals
 from viewer.cli.parsers import COMMANDS, parse
-from viewer.model import notices
-from viewer.model.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable_lines
 
 _log = logging.getLogger("viewer")
 

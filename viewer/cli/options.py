@@ -8,13 +8,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from viewer.base.errors import UsageError, printable
+from viewer.base.values import as_integer
+from viewer.editing.edit import EDIT_KEYS, Edit
+from viewer.editing.recipe import read_recipe
 from viewer.engine import inputs
-from viewer.engine.opening import ReadOptions
-from viewer.model import catalog
-from viewer.model.edit import EDIT_KEYS, Edit
-from viewer.model.errors import UsageError, printable
-from viewer.model.recipe import read_recipe
-from viewer.model.values import as_integer
+from viewer.filters import catalog
+from viewer.media.read_options import ReadOptions
 
 _CLEARABLE = ("filters", "flip", "crop", "resize", "background")
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import viewer
-from viewer.model.errors import UsageError, suggest
+from viewer.base.errors import UsageError, suggest
 
 COMMANDS = {
     "render": "apply an edit to files, with no display",

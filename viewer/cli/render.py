@@ -9,17 +9,17 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from viewer.base import notices
+from viewer.base.errors import FileError, UsageError, printable, suggest
+from viewer.base.values import as_integer
 from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
-from viewer.compute.device import shared_device
 from viewer.engine import batch
 from viewer.engine.conversion import Converter, Progress
 from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import check_writable, reason
 from viewer.media.writing import WRITABLE_SUFFIXES, check_quality
-from viewer.model import notices
-from viewer.model.errors import FileError, UsageError, printable, suggest
-from viewer.model.values import as_integer
+from viewer.runtime.device import shared_device
 
 
 def run(options: Namespace) -> int:

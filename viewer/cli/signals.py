@@ -8,7 +8,7 @@ import signal
 import threading
 from types import FrameType
 
-from viewer.model.errors import Terminated
+from viewer.base.errors import Terminated
 
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 

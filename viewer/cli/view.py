@@ -9,18 +9,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from viewer.base import notices, resources
+from viewer.base.errors import FileError
+from viewer.base.keys import parse_keys
+from viewer.base.values import as_size
 from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
+from viewer.editing.layout import Layout, filtered_size
 from viewer.engine.loading import Load
-from viewer.engine.opening import ReadOptions
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import atomic_write, check_writable
+from viewer.media.read_options import ReadOptions
 from viewer.media.writing import check_destination, write_picture
-from viewer.model import notices, resources
-from viewer.model.errors import FileError
-from viewer.model.frame import Frame
-from viewer.model.keys import parse_keys
-from viewer.model.layout import Layout, filtered_size
-from viewer.model.values import as_size
+from viewer.picture.frame import Frame
 
 if TYPE_CHECKING:
     from viewer.app.application import Application

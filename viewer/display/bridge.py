@@ -5,17 +5,17 @@ from __future__ import annotations
 import contextlib
 from typing import Literal
 
-from viewer.compute.device import Device
-from viewer.compute.driver import all_devices, cl, describe, is_gpu
-from viewer.compute.present import Presentation
-from viewer.compute.selection import choose_device, wanted_device
+from viewer.base import notices
+from viewer.base.geometry import Size
 from viewer.display import crash_guard, gl
 from viewer.display.interop import SharingError
 from viewer.display.sharing import create_shared_queue
 from viewer.display.targets import CopyTarget, SharedTarget, Target
 from viewer.display.texture import Texture
-from viewer.model import notices
-from viewer.model.geometry import Size
+from viewer.pipeline.present import Presentation
+from viewer.runtime.device import Device
+from viewer.runtime.drivers.opencl import all_devices, cl, describe, is_gpu
+from viewer.runtime.selection import choose_device, wanted_device
 
 Backend = Literal["auto", "shared", "copy"]
 

@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from viewer.base import resources
 from viewer.display.interop import DriverCrashError
-from viewer.model import resources
 
 # On Windows there is no harmless way to ask after a process, and a trial is over well within this.
 _LONGEST_TRIAL_S = 3

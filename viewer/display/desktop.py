@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from viewer.model.geometry import Rect, Size
+from viewer.base.geometry import Rect, Size
 
 
 class Monitor(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ctypes import byref, c_int32, c_void_p
 from typing import Any
 
+from viewer.base import remedies
+from viewer.base.errors import DisplayError
+from viewer.base.geometry import Size
 from viewer.display.screen import Screen
-from viewer.model import remedies
-from viewer.model.errors import DisplayError
-from viewer.model.geometry import Size
 
 _EGL_PLATFORM_DEVICE_EXT = 0x313F
 _EGL_PLATFORM_SURFACELESS_MESA = 0x31DD

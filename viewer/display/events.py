@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from viewer.model.geometry import Point
+from viewer.base.geometry import Point
 
 Button = Literal["left", "right", "middle"]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import OpenGL
 
-from viewer.model import remedies
-from viewer.model.errors import DisplayError
+from viewer.base import remedies
+from viewer.base.errors import DisplayError
 
 # Asking after every call doubles its cost; `check_errors` asks once a frame. A program that has
 # used PyOpenGL already keeps its own setting, which can no longer be changed.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from viewer.base.geometry import Rect, Size
 from viewer.display.desktop import Borders, Monitor, WindowState, place
 from viewer.display.glfw_library import counts_in_points, glfw, is_wayland
-from viewer.model.geometry import Rect, Size
 
 # Wayland tells neither a frame's size before it is shown, nor where panels are: this allows for both.
 _WAYLAND_BORDERS = Borders(8, 80, 8, 8)

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from viewer.base.geometry import Point
+from viewer.base.keys import NAMED_KEYS
 from viewer.display.events import (
     Button,
     Close,
@@ -21,8 +23,6 @@ from viewer.display.events import (
     Scroll,
 )
 from viewer.display.glfw_library import counts_in_points, glfw
-from viewer.model.geometry import Point
-from viewer.model.keys import NAMED_KEYS
 
 _NAMES = {getattr(glfw, f"KEY_{name.upper().replace('PAGE', 'PAGE_')}"): name for name in NAMED_KEYS}
 _NAMES[glfw.KEY_KP_ENTER] = "Enter"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from viewer.base import remedies
+from viewer.base.errors import DisplayError
 from viewer.display import wayland
-from viewer.model import remedies
-from viewer.model.errors import DisplayError
 
 _VARIANT = "PYGLFW_LIBRARY_VARIANT"
 

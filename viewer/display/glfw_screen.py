@@ -10,6 +10,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from viewer.base import remedies
+from viewer.base.errors import DisplayError
+from viewer.base.geometry import Size
 from viewer.display.desktop import WindowState
 from viewer.display.events import Redraw
 from viewer.display.gl import GL
@@ -17,9 +20,6 @@ from viewer.display.glfw_desktop import monitor_of, show_window, size_to_create,
 from viewer.display.glfw_input import GlfwInput
 from viewer.display.glfw_library import glfw, initialise, is_wayland, last_error
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen, chosen_scale
-from viewer.model import remedies
-from viewer.model.errors import DisplayError
-from viewer.model.geometry import Size
 
 _CURSORS = {
     "crosshair": glfw.CROSSHAIR_CURSOR,

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from slimgui import imgui
 
+from viewer.base.geometry import Rect, Size
 from viewer.display.framebuffer import Framebuffer
 from viewer.display.gl import GL
 from viewer.display.shaders import link_program
-from viewer.model.geometry import Rect, Size
 
 _INDEX_TYPE = GL.GL_UNSIGNED_SHORT if imgui.INDEX_SIZE == 2 else GL.GL_UNSIGNED_INT
 

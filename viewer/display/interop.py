@@ -10,8 +10,8 @@ from ctypes import POINTER, byref, c_int32, c_size_t, c_ssize_t, c_uint32, c_uin
 from pathlib import Path
 from typing import Any, cast
 
-from viewer.compute.driver import cl
-from viewer.model.errors import DisplayError
+from viewer.base.errors import DisplayError
+from viewer.runtime.drivers.opencl import cl
 
 _CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR = 0x2006
 _CL_CGL_DEVICE_FOR_CURRENT_VIRTUAL_SCREEN_APPLE = 0x10000002

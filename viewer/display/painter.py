@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from viewer.base.geometry import Rect, Size
 from viewer.display.gl import GL
 from viewer.display.texture import Texture
-from viewer.model.geometry import Rect, Size
 
 _BACKDROP = (0.075, 0.078, 0.086)
 

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
 
+from viewer.base.errors import UsageError
+from viewer.base.geometry import Size
+from viewer.base.values import as_number
 from viewer.display.desktop import WindowState
 from viewer.display.events import Event
 from viewer.display.framebuffer import Framebuffer
-from viewer.model.errors import DisplayError, LimitError, UsageError
-from viewer.model.geometry import Size
-from viewer.model.values import as_number
 
 DEFAULT_SIZE_PT = Size(1280, 720)
 LARGEST_SIDE_PX = 16384
@@ -118,29 +117,3 @@ def chosen_scale() -> float | None:
     if not 0.25 <= (scale := as_number(text, "CLVIEW_SCALE")) <= 8:
         raise UsageError(f"CLVIEW_SCALE must be from 0.25 to 8, not {text}")
     return scale
-
-
-def has_display() -> bool:
-    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-
-
-def open_screen(size: Size | None, *, headless: bool = False, state: WindowState | None = None) -> Screen:
-    """A window of `size`; else as near to `state` as fits the desktop; else of the default size.
-
-    Headless, it is hidden; or with no display, it is EGL's.
-    """
-    if size and max(size) > LARGEST_SIDE_PX:
-        raise LimitError(f"a window of {size} is over OpenGL's usual limit of {LARGEST_SIDE_PX} a side")
-    if has_display():
-        from viewer.display.glfw_screen import GlfwScreen
-
-        try:
-            return GlfwScreen(size, None if size or headless else state, hidden=headless)
-        except DisplayError:
-            if not headless or sys.platform != "linux":
-                raise
-    elif not headless:
-        raise DisplayError("there is no display; use 'clview render', add --headless, or run under xvfb-run")
-    from viewer.display.egl_screen import EglScreen
-
-    return EglScreen(size or DEFAULT_SIZE_PT)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from viewer.base import resources
+from viewer.base.errors import DisplayError
 from viewer.display.gl import GL
-from viewer.model import resources
-from viewer.model.errors import DisplayError
 
 
 def link_program(name: str) -> int:

@@ -9,14 +9,14 @@ from typing import Self
 
 import numpy as np
 
-from viewer.compute import programs
-from viewer.compute.driver import all_devices, cl
+from viewer.base.errors import ViewerError
+from viewer.base.geometry import Size
 from viewer.display import binding, interop
 from viewer.display.gl import GL
 from viewer.display.interop import SharingError
 from viewer.display.texture import Texture
-from viewer.model.errors import ViewerError
-from viewer.model.geometry import Size
+from viewer.runtime import programs
+from viewer.runtime.drivers.opencl import all_devices, cl
 
 # NVIDIA 580 lists only the third on an H100, and shares.
 _EXTENSIONS = {"cl_khr_gl_sharing", "cl_APPLE_gl_sharing", "cl_khr_gl_event"}

@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from viewer.compute.device import Device
-from viewer.compute.driver import cl, enqueue_copy, enqueue_map_buffer
-from viewer.compute.memory import Bytes
-from viewer.compute.present import Presentation
 from viewer.display import gl
 from viewer.display.gl import GL
 from viewer.display.sharing import SharedTexture
 from viewer.display.texture import Texture
+from viewer.pipeline.present import Presentation
+from viewer.runtime.device import Device
+from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
+from viewer.runtime.memory import Bytes
 
 
 class Target(Protocol):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from viewer.base.geometry import Size
 from viewer.display.gl import GL, check_errors
-from viewer.model.geometry import Size
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 
 class Texture:

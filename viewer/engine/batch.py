@@ -10,11 +10,11 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
+from viewer.base import notices
+from viewer.base.errors import ViewerError, printable
 from viewer.engine.conversion import Converter
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import WRITABLE_SUFFIXES
-from viewer.model import notices
-from viewer.model.errors import ViewerError, printable
 
 Job = tuple[Path | None, Path]
 
@@ -55,7 +55,7 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
         try:
-            with converter.device.turns.stoppable(is_stopping.is_set):
+            with converter.device.priority.stoppable(is_stopping.is_set):
                 converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"

@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.compute import yuv_export
-from viewer.compute.chain import Stage
-from viewer.compute.device import Device
-from viewer.compute.driver import driver_errors
-from viewer.compute.export import edited, to_array
-from viewer.compute.source import Converted, Source
+from viewer.base import notices
+from viewer.base.errors import FileError, printable
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit
+from viewer.editing.plane_move import PlaneMove
 from viewer.engine.frames import frame_source, read_for
-from viewer.engine.opening import Opened
 from viewer.engine.overlap import read_ahead, write_behind
 from viewer.media.files import atomic_write, check_writable
+from viewer.media.opening import Opened
 from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import Destination, holds_yuv, writer_for
 from viewer.media.writing import (
@@ -28,14 +27,16 @@ from viewer.media.writing import (
     check_quality,
     write_picture,
 )
-from viewer.model import notices
-from viewer.model.colour import SRGB
-from viewer.model.edit import Edit
-from viewer.model.errors import FileError, printable
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.yuv import I420, YuvColour, YuvFrame, planar_layout
-from viewer.model.yuv_move import PlaneMove
+from viewer.picture.colour import SRGB
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import I420, YuvColour, YuvFrame, planar_layout
+from viewer.pipeline import yuv_export
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import Converted, Source
+from viewer.runtime.device import Device
+from viewer.runtime.drivers.opencl import driver_errors
 
 _MOST_PICTURE_WRITERS = 8
 

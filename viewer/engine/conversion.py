@@ -7,19 +7,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from viewer.compute.chain import Stage
-from viewer.compute.device import Device
-from viewer.compute.export import edited, to_array
-from viewer.compute.source import Source
+from viewer.base import notices
+from viewer.base.errors import KernelError
+from viewer.editing.edit import Edit
 from viewer.engine.clip_export import export_clip, holds_clip
 from viewer.engine.frames import frame_source
-from viewer.engine.opening import ReadOptions, open_input
 from viewer.engine.stages import StageLoader
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import check_destination, check_fits, write_picture
-from viewer.model import notices
-from viewer.model.edit import Edit
-from viewer.model.errors import KernelError
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import Source
+from viewer.runtime.device import Device
 
 Progress = Callable[[int, int | None], None]
 """Given the frames done, and how many there are if that is known."""
@@ -57,7 +59,7 @@ class Converter:
             for note in opened.notes:
                 notices.inform(note)
             with self._device_turn:
-                self.device.turns.stop_if_asked()
+                self.device.priority.stop_if_asked()
                 picture = frame_source(self.device, opened.frame)
                 stages = self._stages(picture)
                 if holds_yuv(output) or (may_hold_clip and opened.clip):

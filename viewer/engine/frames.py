@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
-from viewer.compute.device import Device
-from viewer.compute.source import HostSource, Source
-from viewer.compute.yuv import pinned_allocator, yuv_source
-from viewer.engine.opening import ReadOptions, open_input
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
 from viewer.media.video.clip import Clip
-from viewer.model.frame import Frame
-from viewer.model.pixels import Pixels
-from viewer.model.yuv import Plane
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import Pixels
+from viewer.picture.yuv import Plane
+from viewer.pipeline.source import HostSource, Source
+from viewer.pipeline.yuv import pinned_allocator, yuv_source
+from viewer.runtime.device import Device
 
 
 def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> Source:
@@ -24,7 +25,7 @@ def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> So
 
 def open_source(device: Device, given: Path | Pixels | None, options: ReadOptions | None = None) -> Source:
     """One frame of any input, as a source. The file is closed again."""
-    with open_input(given, options or ReadOptions()) as opened:
+    with open_input(given, options) as opened:
         return frame_source(device, opened.frame)
 
 

@@ -7,11 +7,11 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from viewer.base.errors import FileError, printable
 from viewer.engine.loading import Stamp, stamp_of
-from viewer.engine.opening import READABLE_SUFFIXES
 from viewer.media.folders import files_in, head_of, list_folder, natural_order
+from viewer.media.opening import READABLE_SUFFIXES
 from viewer.media.reading import identify
-from viewer.model.errors import FileError, printable
 
 
 class Folder:

@@ -6,9 +6,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from viewer.engine.opening import Opened, ReadOptions, open_input
-from viewer.model import notices
-from viewer.model.errors import FileError, ViewerError, printable
+from viewer.base import notices
+from viewer.base.errors import FileError, ViewerError, printable
+from viewer.media.opening import Opened, open_input
+from viewer.media.read_options import ReadOptions
 
 Stamp = tuple[int, int, int] | None
 

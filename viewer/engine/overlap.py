@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from viewer.model import notices
+from viewer.base import notices
 
 _Item = TypeVar("_Item")
 

@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from viewer.base import notices
+from viewer.base.errors import ViewerError
 from viewer.media.files import reason
 from viewer.media.video.clip import Clip
-from viewer.model import notices
-from viewer.model.errors import ViewerError
-from viewer.model.frame import Frame
+from viewer.picture.frame import Frame
 
 _MOST_FRAMES_AHEAD = 8
 _MOST_BYTES_AHEAD = 256 << 20

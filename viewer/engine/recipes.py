@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from viewer.editing.edit import Edit
+from viewer.editing.recipe import recipe_text
 from viewer.media.files import atomic_write
-from viewer.model.edit import Edit
-from viewer.model.recipe import recipe_text
 
 
 def write_recipe(path: Path, edit: Edit, *, force: bool) -> None:

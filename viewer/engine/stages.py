@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from viewer.compute.chain import Stage
-from viewer.compute.device import Device
-from viewer.compute.source import Source
+from viewer.editing.edit import Edit
 from viewer.engine.frames import open_source
-from viewer.model.declaration import Declaration
-from viewer.model.edit import Edit
-from viewer.model.step import FilterStep
+from viewer.filters.declaration import Declaration
+from viewer.filters.step import FilterStep
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.source import Source
+from viewer.runtime.device import Device
 
 
 class StageLoader:
@@ -57,7 +57,7 @@ class StageLoader:
     def _vet(
         self, step: FilterStep, declaration: Declaration, edit: Edit, source: Source | None, position: int
     ) -> None:
-        from viewer.engine import trial
+        from viewer.kernel_check import trial
 
         meeting = trial.Meeting.after(edit.active_filters[:position], edit, source)
         case = self._device, declaration, step.params, meeting

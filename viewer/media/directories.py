@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 # Each field type's NumPy type, and how many of those make one value.
 _TYPES = {

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from viewer.model.errors import FileError, printable
+from viewer.base.errors import FileError, printable
 
 _NAME_BYTES = 255
 _REMEDIES = {

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from viewer.base.errors import FileError, printable
 from viewer.media.files import reason
-from viewer.model.errors import FileError, printable
 
 HEAD_BYTES = 4096
 """Enough of a file to tell its format."""

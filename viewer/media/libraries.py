@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout, suppress
 from typing import Any
 
-from viewer.model.limits import INPUT_PIXELS
+from viewer.base.limits import INPUT_PIXELS
 
 _CODECS = r"(PIL|imagecodecs|imageio|pillow_heif|tifffile|viewer\.media)(\.|$)"
 _STANDARD_ERROR = 2

@@ -10,6 +10,8 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
+from viewer.base.errors import FileError, UsageError, ViewerError, printable
+from viewer.base.limits import INPUT_PIXELS
 from viewer.media import exif
 from viewer.media.files import reason
 from viewer.media.folders import HEAD_BYTES
@@ -17,13 +19,11 @@ from viewer.media.formats import format_of
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.samples import upright
-from viewer.model.colour import ColourSpace
-from viewer.model.errors import FileError, UsageError, ViewerError, printable
-from viewer.model.frame import Frame
-from viewer.model.icc import describes, is_linear
-from viewer.model.limits import INPUT_PIXELS
-from viewer.model.metadata import Metadata
-from viewer.model.pixels import PixelFormat, as_pixels
+from viewer.picture.colour import ColourSpace
+from viewer.picture.frame import Frame
+from viewer.picture.icc import describes, is_linear
+from viewer.picture.metadata import Metadata
+from viewer.picture.pixels import PixelFormat, as_pixels
 
 
 class PictureFile:

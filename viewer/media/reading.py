@@ -6,7 +6,7 @@ from pathlib import Path
 
 from viewer.media.formats import FORMATS, format_of
 from viewer.media.picture_file import PictureFile
-from viewer.model.frame import Frame
+from viewer.picture.frame import Frame
 
 STILL_SUFFIXES = frozenset(suffix for format in FORMATS for suffix in format.suffixes.split())
 """In lower case, for listing folders."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 _BAND_PIXELS = 1 << 18
 _TILE = 256

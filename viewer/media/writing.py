@@ -10,18 +10,18 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from viewer.base import notices
+from viewer.base.errors import FileError, LimitError, UsageError, ViewerError, printable
+from viewer.base.geometry import Size
 from viewer.media import exif
 from viewer.media.files import atomic_write, check_writable, reason
 from viewer.media.formats import jpeg, npy, pillow, png, tiff
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.samples import by_bands, srgb_from_linear
-from viewer.model import notices
-from viewer.model.errors import FileError, LimitError, UsageError, ViewerError, printable
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.icc import describes, linear_profile
-from viewer.model.metadata import Metadata
-from viewer.model.pixels import PixelFormat, Pixels, Sample, as_pixels
+from viewer.picture.frame import Frame
+from viewer.picture.icc import describes, linear_profile
+from viewer.picture.metadata import Metadata
+from viewer.picture.pixels import PixelFormat, Pixels, Sample, as_pixels
 
 _JPEG_QUALITY = 95
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from viewer.app.actions import following
 from viewer.app.workspace import Workspace
-from viewer.model import crop_box, moves
-from viewer.model.crop_box import ASPECTS, Handle
-from viewer.model.geometry import Point, Rect
+from viewer.base.geometry import Point, Rect
+from viewer.editing import crop_box, screen_edits
+from viewer.editing.crop_box import ASPECTS, Handle
 
 _REACH_PT = 12
 _STEPS_ACROSS = 100
@@ -72,7 +72,7 @@ class Crop:
         box, self.aspect = self.box, aspect
         # Going through the presets would otherwise whittle the box away.
         if self._presetting and self._presetting[1] == box and self._ratio:
-            box = moves.kept_inside(self._presetting[0], self._layout.canvas)
+            box = screen_edits.kept_inside(self._presetting[0], self._layout.canvas)
         self._box = crop_box.shaped(box, self._ratio, self._layout.canvas)
         self._presetting = box, self._box
 

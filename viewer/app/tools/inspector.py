@@ -6,23 +6,23 @@ import math
 from dataclasses import dataclass, replace
 
 from viewer.app.controls import Controls
-from viewer.app.tools.errand import Errand
+from viewer.app.tools.background_query import BackgroundQuery
 from viewer.app.workspace import Part
-from viewer.compute.development import Development
-from viewer.compute.export import edited, sampled
-from viewer.compute.histogram import Histogram, histogram
-from viewer.compute.measure import Difference, difference, values_at
-from viewer.compute.resample import Resampled
-from viewer.compute.source import Source
+from viewer.base.errors import UsageError
+from viewer.base.geometry import Size
+from viewer.editing import screen_edits
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout
+from viewer.editing.sampling import Sampling
 from viewer.engine.frames import yuv_at
-from viewer.model import moves
-from viewer.model.edit import Edit
-from viewer.model.errors import UsageError
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.layout import Layout
-from viewer.model.pixels import Pixels
-from viewer.model.sampling import Sampling
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import Pixels
+from viewer.pipeline.export import edited, sampled
+from viewer.pipeline.histogram import Histogram, histogram
+from viewer.pipeline.measure import Difference, difference, values_at
+from viewer.pipeline.resample import Resampled
+from viewer.pipeline.source import Source
+from viewer.preview.pyramid import Pyramid
 
 Position = tuple[int, int]
 
@@ -41,9 +41,9 @@ class Probe:
 
 @dataclass(frozen=True)
 class _Subject:
-    """A finished development, with the rest of the edit."""
+    """A finished pyramid, with the rest of the edit."""
 
-    development: Development
+    pyramid: Pyramid
     edit: Edit
     source: Source
     frame: Frame | None
@@ -51,24 +51,24 @@ class _Subject:
 
     @property
     def layout(self) -> Layout:
-        size = self.development.chain.size
-        return Layout.of(moves.made_valid(self.edit, size), size)
+        size = self.pyramid.chain.size
+        return Layout.of(screen_edits.made_valid(self.edit, size), size)
 
     @property
     def sampling(self) -> Sampling:
-        source = self.development.chain.source
+        source = self.pyramid.chain.source
         return Sampling.for_export(self.edit, self.layout, source.format, source.colour_space)
 
     @property
     def result(self) -> Source:
-        return sampled(self.development.level(0), self.sampling)
+        return sampled(self.pyramid.level(0), self.sampling)
 
     @property
     def other(self) -> Source | None:
         """What the result is compared with, pixel for pixel. None if their sizes do not allow that."""
         other, layout = self.compared or self.source, self.layout
         if other.size == layout.source:
-            return edited(other, (), moves.made_valid(self.edit, other.size))
+            return edited(other, (), screen_edits.made_valid(self.edit, other.size))
         return other if other.size == layout.output else None
 
 
@@ -76,9 +76,9 @@ class Inspector(Part):
     """Does no work for what is not on show."""
 
     def __init__(self, controls: Controls) -> None:
-        self.probe = Errand(controls.workspace, _probe, 0.03)
-        self.histogram = Errand(controls.workspace, _histogram, 0.1)
-        self.difference = Errand(controls.workspace, _difference, 0.15, is_slow=True)
+        self.probe = BackgroundQuery(controls.workspace, _probe, 0.03)
+        self.histogram = BackgroundQuery(controls.workspace, _histogram, 0.1)
+        self.difference = BackgroundQuery(controls.workspace, _difference, 0.15, is_slow=True)
         self.position: Position | None = None
         """The result's pixel under the mouse; without one, at the viewport's centre."""
         self._controls = controls
@@ -86,8 +86,8 @@ class Inspector(Part):
 
     @property
     def is_pending(self) -> bool:
-        errands = self.probe, self.histogram, self.difference
-        return any(errand.is_pending for errand in errands) or self._subject() != self._asked_about
+        queries = self.probe, self.histogram, self.difference
+        return any(query.is_pending for query in queries) or self._subject() != self._asked_about
 
     @property
     def is_comparing(self) -> bool:
@@ -112,22 +112,20 @@ class Inspector(Part):
         return min(filter(None, waits_s), default=None)
 
     def close(self) -> None:
-        for errand in (self.probe, self.histogram, self.difference):
-            errand.close()
+        for query in (self.probe, self.histogram, self.difference):
+            query.close()
         self._asked_about = None
 
     def _subject(self) -> _Subject | None:
         workspace, picture = self._controls.workspace, self._controls.picture
         if not (workspace.shown.information or self.is_comparing):
             return None
-        development, document = picture.development, workspace.document
-        if not (document and development and development.is_complete):
+        pyramid, document = picture.pyramid, workspace.document
+        if not (document and pyramid and pyramid.is_complete):
             return None
-        if development.chain.size != workspace.source_size:
+        if pyramid.chain.size != workspace.source_size:
             return None
-        return _Subject(
-            development, workspace.shown_edit, document.source, document.frame, workspace.compared
-        )
+        return _Subject(pyramid, workspace.shown_edit, document.source, document.frame, workspace.compared)
 
     def _position(self) -> Position | None:
         placement = self._controls.workspace.placement
@@ -154,7 +152,7 @@ def _probe(question: tuple[_Subject, Position]) -> Probe | None:
 def _histogram(question: tuple[_Subject, tuple[float, float]]) -> Histogram:
     """Of a large picture, evenly spread pixels are counted: averages would hide noise and extremes."""
     subject, ends = question
-    sampling, (level, picture) = subject.sampling, subject.development.kept_level(0)
+    sampling, (level, picture) = subject.sampling, subject.pyramid.kept_level(0)
     shrink = math.sqrt(sampling.grid.area / (1 << 24 if picture.device.like_gpu else 1 << 19))
     if shrink <= 1 and level == 0:
         return histogram(subject.result, ends)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from viewer.app import actions
 from viewer.app.controls import Controls
 from viewer.app.workspace import Part
+from viewer.base.geometry import Point
 from viewer.display.events import Button, Event, MouseButton, MouseMove, Scroll
-from viewer.model.geometry import Point
-from viewer.model.view import Placement, panned, zoomed
+from viewer.editing.view import Placement, panned, zoomed
 
 _ZOOM_PER_NOTCH = 2**0.25
 _MOST_NOTCHES = 40

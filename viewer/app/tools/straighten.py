@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from viewer.app import actions
 from viewer.app.workspace import Workspace
-from viewer.model.crop_box import levelling_turn_deg
-from viewer.model.geometry import Point
+from viewer.base.geometry import Point
+from viewer.editing.crop_box import levelling_turn_deg
 
 # A shorter line is a slip of the hand, and its angle is noise.
 _SHORTEST_LINE_PT = 12

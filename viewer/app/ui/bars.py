@@ -6,9 +6,9 @@ from slimgui import imgui
 
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
-from viewer.model.crop_box import ASPECTS
-from viewer.model.geometry import Rect
-from viewer.model.values import Colour
+from viewer.base.geometry import Rect
+from viewer.base.values import Colour
+from viewer.editing.crop_box import ASPECTS
 
 _BETWEEN = "  ·  "
 _BUSY_AFTER_S = 0.15
@@ -50,7 +50,7 @@ def _times(ui: Ui, width: float) -> str:
 def _stage_times_ms(ui: Ui) -> list[tuple[str, float]]:
     """Each stage's time on the device, then the whole of the last frame."""
     picture, frames_ms = ui.controls.picture, ui.controls.statistics.frame_ms
-    filters = picture.development.watches.items() if picture.development else ()
+    filters = picture.pyramid.watches.items() if picture.pyramid else ()
     watches = [*((stage.step.label, watch) for stage, watch in filters), *picture.watches.items()]
     times = [(name, watch.elapsed_ms) for name, watch in watches if watch.is_used]
     return [*times, ("frame", frames_ms[-1])] if frames_ms else times

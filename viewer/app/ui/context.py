@@ -12,11 +12,11 @@ from viewer.app.ui import theme
 from viewer.app.ui.fonts import Fonts
 from viewer.app.ui.regions import Regions
 from viewer.app.ui.widgets import Memory, Ui
+from viewer.base import notices
+from viewer.base.errors import ViewerError
+from viewer.base.geometry import Point, Rect
 from viewer.display.events import MouseButton
 from viewer.display.imgui_renderer import ImguiRenderer
-from viewer.model import notices
-from viewer.model.errors import ViewerError
-from viewer.model.geometry import Point, Rect
 
 _MOST_PASSES = 5
 _BUTTONS = {"left": 0, "right": 1, "middle": 2}

@@ -12,11 +12,11 @@ from slimgui import imgui
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui, shortened
 from viewer.app.workspace import Workspace
+from viewer.base import resources
+from viewer.base.geometry import Rect
 from viewer.engine.inputs import is_folder
-from viewer.engine.opening import READABLE_SUFFIXES
 from viewer.media.folders import natural_order
-from viewer.model import resources
-from viewer.model.geometry import Rect
+from viewer.media.opening import READABLE_SUFFIXES
 
 Wanted = Literal["picture", "kernel"]
 

@@ -7,9 +7,9 @@ from slimgui import imgui
 from viewer.app import actions
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
-from viewer.model import moves
-from viewer.model.edit import CANVASES, EDGES, INTERPS
-from viewer.model.values import as_colour
+from viewer.base.values import as_colour
+from viewer.editing import screen_edits
+from viewer.editing.edit import CANVASES, EDGES, INTERPS
 
 _BACKGROUNDS = ("default", "transparent", "black", "gray", "white")
 _RESIZES = ("none", "25%", "50%", "75%", "200%", "400%")
@@ -80,6 +80,6 @@ def _angle(ui: Ui) -> None:
     else:
         ui.memory.held.pop("angle", None)
     if angle_deg is not None:
-        ui.apply(lambda: moves.turned_to(ui.edit, round(angle_deg, 2), ui.workspace.source_size))
+        ui.apply(lambda: screen_edits.turned_to(ui.edit, round(angle_deg, 2), ui.workspace.source_size))
     imgui.same_line()
     ui.key_button("+##angle", "A", ui.row)

@@ -15,11 +15,11 @@ from viewer.app.ui.dialog import Dialog
 from viewer.app.ui.parameters import parameter_widget
 from viewer.app.ui.widgets import Ui, shortened
 from viewer.app.workspace import Workspace
-from viewer.model import catalog
-from viewer.model.declaration import Declaration
-from viewer.model.errors import ViewerError
-from viewer.model.parameter import Parameter, Value
-from viewer.model.step import FilterStep
+from viewer.base.errors import ViewerError
+from viewer.filters import catalog
+from viewer.filters.declaration import Declaration
+from viewer.filters.parameter import Parameter, Value
+from viewer.filters.step import FilterStep
 
 
 class FilterStack:

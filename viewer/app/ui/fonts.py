@@ -11,7 +11,7 @@ from pathlib import Path
 
 from slimgui import imgui
 
-from viewer.model.errors import printable, printable_lines
+from viewer.base.errors import printable, printable_lines
 
 _EM_PT = 12.5
 _MOST_SEARCHES = 12

@@ -9,7 +9,7 @@ from slimgui import imgui
 from viewer.app.bindings import BINDINGS, Binding
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
-from viewer.model.geometry import Rect
+from viewer.base.geometry import Rect
 
 _COLUMN_PT = 400
 _KEYS_PT = 136

@@ -11,9 +11,9 @@ from slimgui import imgui
 from viewer.app.tools.inspector import Inspector, Position, Probe
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
-from viewer.compute.histogram import BINS, Histogram
-from viewer.model.geometry import Rect
-from viewer.model.values import Colour
+from viewer.base.geometry import Rect
+from viewer.base.values import Colour
+from viewer.pipeline.histogram import BINS, Histogram
 
 _PLOT_HEIGHT_PT = 72
 _NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}

@@ -10,9 +10,9 @@ from viewer.app.ui.context import Context
 from viewer.app.ui.regions import Regions
 from viewer.app.ui.scene import Scene
 from viewer.app.workspace import Part
+from viewer.base.geometry import Point, Size
+from viewer.base.keys import NAMED_KEYS
 from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove, Scroll
-from viewer.model.geometry import Point, Size
-from viewer.model.keys import NAMED_KEYS
 
 # While the picture is in motion, frames in between show the interface as it last was.
 _REPAINT_INTERVAL_S = 0.1

@@ -8,8 +8,8 @@ from slimgui import imgui
 
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui, tag
-from viewer.model.crop_box import levelling_turn_deg
-from viewer.model.geometry import Point, Rect
+from viewer.base.geometry import Point, Rect
+from viewer.editing.crop_box import levelling_turn_deg
 
 _GRID_PT = 64
 _HANDLE_PT = 18

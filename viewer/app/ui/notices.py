@@ -10,7 +10,7 @@ from viewer.app import actions
 from viewer.app.tools.inspector import Inspector
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui, tag
-from viewer.model.geometry import Rect
+from viewer.base.geometry import Rect
 
 HINT = "a d  turn      s  straighten      c  crop      Tab  filter      ctrl+s  save      ?  all keys"
 

@@ -7,8 +7,8 @@ import math
 from slimgui import imgui
 
 from viewer.app.ui.widgets import Ui
-from viewer.model.parameter import Parameter, Value, value_text
-from viewer.model.pixels import within_float32
+from viewer.filters.parameter import Parameter, Value, value_text
+from viewer.picture.pixels import within_float32
 
 # ImGui's sliders take half the range of an int; what is larger is typed.
 _LARGEST = 2**30 - 1

@@ -6,7 +6,7 @@ import functools
 from typing import NamedTuple
 
 from viewer.app.workspace import Workspace
-from viewer.model.geometry import Rect, Size
+from viewer.base.geometry import Rect, Size
 
 _PANEL_PT = 312
 _STATUS_PT = 42

@@ -14,7 +14,7 @@ from viewer.app.ui.help import help_card
 from viewer.app.ui.information import information
 from viewer.app.ui.panel import panel
 from viewer.app.ui.widgets import Ui
-from viewer.model import catalog
+from viewer.filters import catalog
 
 _HINT_S = 10.0
 _GRID_LINGERS_S = 0.8

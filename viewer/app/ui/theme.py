@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slimgui import imgui
 
-from viewer.model.values import Colour
+from viewer.base.values import Colour
 
 
 def _colour(rgb: int, alpha: float = 1.0) -> Colour:

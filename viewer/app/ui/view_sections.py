@@ -8,8 +8,8 @@ from slimgui import imgui
 
 from viewer.app import actions
 from viewer.app.ui.widgets import Ui
-from viewer.model.view import Channel, Comparison
-from viewer.model.yuv import MATRICES, PLANES, RANGES, Plane
+from viewer.editing.view import Channel, Comparison
+from viewer.picture.yuv import MATRICES, PLANES, RANGES, Plane
 
 _COMPARISONS: dict[str, Comparison] = {
     "off": "off",

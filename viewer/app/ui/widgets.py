@@ -16,9 +16,9 @@ from viewer.app.controls import Controls
 from viewer.app.ui import theme
 from viewer.app.ui.fonts import Fonts
 from viewer.app.ui.regions import Regions
-from viewer.model.edit import Edit, EditOptions
-from viewer.model.geometry import Point, Rect
-from viewer.model.values import Colour
+from viewer.base.geometry import Point, Rect
+from viewer.base.values import Colour
+from viewer.editing.edit import Edit, EditOptions
 
 _T = TypeVar("_T")
 _Flags = imgui.WindowFlags

@@ -60,14 +60,14 @@ FORMATS = (
     Format("EXR", ".exr", "exr.Exr", _starts(rb"v/1\x01")),
     Format("Radiance HDR", ".hdr .rgbe", "radiance.Radiance", _starts(rb"#\?(RADIANCE|RGBE|AUTOPANO)")),
     Format("NumPy", ".npy", "npy.Npy", _starts(rb"\x93NUMPY")),
-    Format("BMP", ".bmp", "plain.Bmp", _starts(rb"BM.{12}[\x0c-\x7c]\0\0\0")),
+    Format("BMP", ".bmp", "bitmap.Bmp", _starts(rb"BM.{12}[\x0c-\x7c]\0\0\0")),
     Format(
         "PNM",
         ".pbm .pgm .ppm .pnm .pam .pfm",
         "pnm.Pnm",
         _starts(rb"P[1-6Ff](\s|#[^\r\n]*+)++\d+[\s#]|P7\s+(#|[A-Z]{5})"),
     ),
-    Format("TGA", ".tga", "plain.Tga", _is_tga),
+    Format("TGA", ".tga", "bitmap.Tga", _is_tga),
 )
 
 

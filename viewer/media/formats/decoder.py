@@ -6,8 +6,8 @@ import os
 from abc import ABC, abstractmethod
 from typing import BinaryIO, NamedTuple
 
-from viewer.model.limits import INPUT_PIXELS
-from viewer.model.pixels import Pixels
+from viewer.base.limits import INPUT_PIXELS
+from viewer.picture.pixels import Pixels
 
 DEFAULT_DURATION_S = 0.1
 

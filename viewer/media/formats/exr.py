@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from viewer.base.geometry import Rect
 from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import quiet_openexr, required
 from viewer.media.samples import unpremultiplied
-from viewer.model.geometry import Rect
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 

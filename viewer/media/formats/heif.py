@@ -12,7 +12,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
 from viewer.media.formats.pillow import PillowDecoder
 from viewer.media.libraries import required
 from viewer.media.samples import to_full_scale, unpremultiplied
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 
 def _checked_description(decoder: Decoder) -> bytes:

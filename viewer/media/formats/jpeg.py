@@ -17,8 +17,8 @@ from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import optional, required
 from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
-from viewer.model.frame import Frame
-from viewer.model.pixels import Pixels
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
 MOST_EXIF_BYTES = 65533 - len(exif.JPEG_PREFIX)

@@ -10,7 +10,7 @@ from numpy.lib import format as npy
 
 from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
 from viewer.media.samples import bands
-from viewer.model.pixels import Pixels, check_shape
+from viewer.picture.pixels import Pixels, check_shape
 
 
 class Npy(Decoder):

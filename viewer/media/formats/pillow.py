@@ -10,8 +10,8 @@ import numpy as np
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.samples import bands
-from viewer.model.frame import Frame
-from viewer.model.pixels import Pixels
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import Pixels
 
 
 def plain_mode(mode: str, *, has_transparency: bool) -> str:

@@ -14,13 +14,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from viewer.base.geometry import Rect
 from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import optional, required
 from viewer.media.samples import packed, stored_like, white_of
-from viewer.model.frame import Frame
-from viewer.model.geometry import Rect
-from viewer.model.pixels import Pixels
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import Pixels
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _AFTER_HEADER = len(_SIGNATURE) + 25

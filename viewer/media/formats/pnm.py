@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.samples import to_full_scale
-from viewer.model.pixels import Pixels
+from viewer.picture.pixels import Pixels
 
 _HEADER_BYTES = 1 << 16
 _COMMENT = rb"#[^\r\n]*+"

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from viewer.base import notices
 from viewer.media import exif
 from viewer.media.directories import TagLayout
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
@@ -23,9 +24,8 @@ from viewer.media.samples import (
     upright,
     white_of,
 )
-from viewer.model import notices
-from viewer.model.frame import Frame
-from viewer.model.pixels import PixelFormat, Pixels
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import PixelFormat, Pixels
 
 _MIN_IS_WHITE, _RGB, _PALETTE, _CMYK, _YCBCR, _CIE_LAB, _ICC_LAB = 0, 2, 3, 5, 6, 8, 9
 _LOG_L, _LOG_LUV = 32844, 32845

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from viewer.media.picture_file import PictureFile
 from viewer.media.video.clip import USUAL_RATE, Clip
-from viewer.model.frame import Frame
+from viewer.picture.frame import Frame
 
 
 class AnimatedClip(Clip):

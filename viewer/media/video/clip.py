@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
+from viewer.base.errors import FileError
 from viewer.media.video.stream import Bytes
-from viewer.model.errors import FileError
-from viewer.model.frame import Frame
+from viewer.picture.frame import Frame
 
 USUAL_RATE = Fraction(25)
 """Frames a second, where nothing says."""

@@ -12,14 +12,14 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from viewer.base.errors import FileError
+from viewer.base.geometry import Size
+from viewer.base.limits import INPUT_PIXELS
 from viewer.media.video import boxes, container_frames
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.container_frames import as_fraction
 from viewer.media.video.container_index import FrameIndex
-from viewer.model.errors import FileError
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.limits import INPUT_PIXELS
+from viewer.picture.frame import Frame
 
 # Reading every packet of a file this small takes no time worth saving, and gives the exact count at once.
 _INDEX_AT_ONCE_BYTES = 32 << 20

@@ -16,10 +16,10 @@ import numpy as np
 from av.container import InputContainer
 from av.sidedata.sidedata import SideDataContainer
 
+from viewer.base.geometry import Affine, Point, Size
 from viewer.media.files import reason
-from viewer.model.geometry import Affine, Point, Size
-from viewer.model.pixels import Pixels
-from viewer.model.yuv import CENTRE, LEFT, Matrix, Range, YuvColour, YuvFrame, find_layout
+from viewer.picture.pixels import Pixels
+from viewer.picture.yuv import CENTRE, LEFT, Matrix, Range, YuvColour, YuvFrame, find_layout
 
 # H.273's codes. SMPTE 240M and FCC are within a level or two of their neighbours here.
 MATRIX_OF_CODE: dict[int, Matrix] = {1: "709", 7: "709", 4: "601", 5: "601", 6: "601", 9: "2020", 10: "2020"}

@@ -14,14 +14,14 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
+from viewer.base import notices
+from viewer.base.errors import FileError, LimitError
+from viewer.base.geometry import Size
 from viewer.media.video import boxes
 from viewer.media.video.container_frames import as_fraction, complaint, open_local
 from viewer.media.video.writing import Destination, FrameWriter
-from viewer.model import notices
-from viewer.model.errors import FileError, LimitError
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.yuv import CENTRE, I420, LEFT, TOP_LEFT, YuvFrame, planar_layout
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import CENTRE, I420, LEFT, TOP_LEFT, YuvFrame, planar_layout
 
 _USUAL_QUALITY = 75
 _MOST_PIXELS_A_SIDE = 16384

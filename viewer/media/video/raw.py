@@ -8,15 +8,15 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+from viewer.base import notices
+from viewer.base.errors import FileError
+from viewer.base.limits import INPUT_PIXELS
 from viewer.media.video import raw_format
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import Bytes, ByteStream, FrameMemory
-from viewer.model import notices
-from viewer.model.errors import FileError
-from viewer.model.frame import Frame
-from viewer.model.limits import INPUT_PIXELS
-from viewer.model.yuv import I420, YuvColour, YuvFrame
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import I420, YuvColour, YuvFrame
 
 _SUGGESTIONS = 4
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import PurePath
 
-from viewer.model.errors import UsageError, suggest
-from viewer.model.geometry import Size
-from viewer.model.yuv import I420, LAYOUT_NAMES, YuvLayout, find_layout, planar_layout
+from viewer.base.errors import UsageError, suggest
+from viewer.base.geometry import Size
+from viewer.picture.yuv import I420, LAYOUT_NAMES, YuvLayout, find_layout, planar_layout
 
 RAW_SUFFIXES = frozenset(
     f".{name}"

@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
+from viewer.base.errors import FileError, printable
 from viewer.media.files import reason
-from viewer.model.errors import FileError, printable
 
 Bytes = npt.NDArray[np.uint8]
 

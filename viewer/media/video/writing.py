@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
+from viewer.base import notices
+from viewer.base.errors import printable
+from viewer.base.geometry import Size
 from viewer.media.video import boxes, raw_format, y4m
 from viewer.media.video.clip import USUAL_RATE, Clip
-from viewer.model import notices
-from viewer.model.errors import printable
-from viewer.model.frame import Frame
-from viewer.model.geometry import Size
-from viewer.model.yuv import YuvColour, YuvFrame, planar_layout
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import YuvColour, YuvFrame, planar_layout
 
 
 @dataclass(frozen=True)

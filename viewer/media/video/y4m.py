@@ -6,13 +6,13 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
+from viewer.base.errors import FileError, printable
+from viewer.base.geometry import Size
 from viewer.media.video.clip import USUAL_RATE
 from viewer.media.video.raw import RawClip
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import ByteStream
-from viewer.model.errors import FileError, printable
-from viewer.model.geometry import Size
-from viewer.model.yuv import (
+from viewer.picture.yuv import (
     CENTRE,
     I420,
     LEFT,

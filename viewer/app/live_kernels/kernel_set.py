@@ -1,0 +1,216 @@
+"""The user's kernels that an edit uses: reloaded as they are saved, timed, and checked."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+import time
+from dataclasses import replace
+
+from viewer.app.controls import Controls
+from viewer.app.live_kernels.kernel import LiveKernel, Sandboxes, carried_over
+from viewer.app.live_kernels.marks import Marks, Request
+from viewer.app.live_kernels.progress import Progress
+from viewer.app.watching import Watcher
+from viewer.base.errors import KernelError, ViewerError
+from viewer.editing.edit import Edit
+from viewer.engine.stages import StageLoader
+from viewer.filters import catalog
+from viewer.filters.declaration import Declaration
+from viewer.filters.step import FilterStep
+from viewer.kernel_check.trial import Meeting
+from viewer.pipeline.chain import Stage
+from viewer.preview.pyramid import Chain, Pyramid
+
+_DOT_SCREEN_PX = 3
+
+_Key = tuple[str, object]
+"""A filter's name, and the kernel picked from its file."""
+
+
+class KernelSet:
+    def __init__(self, controls: Controls, *, is_scripted: bool) -> None:
+        self._workspace = workspace = controls.workspace
+        self._picture = controls.picture
+        self._is_scripted = is_scripted
+        self._sandboxes = Sandboxes(workspace.device)
+        self._watcher = Watcher(workspace.screen.wake)
+        self._marks = Marks(workspace)
+        # One that has left the edit is remembered, so that undo can bring back its last good version.
+        self._kernels: dict[_Key, LiveKernel] = {}
+        self._in_use: dict[_Key, FilterStep] = {}
+        self._filters: tuple[FilterStep, ...] | None = None
+        self._stages: tuple[Stage, ...] = ()
+        self._met: object = None
+        self._progress = Progress(workspace)
+
+    @property
+    def is_pending(self) -> bool:
+        is_building = any(self._kernels[key].is_pending for key in self._in_use)
+        return is_building or self._marks.is_pending or self._progress.is_behind(self._pyramid)
+
+    def declaration(self, step: FilterStep) -> Declaration:
+        """For the loader that `stages` is given."""
+        return (_is_users(step) and self._kernels[_key(step)].good) or step.declaration()
+
+    def stages(self, edit: Edit, loader: StageLoader) -> tuple[Stage, ...] | None:
+        """With the last good version of each kernel; None while one has yet to have any."""
+        self._follow(edit)
+        self._stages = ()
+        for kernel in (self._kernels[key] for key in self._in_use):
+            if kernel.good is None and kernel.is_pending:
+                return None
+            if kernel.good is None:
+                raise KernelError(kernel.error)
+        self._stages = loader.stages(self._fitted(edit))
+        self._marks.update(self._marks_request(), time.perf_counter())
+        return self._stages
+
+    def update(self, now_s: float) -> None:
+        workspace = self._workspace
+        if workspace.document is None:
+            return
+        history = workspace.document.history
+        self._follow(history.edit)
+        has_changed = bool(self._watcher.changed())
+        for key, step in self._in_use.items():
+            if (has_changed and self._kernels[key].is_stale) or self._kernels[key].deserves_retry(step):
+                self._load(step)
+            if self._kernels[key].poll():
+                workspace.stages_version += 1
+                self._filters = None
+        if history.edit.filters is not self._filters:
+            # In place: a kernel's new parameters are not the user's change, so there is nothing to undo.
+            with contextlib.suppress(ViewerError):
+                history.edit = self._fitted(history.edit, keep_new=True)
+            self._filters = history.edit.filters
+        self._marks.update(self._marks_request(), now_s)
+        self._progress.update(self._pyramid, now_s)
+        self._tell()
+        if not self._in_use:
+            self._progress.clear()
+            self._sandboxes.close()
+        elif not (self._is_scripted or self.is_pending or self._picture.is_busy):
+            with contextlib.suppress(ViewerError):
+                self._sandboxes.prepare()
+
+    def close(self) -> None:
+        self._marks.close()
+        self._progress.clear()
+        self._watcher.close()
+        for kernel in self._kernels.values():
+            kernel.close()
+        self._sandboxes.close()
+        self._stages = ()
+
+    def _follow(self, edit: Edit) -> None:
+        """Load the kernels that have come into `edit`, and watch those alone."""
+        before, self._in_use = (
+            self._in_use,
+            {_key(step): step for step in edit.active_filters if _is_users(step)},
+        )
+        document = self._workspace.document
+        met = document and (document.source.size, document.source.format), edit.linear, edit.filters
+        if met == self._met:
+            return
+        self._met = met
+        for key in before.keys() - self._in_use.keys():
+            if self._kernels[key].is_pending:
+                self._kernels.pop(key).close()
+        for key in self._in_use:
+            self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._workspace.screen.wake))
+        for key, step in self._in_use.items():
+            kernel = self._kernels[key]
+            if kernel.meeting not in (None, meeting := self._meeting(step)):
+                kernel.meet(step, meeting)
+                self._stages = self._stages if kernel.good else ()
+                self._note_change()
+            if key not in before and (kernel.is_stale or kernel.error) and not kernel.is_pending:
+                self._load(step)
+        if before.keys() != self._in_use.keys():
+            self._watch()
+
+    def _meeting(self, step: FilterStep) -> Meeting:
+        edit, document = self._workspace.edit, self._workspace.document
+        earlier = itertools.takewhile(lambda each: _key(each) != _key(step), edit.active_filters)
+        return Meeting.after(earlier, edit, document.source if document else None)
+
+    def _load(self, step: FilterStep) -> None:
+        self._kernels[_key(step)].load(step, self._meeting(step))
+        self._note_change()
+
+    def _note_change(self) -> None:
+        self._workspace.stages_version += 1
+        self._filters = None
+        self._watch()
+
+    def _watch(self) -> None:
+        self._watcher.watch(
+            {path: s for key in self._in_use for path, s in self._kernels[key].stamps.items()}
+        )
+
+    def _fitted(self, edit: Edit, *, keep_new: bool = False) -> Edit:
+        """To the good versions. `keep_new` spares the values that a version yet to be loaded needs."""
+
+        def fitted(step: FilterStep) -> FilterStep:
+            if _key(step) not in self._in_use or not (good := (kernel := self._kernels[_key(step)]).good):
+                return step
+            settings = carried_over(step, good).params | (kernel.new_values(step) if keep_new else {})
+            return step if settings == step.params else replace(step, settings=tuple(settings.items()))
+
+        steps = tuple(map(fitted, edit.filters))
+        return edit if steps == edit.filters else edit.replace(filters=steps)
+
+    def _tell(self) -> None:
+        kernels = [self._kernels[key] for key in self._in_use]
+        # With no good version, `stages` raises the error, and it is shown as the edit's own.
+        errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
+        self._workspace.set_problem("kernel", KernelError(errors[0]) if errors else None)
+        building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
+        self._note("kernel", "\n".join(building or (self._progress.lines() if kernels else [])))
+        legend = self._marks.legend
+        if legend and (building or errors):  # It is not about the file as it now stands.
+            legend = f"In the last good version:\n{legend}" if self._marks.has_faults else None
+        self._note("faults", legend)
+
+    def _note(self, topic: str, text: str | None) -> None:
+        notes = self._workspace.notes
+        if (text or None) != notes.get(topic):
+            if text:
+                notes[topic] = text
+            else:
+                del notes[topic]
+            self._workspace.needs_redraw = True
+
+    @property
+    def _pyramid(self) -> Pyramid | None:
+        """What the window shows, unless that is the marks or the unfiltered picture."""
+        shown = self._picture.pyramid
+        return shown if shown and self._in_use and shown.chain.stages == self._stages != () else None
+
+    def _marks_request(self) -> Request | None:
+        """For the kernel under the keys, or else the last."""
+        workspace, stages = self._workspace, self._stages
+        indices = [index for index, stage in enumerate(stages) if _is_users(stage.step)]
+        if not (workspace.shown.faults and workspace.document and indices):
+            return None
+        edit, document = workspace.edit, workspace.document
+        selected = sum(step.enabled for step in edit.filters[: workspace.slot])
+        chain = Chain(document.source, stages, edit.linear)
+        index = selected if selected in indices else indices[-1]
+        return Request(chain, index, document.value_range[1], self._dot_px())
+
+    def _dot_px(self) -> int:
+        """A mark's side. It goes by powers of two, so that zooming seldom has them painted again."""
+        crop, shown = self._workspace.layout.crop, self._workspace.placement.picture
+        shrink = max(crop.width / shown.width, crop.height / shown.height)
+        return 1 if shrink <= 1 else 1 << math.ceil(math.log2(_DOT_SCREEN_PX * shrink))
+
+
+def _is_users(step: FilterStep) -> bool:
+    return not catalog.is_built_in(step.name)
+
+
+def _key(step: FilterStep) -> _Key:
+    return step.name, step.params.get("kernel")

@@ -1,0 +1,126 @@
+"""The faults that `clview check` finds, painted on the picture in the window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viewer.app.tools.background_query import BackgroundQuery
+from viewer.app.workspace import Workspace
+from viewer.filters.binding.call import FilterCall
+from viewer.filters.binding.harness import Harness
+from viewer.kernel_check.faults import MARKS, Fault
+from viewer.kernel_check.inspection import Inspection, inspect, painted
+from viewer.picture.colour import LINEAR
+from viewer.pipeline.chain import filtered
+from viewer.pipeline.source import Resident, Source
+from viewer.preview.pyramid import Chain
+from viewer.runtime import transfer
+from viewer.runtime.convert import convert, curve_between
+from viewer.runtime.surface import Surface
+
+
+@dataclass(frozen=True)
+class Request:
+    chain: Chain
+    index: int
+    """The stage to inspect."""
+    white: float
+    dot_px: int
+    """The side of a mark, which must be several pixels to be seen when the picture is shrunk."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    chain: Chain
+    index: int
+    inspection: Inspection | None
+    """If it found faults."""
+    marked: Source | None
+    legend: str
+
+
+class Marks:
+    """The marks stay up until the next are ready, so that they do not blink while a slider moves."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.legend: str | None = None
+        self._workspace = workspace
+        self._query = BackgroundQuery(workspace, self._work, 0)
+
+    @property
+    def is_pending(self) -> bool:
+        return self._query.is_pending
+
+    @property
+    def has_faults(self) -> bool:
+        return self._workspace.marked is not None
+
+    def update(self, request: Request | None, now_s: float) -> None:
+        query = self._query
+        query.ask(request, now_s)
+        if not (request and query.answer and _can_stand_for(query.answer.chain, request.chain)):
+            query.answer = None
+        problem = f"The kernel could not be checked: {query.problem}" if request and query.problem else None
+        found = query.answer
+        self._workspace.marked, self.legend = (found.marked, found.legend) if found else (None, problem)
+
+    def close(self) -> None:
+        self._query.close()
+        self._query.answer = self._workspace.marked = None
+
+    def _work(self, request: Request) -> _Found:
+        last = self._query.answer
+        is_known = last and (last.chain, last.index) == (request.chain, request.index)
+        return _shown(request, last.inspection if last and is_known else _inspected(request))
+
+
+def _can_stand_for(chain: Chain, other: Chain) -> bool:
+    return (chain.size, chain.source.format, chain.linear) == (other.size, other.source.format, other.linear)
+
+
+def _whole(chain: Chain, source: Source, length: int = 0) -> Surface:
+    source = filtered(source, chain.stages[:length], linear=chain.linear)
+    return source.read_exactly(source.size.rect)
+
+
+def _inspected(request: Request) -> Inspection | None:
+    chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
+    pictures = {name: _whole(chain, picture) for name, picture in stage.pictures}
+    source = _whole(chain, chain.source, request.index)
+    call = FilterCall(stage.declaration, stage.step.params, source, pictures, stage.output)
+    floats = (each for each in (source, *pictures.values()) if each.format.is_float)
+    is_finite = all(np.isfinite(transfer.download(device, each)).all() for each in floats)
+    inspection = inspect(Harness(device), call, allow_not_finite=not is_finite)
+    return inspection if inspection.faults else None
+
+
+def _shown(request: Request, inspection: Inspection | None) -> _Found:
+    chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
+    # A stray write to an image is reported by printing, which only a process of its own can capture.
+    is_image = stage.declaration.shape == "image"
+    unchecked = ["Writes outside the image are not checked here; 'clview check' finds them"] * is_image
+    if inspection is None:
+        legend = [f"{stage.step.label}: no fault found on this picture", *unchecked]
+        return _Found(chain, request.index, None, None, "\n".join(legend))
+    picture = _whole(chain, chain.source, len(chain.stages))
+    if picture.format != chain.source.format:
+        picture = convert(
+            device, picture, chain.source.format, curve_between(LINEAR, chain.source.colour_space)
+        )
+    white = request.white if picture.format.is_float else 1
+    marked = painted(device, picture, inspection.marks, white, request.dot_px)
+    device.finish()
+    legend = [*map(_legend, inspection.faults), *unchecked]
+    return _Found(
+        chain,
+        request.index,
+        inspection,
+        Resident(device, marked, chain.source.colour_space),
+        "\n".join(legend),
+    )
+
+
+def _legend(fault: Fault) -> str:
+    return f"{MARKS[fault.kind].colour.capitalize()}: {fault}" if fault.kind in MARKS else str(fault)

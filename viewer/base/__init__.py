@@ -1,0 +1,1 @@
+"""Errors, limits, geometry and other small values that every package uses. No driver, no decoder."""

@@ -1,1 +1,0 @@
-"""Every image operation, in OpenCL. No OpenGL and no files."""

@@ -1,0 +1,1 @@
+"""The immutable edit and view, their geometry, and recipes. No driver, no decoder."""

@@ -1,0 +1,74 @@
+"""Where an edit puts a picture: source pixels → canvas (flip, rotate) → output (crop, resize)."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from viewer.base.errors import UsageError
+from viewer.base.geometry import Affine, Rect, Size
+from viewer.base.values import as_size
+from viewer.editing.edit import Edit, resized
+
+# Keeps rounding error in a sine from adding or dropping a whole row of pixels.
+_SLACK_PX = 1e-6
+FIXED_ONE = 1 << 32
+"""One pixel, in the resample's positions."""
+
+
+class Layout(NamedTuple):
+    source: Size
+    """After the filters."""
+    canvas: Size
+    crop: Rect
+    output: Size
+    source_from_canvas: Affine
+    is_covered: bool
+    """The picture fills the whole canvas."""
+
+    @classmethod
+    def of(cls, edit: Edit, source: Size) -> Layout:
+        """For a picture whose size after the filters is `source`."""
+        canvas = canvas_size(edit, source)
+        crop = edit.crop or canvas.rect
+        if edit.crop and not canvas.rect.contains(crop):
+            raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
+        # In the resample's own fixed point, so that a crop's pixels fall exactly where the whole's do.
+        turn = Affine(*[round(term * FIXED_ONE) / FIXED_ONE for term in Affine.turn(-edit.rotate)])
+        if edit.flip:
+            turn = Affine.scale(-1 if "h" in edit.flip else 1, -1 if "v" in edit.flip else 1) @ turn
+        mapping = Affine.shift(*source.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)
+        is_covered = edit.canvas == "inscribed"
+        if edit.rotate % 90 == 0:
+            # Sides of unlike parity would put centres between pixels, yet a right angle changes no value.
+            mapping = mapping._replace(tx=math.floor(mapping.tx), ty=math.floor(mapping.ty))
+            is_covered = source.rect.contains(mapping.bounds(canvas.rect))
+        return cls(source, canvas, crop, resized(crop.size, edit.resize), mapping, is_covered)
+
+    @property
+    def canvas_from_output(self) -> Affine:
+        return Affine.onto(self.crop, self.output)
+
+    @property
+    def source_from_output(self) -> Affine:
+        return self.source_from_canvas @ self.canvas_from_output
+
+
+def canvas_size(edit: Edit, source: Size) -> Size:
+    if edit.canvas == "same":
+        return source
+    turn = Affine.turn(edit.rotate)
+    cos, sin = abs(turn.xx), abs(turn.xy)
+    width, height = source.width * cos + source.height * sin, source.width * sin + source.height * cos
+    if edit.canvas == "expand":
+        return Size(math.ceil(width - _SLACK_PX), math.ceil(height - _SLACK_PX))
+    scale = min(source.width / width, source.height / height)
+    return Size(*(max(math.floor(side * scale + _SLACK_PX), 1) for side in source))
+
+
+def filtered_size(edit: Edit, size: Size) -> Size:
+    """The size that a picture of `size` has after the edit's filters."""
+    for step in edit.active_filters:
+        if output := step.params.get("output"):
+            size = as_size(output, "output")
+    return size

@@ -1,0 +1,109 @@
+"""How a grid of pixels, in an export or in a window, is taken from a picture."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from viewer.base.geometry import Affine, Size
+from viewer.base.values import Colour, as_colour
+from viewer.editing.edit import Edge, Edit, Interp
+from viewer.editing.layout import Layout
+from viewer.picture.colour import ColourSpace
+from viewer.picture.pixels import PixelFormat
+
+_SHRINKS_ABOVE = 1 + 1e-9
+_MOST_LEFT = 8
+
+
+class Sampling(NamedTuple):
+    source_from_grid: Affine
+    grid: Size
+    format: PixelFormat
+    """Of the result."""
+    interp: Interp
+    edge: Edge = "edge"
+    background: Colour = (0.0, 0.0, 0.0, 0.0)
+    """In the source's own terms: linear if it is."""
+    antialias: bool = True
+    """Widen the filter when shrinking."""
+    colour_space: ColourSpace | None = None
+    """The result's, if the source may be in linear light and the result not."""
+    least_shrink: float = 4.0
+    """A reduced copy of the source may stand in for it, while this much is left to the filter."""
+
+    @classmethod
+    def for_export(
+        cls, edit: Edit, layout: Layout, pixel: PixelFormat, colour_space: ColourSpace
+    ) -> Sampling:
+        """`pixel` and `colour_space` are those of the picture as it was opened."""
+        red, green, blue, alpha = (
+            (0, 0, 0, 0) if edit.background is None else as_colour(edit.background, "background")
+        )
+        if edit.background is not None and alpha < 1:
+            pixel = pixel.with_alpha()
+        colour = [red, green, blue] if alpha else [0.0] * 3
+        if pixel.is_grey and len(set(colour)) > 1:
+            colour = [0.2126 * red + 0.7152 * green + 0.0722 * blue] * 3
+        if edit.linear:
+            colour = [v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in colour]
+        # With no uncovered pixel to show it in, the background must not seep in at the rim either.
+        edge = "edge" if edit.edge == "border" and layout.is_covered else edit.edge
+        background = (colour[0], colour[1], colour[2], alpha)
+        return cls(
+            layout.source_from_output,
+            layout.output,
+            pixel,
+            edit.interp,
+            edge,
+            background,
+            colour_space=colour_space,
+        )
+
+    @property
+    def is_copy(self) -> bool:
+        """Each pixel of the grid falls on one of the source, so no value changes."""
+        return self.source_from_grid.stretch == (1, 1) and all(t % 1 == 0 for t in self.source_from_grid)
+
+    @property
+    def is_widened(self) -> bool:
+        return (
+            self.antialias
+            and self.interp != "nearest"
+            and max(self.source_from_grid.stretch) > _SHRINKS_ABOVE
+        )
+
+    @property
+    def level(self) -> int:
+        """How many times the source may be halved first."""
+        if self.interp == "nearest":
+            return 0
+        return max(math.floor(math.log2(min(self.source_from_grid.stretch) / self.least_shrink) + 1e-9), 0)
+
+    @property
+    def uneven_halving(self) -> tuple[int, int] | None:
+        """Divisors for the source, where one of its axes shrinks so much that it may be halved alone."""
+        if not self.is_widened:
+            return None
+        inverse = self.source_from_grid.inverse()
+        across, down = (2 if step * _MOST_LEFT < 1 - 1e-9 else 1 for step in inverse.stretch)
+        return (across, down) if across * down > 1 else None
+
+    def at_level(self, level: int) -> Sampling:
+        """The same, from a source that has been halved `level` times."""
+        if level == 0:
+            return self
+        return self._replace(source_from_grid=Affine.scale(0.5**level, 0.5**level) @ self.source_from_grid)
+
+    def shrunk_to(self, grid: Size) -> Sampling:
+        """The same picture on a coarser grid, for a window that is zoomed out."""
+        scale = Affine.scale(self.grid.width / grid.width, self.grid.height / grid.height)
+        mapping = self.source_from_grid @ scale
+        interp = "cubic" if min(mapping.stretch) > 1 else self.interp
+        return self._replace(source_from_grid=mapping, grid=grid, interp=interp, least_shrink=1.0)
+
+    def cheaper(self) -> Sampling:
+        """For a frame in motion: four taps, from the reduced copy that is nearest in size."""
+        if self.is_copy or self.interp == "nearest":
+            return self
+        return self._replace(interp="linear", antialias=False, least_shrink=math.sqrt(0.5))

@@ -1,0 +1,106 @@
+"""How the window looks at the result. None of it reaches a saved file."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from viewer.base.geometry import Affine, Point, Rect, Size
+
+Channel = Literal["R", "G", "B", "A"]
+Comparison = Literal["off", "before", "split", "difference"]
+
+MAX_ZOOM = 256.0
+_SMALLEST_SIDE_PX = 16
+
+
+@dataclass(frozen=True)
+class Look:
+    """The display transform."""
+
+    exposure_stops: float = 0.0
+    range: tuple[float, float] | None = None
+    """The values shown as black and white, with full scale at 1. None leaves it to the picture."""
+    channel: Channel | None = None
+    comparison: Comparison = "off"
+    split: float = 0.5
+    """Where the split stands, as a share of the viewport's width."""
+    difference_gain: float = 8.0
+
+
+@dataclass(frozen=True)
+class View:
+    zoom: float | None = None
+    """Screen pixels to an output pixel. None fits the picture to the viewport."""
+    pan: Point = (0.0, 0.0)
+    """From the output's centre to the point at the viewport's centre, in output pixels."""
+
+
+class Placement(NamedTuple):
+    """Where the output lies in the viewport, in the screen's real pixels."""
+
+    output: Size
+    viewport: Size
+    zoom: float
+    picture: Rect
+    """All of the output, visible or not."""
+    visible: Rect
+    grid: Size
+    """What is resampled: the export's own pixels from 100% up, the screen's below."""
+
+    @classmethod
+    def of(cls, view: View, output: Size, viewport: Size) -> Placement:
+        zoom = view.zoom or fit_zoom(output, viewport)
+        size = Size(max(round(output.width * zoom), 1), max(round(output.height * zoom), 1))
+        pan_x, pan_y = _limited(view.pan, output) if view.zoom else (0.0, 0.0)
+        # On whole pixels, so that actual size is crisp.
+        x = math.floor((viewport.width - size.width) / 2 - pan_x * zoom + 1e-6)
+        y = math.floor((viewport.height - size.height) / 2 - pan_y * zoom + 1e-6)
+        picture = Rect(x, y, *size)
+        return cls(
+            output, viewport, zoom, picture, picture.clipped(viewport.rect), output if zoom >= 1 else size
+        )
+
+    @property
+    def viewport_from_output(self) -> Affine:
+        return Affine.onto(self.picture, self.output)
+
+    @property
+    def grid_from_viewport(self) -> Affine:
+        sx, sy = self.grid.width / self.picture.width, self.grid.height / self.picture.height
+        return Affine(xx=sx, tx=-self.picture.x * sx, yy=sy, ty=-self.picture.y * sy)
+
+    @property
+    def visible_grid(self) -> Rect:
+        if self.grid == self.picture.size:
+            return self.visible.moved(-self.picture.x, -self.picture.y)
+        return self.grid_from_viewport.bounds(self.visible).clipped(self.grid.rect)
+
+
+def fit_zoom(output: Size, viewport: Size) -> float:
+    return min(viewport.width / output.width, viewport.height / output.height, MAX_ZOOM)
+
+
+def zoomed(placement: Placement, zoom: float, anchor: Point | None = None) -> View:
+    """At another zoom, with what is under the viewport's point `anchor` staying there."""
+    centre = placement.viewport.centre
+    anchor = anchor or centre
+    least = min(_SMALLEST_SIDE_PX / max(placement.output), fit_zoom(placement.output, placement.viewport), 1)
+    zoom = min(max(zoom, least), MAX_ZOOM)
+    under = placement.viewport_from_output.inverse()(anchor)
+    x, y = (under[i] - placement.output.centre[i] - (anchor[i] - centre[i]) / zoom for i in (0, 1))
+    return View(zoom, _limited((x, y), placement.output))
+
+
+def panned(view: View, placement: Placement, by_px: Point) -> View:
+    """With the picture dragged by so many screen pixels."""
+    start = _limited(view.pan, placement.output) if view.zoom else (0.0, 0.0)
+    x, y = (start[i] - by_px[i] / placement.zoom for i in (0, 1))
+    return replace(view, zoom=placement.zoom, pan=_limited((x, y), placement.output))
+
+
+def _limited(pan: Point, output: Size) -> Point:
+    """The picture cannot be lost off screen."""
+    x, y = (min(max(pan[i], -output[i] / 2), output[i] / 2) for i in (0, 1))
+    return x, y

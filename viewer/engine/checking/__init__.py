@@ -1,1 +1,0 @@
-"""`clview check`: finds what is wrong with a kernel."""

@@ -1,0 +1,1 @@
+"""Filters, built-in and users' own: finding, parsing, binding and running them."""

@@ -1,0 +1,64 @@
+"""What a kernel's body shows of the way it expects to be run.
+
+A textbook leaves these things to its host program, so they are read from the text of the code.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+
+_GROUP_MACRO = re.compile(
+    r"define[ \t]+((?:TILE|BLOCK|GROUP|WG|WORK_?GROUP|LOCAL)_?(?:SIZE|DIM)?_?(X|Y|W|H|WIDTH|HEIGHT)?)"
+    r"[ \t]+\(?([1-9]\d{0,3})\b"
+)
+
+
+@dataclass(frozen=True)
+class Usage:
+    code: str
+    """The kernel, with the file's helpers and macros but not its other kernels."""
+
+    @property
+    def uses_rows(self) -> bool:
+        return self._has(r"\bget_(?:global|group)_id\s*\(\s*[^0\s]")
+
+    @property
+    def asks_size(self) -> bool:
+        return self._has(r"\bget_global_size\b")
+
+    @functools.cached_property
+    def needs_groups(self) -> bool:
+        """Its work-items wait for each other, or it counts on a size for their groups."""
+        is_placed_by_group = self._has(r"\bget_group_id\b") and not self._has(r"\bget_local_size\b")
+        return is_placed_by_group or self._has(r"\b(?:barrier|async_work_group_\w+)\s*\(")
+
+    def group(self, *, only_if_used: bool) -> tuple[int, int] | None:
+        """The width and height that a macro such as `TILE_SIZE` gives its work-groups."""
+        sides: dict[str, int] = {}
+        for name, (ending, side) in {name: rest for name, *rest in _GROUP_MACRO.findall(self.code)}.items():
+            if not only_if_used or len(re.findall(rf"\b{name}\b", self.code)) > 1:
+                sides.setdefault({"W": "X", "H": "Y"}.get(ending[:1], ending[:1]), int(side))
+        either = next(iter(sides.values()), None)
+        return (sides.get("X", either), sides.get("Y", either)) if either else None
+
+    @functools.cached_property
+    def depends_on_launch_shape(self) -> bool:
+        """It could tell if its grid were launched in pieces."""
+        return self.needs_groups or self._has(
+            r"\bget_(?:global_size|global_offset|group_id|num_groups|local_id|local_size)\b"
+        )
+
+    def multiplies(self, first: str, second: str) -> bool:
+        return self._has(rf"\b(?:{first}\s*\*\s*{second}|{second}\s*\*\s*{first})\b")
+
+    def image_access(self, name: str) -> str:
+        """`f`, `ui` or `i`: the ending of the functions that read or write the image `name`."""
+        calls = re.findall(r"\b(?:read|write)_image(f|ui|i)\s*\(\s*(\w+)", self.code)
+        # A helper function may know the image by another name.
+        endings = {ending for ending, image in calls if image == name} or {ending for ending, _ in calls}
+        return "f" if "f" in endings or not endings else max(endings)
+
+    def _has(self, pattern: str) -> bool:
+        return re.search(pattern, self.code) is not None

@@ -1,0 +1,1 @@
+"""Reads a kernel file: its preprocessed code and its kernels' signatures. No driver."""

@@ -1,0 +1,1 @@
+"""Runs a user's kernel in a sandbox: the trial before its first use, and `clview check`."""

@@ -1,1 +1,0 @@
-"""Values and arithmetic: edits, views, geometry and filter declarations. No driver, no decoder."""

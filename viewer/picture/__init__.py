@@ -1,0 +1,1 @@
+"""What a picture is: its pixels, planes, colour space and metadata. No driver, no decoder."""

@@ -1,0 +1,243 @@
+"""YUV frames: how their samples lie in memory, and what colours they stand for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+import numpy.typing as npt
+
+from viewer.base.geometry import Affine, Point, Size
+from viewer.picture.pixels import PixelFormat
+
+Matrix = Literal["601", "709", "2020"]
+Range = Literal["limited", "full"]
+Plane = Literal["Y", "U", "V"]
+
+MATRICES: tuple[Matrix, ...] = get_args(Matrix)
+RANGES: tuple[Range, ...] = get_args(Range)
+PLANES: tuple[Plane, ...] = get_args(Plane)
+
+# Where a chroma sample lies among the luma samples that share it: 0 on the first, 1 on the last.
+LEFT: Point = (0.0, 0.5)
+CENTRE: Point = (0.5, 0.5)
+TOP_LEFT: Point = (0.0, 0.0)
+
+_RED_AND_BLUE_IN_LUMA = {"601": (0.299, 0.114), "709": (0.2126, 0.0722), "2020": (0.2627, 0.0593)}
+_UNSPECIFIED = 2
+
+
+class Component(NamedTuple):
+    """Where Y, U or V is: in which plane, from which sample of a row, and every how many."""
+
+    plane: int
+    offset: int = 0
+    step: int = 1
+
+
+_PLANAR = Component(0), Component(1), Component(2)
+_SEMI_PLANAR = Component(0), Component(1, 0, 2), Component(1, 1, 2)
+
+
+@dataclass(frozen=True)
+class YuvLayout:
+    name: str
+    ffmpeg_name: str | None
+    components: tuple[Component, ...]
+    """Y, U and V; or Y alone."""
+    block: Size
+    """The luma samples that share a chroma sample."""
+    bits: int = 8
+    spare_bits: int = 0
+    """Unused bits below the value, in a little-endian 16-bit sample."""
+
+    @property
+    def is_grey(self) -> bool:
+        return len(self.components) == 1
+
+    @property
+    def sample_bytes(self) -> int:
+        return 1 if self.bits == 8 else 2
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(f"<u{self.sample_bytes}")
+
+    def block_of(self, component: int) -> Size:
+        return self.block if component else Size(1, 1)
+
+    def size_of(self, component: int, picture: Size) -> Size:
+        block = self.block_of(component)
+        return Size(-(-picture.width // block.width), -(-picture.height // block.height))
+
+    def plane_sizes(self, picture: Size, stride_bytes: int | None = None) -> list[Size]:
+        """Samples to a row, and rows, of each plane. The first plane's stride sets the others'."""
+        if stride_bytes is not None:
+            picture = Size(stride_bytes // self.sample_bytes // self.components[0].step, picture.height)
+        sizes = {}
+        for index, component in enumerate(self.components):
+            width, height = self.size_of(index, picture)
+            sizes[component.plane] = Size(width * component.step, height)
+        return [sizes[plane] for plane in sorted(sizes)]
+
+    def frame_bytes(self, picture: Size, stride_bytes: int | None = None) -> int:
+        return sum(size.area for size in self.plane_sizes(picture, stride_bytes)) * self.sample_bytes
+
+    def split(
+        self, data: npt.NDArray[np.uint8], picture: Size, stride_bytes: int | None = None
+    ) -> tuple[npt.NDArray[Any], ...]:
+        """The planes of a frame's bytes, as views."""
+        samples, planes = data.view(self.dtype), []
+        for size in self.plane_sizes(picture, stride_bytes):
+            planes.append(samples[: size.area].reshape(size.height, size.width))
+            samples = samples[size.area :]
+        return tuple(planes)
+
+    def as_planar(self) -> YuvLayout:
+        """The same samples, with a plane to each component."""
+        return planar_layout(None if self.is_grey else self.block, self.bits)
+
+
+_BLOCKS = {"420": Size(2, 2), "422": Size(2, 1), "444": Size(1, 1)}
+_BLOCKS |= {"440": Size(1, 2), "411": Size(4, 1), "410": Size(4, 4)}
+_DEPTHS = (8, 9, 10, 12, 14, 16)
+
+
+def planar_layout(block: Size | None, bits: int = 8) -> YuvLayout:
+    """Grey, if there is no `block`."""
+    depth = f"{bits}le" if bits > 8 else ""
+    if block is None:
+        return YuvLayout(f"gray{depth}" if depth else "grey", f"gray{depth}", _PLANAR[:1], Size(1, 1), bits)
+    digits = next(digits for digits, known in _BLOCKS.items() if known == block)
+    ffmpeg_name = f"yuv{digits}p{depth}"
+    return YuvLayout(ffmpeg_name if depth else f"I{digits}", ffmpeg_name, _PLANAR, block, bits)
+
+
+I420 = planar_layout(Size(2, 2))
+_LAYOUTS = (
+    *(planar_layout(block, bits) for bits in _DEPTHS for block in (*_BLOCKS.values(), None)),
+    YuvLayout("YV12", None, (Component(0), Component(2), Component(1)), Size(2, 2)),
+    YuvLayout("NV12", "nv12", _SEMI_PLANAR, Size(2, 2)),
+    YuvLayout("NV21", "nv21", (Component(0), Component(1, 1, 2), Component(1, 0, 2)), Size(2, 2)),
+    YuvLayout("NV16", "nv16", _SEMI_PLANAR, Size(2, 1)),
+    YuvLayout("YUY2", "yuyv422", (Component(0, 0, 2), Component(0, 1, 4), Component(0, 3, 4)), Size(2, 1)),
+    YuvLayout("UYVY", "uyvy422", (Component(0, 1, 2), Component(0, 0, 4), Component(0, 2, 4)), Size(2, 1)),
+    YuvLayout("P010", "p010le", _SEMI_PLANAR, Size(2, 2), bits=10, spare_bits=6),
+    YuvLayout("P016", "p016le", _SEMI_PLANAR, Size(2, 2), bits=16),
+)
+_BY_NAME = {name.lower(): each for each in _LAYOUTS for name in (each.name, each.ffmpeg_name) if name}
+_ALIASES = {"yu12": "i420", "iyuv": "i420", "yuyv": "yuy2", "y800": "gray", "y8": "gray", "i400": "gray"}
+_ALIASES |= {"i010": "yuv420p10le", "i210": "yuv422p10le", "i410": "yuv444p10le"}
+
+LAYOUT_NAMES = (
+    *("I420", "YV12", "NV12", "NV21", "I422", "I444", "YUY2", "UYVY", "grey", "P010"),
+    *("yuv420p10le", "yuv422p10le", "yuv444p10le"),
+)
+"""The usual ones, for help and messages."""
+
+
+def find_layout(name: str) -> YuvLayout | None:
+    """By its four-character code or FFmpeg's name, in any case."""
+    name = re.sub("^yuvj", "yuv", name.lower())
+    return _BY_NAME.get(_ALIASES.get(name, name)) or _BY_NAME.get(f"{name}le")
+
+
+@dataclass(frozen=True)
+class YuvColour:
+    matrix: Matrix
+    range: Range
+    siting: Point = LEFT
+    primaries: int = _UNSPECIFIED
+    """This and `transfer` are H.273 codes. They are passed on to an export, and not applied."""
+    transfer: int = _UNSPECIFIED
+
+    @classmethod
+    def usual(cls, layout: YuvLayout, size: Size) -> YuvColour:
+        """What an untagged picture most likely is: BT.709 if it is larger than standard definition."""
+        is_large = size.width >= 1280 or size.height > 576
+        return cls("709" if is_large else "601", "full" if layout.is_grey else "limited")
+
+    def overridden(self, matrix: str | None, range: str | None) -> YuvColour:
+        return replace(
+            self,
+            matrix=MATRICES[MATRICES.index(matrix or self.matrix)],
+            range=RANGES[RANGES.index(range or self.range)],
+        )
+
+    def codes_from_rgb(self, bits: int) -> npt.NDArray[np.float64]:
+        """The 4×4 matrix that takes the column (R, G, B, 1), with white at 1, to (Y, U, V, 1) as stored."""
+        red, blue = _RED_AND_BLUE_IN_LUMA[self.matrix]
+        luma = np.array([red, 1 - red - blue, blue])
+        unit, top = 1 << (bits - 8), (1 << bits) - 1
+        black, luma_span, chroma_span = (
+            (0, top, top) if self.range == "full" else np.array([16, 219, 224]) * unit
+        )
+        return np.array(
+            [
+                [*luma * luma_span, black],
+                [*((0, 0, 1) - luma) * chroma_span / (2 - 2 * blue), 128 * unit],
+                [*((1, 0, 0) - luma) * chroma_span / (2 - 2 * red), 128 * unit],
+                [0, 0, 0, 1],
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class YuvFrame:
+    """Samples as the decoder left them, which nobody changes, and how to show them."""
+
+    planes: tuple[npt.NDArray[Any], ...]
+    """Contiguous rows of samples, padding and all."""
+    layout: YuvLayout
+    stored_size: Size
+    colour: YuvColour
+    pixel_aspect: Fraction = Fraction(1)
+    """A stored pixel's width over its height."""
+    orientation: Affine = Affine()  # noqa: RUF009 (a tuple)
+    """The quarter turns and flips that take stored directions to upright ones."""
+
+    @property
+    def size(self) -> Size:
+        """Upright, with square pixels. A side is stretched and never squeezed, so no detail is lost."""
+        width, height = self.stored_size
+        if self.pixel_aspect != 1:
+            width, height = (
+                max(width, round(width * self.pixel_aspect)),
+                max(height, round(height / self.pixel_aspect)),
+            )
+        return Size(width, height) if self.orientation.xx else Size(height, width)
+
+    @property
+    def format(self) -> PixelFormat:
+        return PixelFormat(1 if self.layout.is_grey else 3, "uint8" if self.layout.bits == 8 else "uint16")
+
+    @property
+    def stored_from_upright(self) -> Affine:
+        upright = self.size
+        width, height = upright if self.orientation.xx else upright[::-1]
+        squeeze = Affine.scale(self.stored_size.width / width, self.stored_size.height / height)
+        centred = Affine.shift(-upright.width / 2, -upright.height / 2)
+        return Affine.shift(*self.stored_size.centre) @ squeeze @ self.orientation.inverse() @ centred
+
+    @property
+    def description(self) -> str:
+        """Such as "NV12, BT.709 limited"."""
+        matrix = "" if self.layout.is_grey else f"BT.{self.colour.matrix} "
+        return f"{self.layout.name}, {matrix}{self.colour.range}"
+
+    def with_colour(self, matrix: str | None = None, range: str | None = None) -> YuvFrame:
+        """The same planes, read another way. None keeps the present choice."""
+        colour = self.colour.overridden(matrix, range)
+        return self if colour == self.colour else replace(self, colour=colour)
+
+    def codes_at(self, x: int, y: int) -> tuple[int, ...]:
+        """The stored Y, U and V, or Y alone, of the stored pixel `(x, y)`."""
+        codes = []
+        for index, (plane, offset, step) in enumerate(self.layout.components):
+            block = self.layout.block_of(index)
+            sample = self.planes[plane][y // block.height, offset + x // block.width * step]
+            codes.append(int(sample) >> self.layout.spare_bits)
+        return tuple(codes)

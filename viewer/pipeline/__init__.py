@@ -1,0 +1,1 @@
+"""The stages that a picture goes through, each a `Source`. The window and the export share them."""

@@ -1,0 +1,1 @@
+"""One OpenCL device: its queue, memory and programs, and pixels on it."""

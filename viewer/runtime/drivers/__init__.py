@@ -1,0 +1,1 @@
+"""Starts OpenCL, and makes the drivers that pip installs work."""

@@ -1,0 +1,150 @@
+"""Moves pixels unchanged: between host and device, between surfaces, and between buffers and images."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from viewer.base.geometry import Rect
+from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.runtime.device import Device
+from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
+from viewer.runtime.memory import Block
+from viewer.runtime.surface import Surface
+
+_ORDERS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
+_TYPES = {
+    "uint8": cl.channel_type.UNORM_INT8,
+    "uint16": cl.channel_type.UNORM_INT16,
+    "float32": cl.channel_type.FLOAT,
+}
+_PIXELS_TO_REPACK = 256
+_CONSTANTS_KEPT = 16
+
+
+def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = False) -> Block:
+    """`array` in a buffer. With `borrow` it must not change: a CPU reads it in place, a card later."""
+    array = np.ascontiguousarray(array)
+    if borrow and device.on_host and array.ctypes.data % 16 == 0:
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
+        return device.pool.adopt(cl.Buffer(device.context, flags, hostbuf=array))
+    block = device.buffer(array.nbytes)
+    arrival = device.submit(lambda: enqueue_copy(device.queue, block.memory, array, is_blocking=not borrow))
+    block.arrival = arrival if borrow else None
+    return block
+
+
+def constant(device: Device, table: npt.NDArray[Any]) -> Block:
+    """A read-only `table` in a buffer, uploaded only the first time that this same array is given."""
+    if id(table) not in device.constants:
+        if len(device.constants) >= _CONSTANTS_KEPT:
+            device.constants.clear()
+        device.constants[id(table)] = table, upload_bytes(device, table)
+    return device.constants[id(table)][1]
+
+
+def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bool = False) -> Surface:
+    """`pixels` as the region of a picture that starts at `(x, y)`."""
+    pixel, rect = PixelFormat.of(pixels), Rect(x, y, pixels.shape[1], pixels.shape[0])
+    device.host_bytes += pixels.nbytes
+    if pixel.channels != 3:
+        return Surface(rect, pixel, upload_bytes(device, pixels, borrow=borrow))
+    surface = device.surface(rect, pixel)
+    _repack(device, "pad", upload_bytes(device, pixels, borrow=borrow), surface.block, surface)
+    return surface
+
+
+def download(device: Device, surface: Surface, *, consume: bool = False) -> Pixels:
+    """The pixels as a new array. With `consume`, nobody uses `surface` again, which saves a CPU the copy."""
+    block = surface.block
+    if surface.format.channels == 3:
+        block, consume = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes), True
+        _repack(device, "unpad", surface.block, block, surface)
+    shape, sample = surface.format.shape(*surface.size), surface.format.sample
+    nbytes = surface.rect.area * surface.format.channels * surface.format.sample_bytes
+    device.host_bytes += nbytes
+    if consume and (host := block.give_away()) is not None:
+        # Mapping is what obliges a driver to bring the host's bytes up to date.
+        mapped, _ = enqueue_map_buffer(
+            device.queue, block.memory, cl.map_flags.READ, 0, (nbytes,), np.uint8, is_blocking=False
+        )
+        mapped.base.release(device.queue)
+        pixels = host[:nbytes].view(sample).reshape(shape)
+    else:
+        pixels = np.empty(shape, sample)
+        device.submit(lambda: enqueue_copy(device.queue, pixels, block.memory))
+    device.finish()
+    return pixels
+
+
+def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = None) -> None:
+    """Copy `part`, or all that the two have in common."""
+    common, pixel_bytes = part or piece.rect.clipped(whole.rect), piece.format.device_bytes
+    if common.area:
+        device.submit(
+            lambda: enqueue_copy(
+                device.queue,
+                whole.block.memory,
+                piece.block.memory,
+                src_origin=((common.x - piece.rect.x) * pixel_bytes, common.y - piece.rect.y, 0),
+                dst_origin=((common.x - whole.rect.x) * pixel_bytes, common.y - whole.rect.y, 0),
+                region=(common.width * pixel_bytes, common.height, 1),
+                src_pitches=(piece.row_bytes, 0),
+                dst_pitches=(whole.row_bytes, 0),
+            )
+        )
+
+
+def cropped(device: Device, surface: Surface, rect: Rect) -> Surface:
+    """Exactly `rect`, which lies within `surface`."""
+    return surface if surface.rect == rect else copied(device, surface, rect)
+
+
+def copied(device: Device, surface: Surface, rect: Rect | None = None) -> Surface:
+    result = device.surface(rect or surface.rect, surface.format)
+    paste(device, surface, result)
+    return result
+
+
+def can_be_image(device: Device, surface: Surface) -> bool:
+    key = _ORDERS[surface.format.lanes], _TYPES[surface.format.sample]
+    return key in device.image_formats and max(surface.size) <= device.capacity.image_side
+
+
+def blank_image(device: Device, surface: Surface) -> Block:
+    """An image object of the size and format of `surface`."""
+    image_format = cl.ImageFormat(_ORDERS[surface.format.lanes], _TYPES[surface.format.sample])
+    return device.pool.image(surface.size, image_format)
+
+
+def as_image(device: Device, surface: Surface) -> Block:
+    """The pixels as an image object, copied on the device the first time."""
+    surface.twin = surface.twin or fill_image(device, blank_image(device, surface), surface)
+    return surface.twin
+
+
+def fill_image(device: Device, image: Block, surface: Surface) -> Block:
+    device.submit(
+        lambda: enqueue_copy(
+            device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
+        )
+    )
+    return image
+
+
+def fill_from_image(device: Device, surface: Surface, image: Block) -> None:
+    """Fill a new `surface` from an image object of its size and format."""
+    device.submit(
+        lambda: enqueue_copy(
+            device.queue, surface.block.memory, image.memory, offset=0, origin=(0, 0), region=surface.size
+        )
+    )
+
+
+def _repack(device: Device, name: str, source: Block, destination: Block, surface: Surface) -> None:
+    count, each = surface.rect.area, 1 if device.like_gpu else _PIXELS_TO_REPACK
+    kernel = device.kernel("repack.cl", name, surface.format, EACH=each)
+    group = device.fit_group(kernel, 256 if device.like_gpu else 16)[0]
+    device.launch(kernel, (-(-count // each),), (group,), source, destination, count)

@@ -78,8 +78,7 @@ class FilterCall:
 
     def warn(self, text: str) -> None:
         """Once, however many tiles and frames there are."""
-        message = f"{self.declaration.path.name} {text}"
-        notices.warn(message, topic=message)
+        notices.warn(f"{self.declaration.path.name} {text}", topic=(self.declaration.path, text))
 
     def _length(self, name: str) -> int:
         return self.pictures[name].rect.area if name in self.pictures else np.size(self.values.get(name, ()))

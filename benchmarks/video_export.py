@@ -23,6 +23,7 @@ from viewer.editing.edit import Edit
 from viewer.engine.clip_export import export_clip
 from viewer.engine.stages import StageLoader
 from viewer.media.opening import open_input
+from viewer.media.write_options import WriteOptions
 from viewer.picture.yuv import I420
 from viewer.runtime.device import Device
 
@@ -80,7 +81,7 @@ def _seconds(export: Callable[[Path, Path], None], clip: Path, output: Path) -> 
 
 def _with_clview(device: Device, edit: Edit, clip: Path, output: Path) -> None:
     with open_input(clip) as opened:
-        export_clip(device, opened, StageLoader(device).stages(edit), edit, output, force=True)
+        export_clip(device, opened, StageLoader(device).stages(edit), edit, output, WriteOptions(force=True))
 
 
 def _with_ffmpeg(size: Size, graph: str, clip: Path, output: Path) -> None:

@@ -18,6 +18,7 @@ from viewer.engine.conversion import Converter
 from viewer.engine.frames import frame_source
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
+from viewer.media.write_options import WriteOptions
 from viewer.pipeline.download import to_array
 
 
@@ -26,7 +27,7 @@ def export(device, tmp_path, caplog):
     caplog.set_level("WARNING", "viewer")
 
     def run(source, name, frame=None, force=False, quality=None, progress=lambda *_: None, **edit):
-        converter = Converter(device, Edit(**edit), ReadOptions(frame), quality, force)
+        converter = Converter(device, Edit(**edit), ReadOptions(frame), WriteOptions(force, quality))
         converter.convert(source, tmp_path / name, progress)
         return tmp_path / name
 

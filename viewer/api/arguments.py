@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
 HostPicture: TypeAlias = "npt.ArrayLike | Image"
 
-_READING_KEYS = ("frame", "raw", "matrix", "range")
-
 
 class Options(EditOptions, total=False):
     """The edit options, and a recipe for them to override."""
@@ -40,6 +39,17 @@ class FileOptions(Options, total=False):
     raw: str | None
     matrix: int | str | None
     range: str | None
+    frames: str | None
+    deinterlace: bool | None
+    gain_map: bool | None
+    axes: str | None
+    at: str | Mapping[str, int] | None
+    layer: str | None
+    new: str | Sequence[int] | None
+    fps: float | None
+
+
+_READING_KEYS = [key for key in FileOptions.__annotations__ if key not in Options.__annotations__]
 
 
 def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None:

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from viewer.base.errors import UsageError, printable
-from viewer.base.values import as_integer
+from viewer.base.values import as_choice, as_integer
 from viewer.editing.edit import EDIT_KEYS, Edit
 from viewer.editing.recipe import read_recipe
 from viewer.engine import inputs
 from viewer.filters import catalog
-from viewer.media.read_options import ReadOptions
+from viewer.media.read_options import READ_KEYS, ReadOptions
+from viewer.media.write_options import STRIPS, WriteOptions
 
-_CLEARABLE = ("filters", "flip", "crop", "resize", "background")
+_CLEARABLE = tuple(key for key in EDIT_KEYS if getattr(Edit, key) in (None, ()))
 
 
 def edit_from(options: Namespace) -> Edit:
@@ -35,12 +36,24 @@ def edit_from(options: Namespace) -> Edit:
 
 
 def reading_from(options: Namespace) -> ReadOptions:
-    frame = None if options.frame is None else as_integer(options.frame, "--frame")
-    return ReadOptions(frame, options.raw, options.matrix, options.range)
+    given = {key: getattr(options, key) for key in READ_KEYS}
+    if options.frame is not None:
+        given["frame"] = as_integer(options.frame, "--frame")
+    return ReadOptions(**given)
+
+
+def writing_from(options: Namespace) -> WriteOptions:
+    quality = None if options.quality is None else as_integer(options.quality, "--quality")
+    strip = None if options.strip is None else as_choice(options.strip, STRIPS, "--strip")
+    return WriteOptions(options.force, quality, strip)
 
 
 def inputs_from(options: Namespace) -> list[Path | None]:
-    """Files, with None for standard input."""
+    """Files, with None for standard input, or for the picture of `--new`."""
+    if options.new:
+        if options.paths:
+            raise UsageError("--new takes the place of an input; give one or the other")
+        return [None]
     names = [found for name in options.paths for found in _matches(name)]
     return inputs.expand(None if name == "-" else Path(name) for name in names)
 

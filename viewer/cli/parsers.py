@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 import viewer
@@ -15,6 +15,7 @@ COMMANDS = {
     "doctor": "test the drivers and sharing, and say what to install",
     "filters": "list every filter and its parameters",
     "check": "test an OpenCL kernel",
+    "compare": "measure how two pictures or clips differ",
 }
 _CHECK_LIMITS = """\
 It finds compile errors, crashes, hangs, pixels never written, NaN and infinity, writes and reads
@@ -69,7 +70,8 @@ def parser_for(command: str) -> argparse.ArgumentParser:
         return _view()
     summary = COMMANDS[command]
     parser = _Parser(f"clview {command}", f"{summary[0].upper()}{summary[1:]}.")
-    {"render": _render, "doctor": _doctor, "filters": _json, "check": _check}[command](parser)
+    options = {"render": _render, "doctor": _doctor, "filters": _json, "check": _check, "compare": _compare}
+    options[command](parser)
     return parser
 
 
@@ -90,6 +92,7 @@ def _view() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"clview {viewer.__version__}")
     _edit(parser)
     _reading(parser)
+    _grey(parser)
     add = parser.add_argument_group("window").add_argument
     add(
         "--backend",
@@ -99,7 +102,8 @@ def _view() -> argparse.ArgumentParser:
     )
     add("--size", metavar="WxH", help="the window's size")
     add("--bare", action="store_true", help="the picture alone, with no panel or overlay")
-    add("--compare", type=_name, metavar="FILE", help="a second picture to compare with")
+    add("--compare", type=_name, metavar="FILE", help="a second picture or clip to compare with")
+    _offset(add)
     add("--headless", action="store_true", help="draw with nothing shown, then exit")
     add(
         "--keys",
@@ -119,7 +123,7 @@ def _view() -> argparse.ArgumentParser:
 
 def _render(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=_name, metavar="INPUT", help="files or folders, or - for standard input")
+    add("paths", nargs="*", type=_name, metavar="INPUT", help="files or folders, or - for standard input")
     add("-o", "--output", required=True, type=_name, help="a file, or a folder for several inputs")
     add(
         "--format",
@@ -127,9 +131,26 @@ def _render(parser: argparse.ArgumentParser) -> None:
         help="when writing to a folder, convert to this: png, jpg, tif, webp, npy...",
     )
     add("--quality", metavar="1-100", help="for JPEG (95 if not given), WebP (else lossless) and video")
+    add("--strip", metavar="gps|all", help="leave out the location, or all metadata but the colour profile")
     add("--force", action="store_true", help="replace files that exist")
     _edit(parser)
     _reading(parser)
+    _grey(parser)
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("first", type=_name, metavar="A", help="a picture or clip, or - for standard input")
+    add("second", type=_name, metavar="B", help="what it is compared with")
+    _offset(add)
+    add("--min-psnr", metavar="DB", help="the exit status is 1 if a frame is under this")
+    _json(parser)
+    add("--csv", action="store_true", help="print a row for each frame")
+    _reading(parser)
+
+
+def _offset(add: Callable[..., object]) -> None:
+    add("--offset", metavar="N", help="the second clip is read this many frames later than the first")
 
 
 def _doctor(parser: argparse.ArgumentParser) -> None:
@@ -162,6 +183,13 @@ def _check(parser: argparse.ArgumentParser) -> None:
     add("--marks", type=_name, metavar="FILE", help="write the result, with its faults in colour")
     add("--force", action="store_true", help="let --error-map and --marks replace files")
     add("--timeout", metavar="SECONDS", help="for each run of the kernel; the default is 10")
+    add(
+        "--tune",
+        nargs="*",
+        action="extend",
+        metavar="'NAME=A B C'",
+        help="time work-group sizes, and these values of the macro NAME, and rank them",
+    )
     _json(parser)
     _device(parser)
 
@@ -185,8 +213,13 @@ def _edit(parser: argparse.ArgumentParser) -> None:
         metavar="NAME[:KEY=VALUE,...]",
         help="repeatable; NAME may be a .cl file; see 'clview filters'",
     )
+    add(
+        "--perspective",
+        metavar="X,Y,X,Y,X,Y,X,Y",
+        help="four corners, clockwise from top left, that become a rectangle",
+    )
     add("--flip", metavar="h|v|hv", help="h swaps left and right")
-    add("--rotate", metavar="DEG", help="counter-clockwise, about the centre")
+    add("--rotate", metavar="DEG|auto", help="counter-clockwise; auto levels a page's lines of text")
     add(
         "--canvas",
         metavar="expand|same|inscribed",
@@ -194,6 +227,7 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     )
     add("--crop", metavar="WxH+X+Y", help="in canvas pixels")
     add("--resize", metavar="WxH|N%", help="antialiased when shrinking")
+    add("--fit", metavar="N|WxH", help="shrink to fit, keeping the shape; never enlarges")
     add("--interp", metavar="nearest|linear|cubic|lanczos", help="the default is cubic (Catmull-Rom)")
     add(
         "--edge",
@@ -202,6 +236,13 @@ def _edit(parser: argparse.ArgumentParser) -> None:
     )
     add("--background", metavar="COLOUR", help="for the border: a name, #rrggbb[aa] or transparent")
     add("--linear", action=argparse.BooleanOptionalAction, help="filter and resample in linear light")
+    add("--depth", metavar="8|16|float", help="the result's samples; the default is the source's")
+    add(
+        "--colour-space",
+        "--color-space",
+        metavar="NAME|FILE.icc",
+        help="convert to srgb, display-p3, adobe-rgb, rec2020, linear or a profile, and tag the result",
+    )
     add(
         "--recipe",
         type=_name,
@@ -214,8 +255,25 @@ def _edit(parser: argparse.ArgumentParser) -> None:
 
 def _reading(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading and running (never in a recipe)")
-    group.add_argument("--frame", metavar="N", help="which frame or page, from 0")
-    group.add_argument("--raw", metavar="WxH:LAYOUT[:STRIDE]", help="read raw YUV, such as 1920x1080:nv12")
-    group.add_argument("--matrix", metavar="601|709|2020", help="the YUV matrix, in place of the file's")
-    group.add_argument("--range", metavar="limited|full", help="the YUV range, in place of the file's")
+    add, switch = group.add_argument, argparse.BooleanOptionalAction
+    add("--frame", metavar="N", help="which frame or page, from 0")
+    add("--frames", metavar="all|A:B", help="frames or pages from A up to B, or times such as 2s:4.5s")
+    add(
+        "--raw", metavar="WxH:LAYOUT[:STRIDES]", help="read raw YUV or a Bayer mosaic, such as 1920x1080:nv12"
+    )
+    add("--matrix", metavar="601|709|2020", help="the YUV matrix, in place of the file's")
+    add("--range", metavar="limited|full", help="the YUV range, in place of the file's")
+    add("--deinterlace", action=switch, help="for interlaced video; by default only the window does")
+    add("--gain-map", action=switch, help="apply a photo's gain map, which makes it HDR")
+    add("--axes", metavar="LETTERS", help="an array's axes: YX or HW, C for channels, any other for a stack")
+    add("--at", metavar="z=2,c=1", help="which plane of a stack")
+    add("--layer", metavar="NAME", help="which layer of an EXR file, or array of an .npz")
+    add("--new", metavar="WxH", help="a black picture in place of an input, for kernels that make their own")
+    add("--fps", metavar="N", help="the clock of --new and of numbered pictures; the default is 25")
     _device(group)
+
+
+def _grey(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("how grey is shown (render then gives 8-bit RGB)").add_argument
+    add("--colormap", "--colourmap", metavar="NAME", help="such as viridis, magma or turbo")
+    add("--value-range", metavar="LOW:HIGH", help="the values at the map's two ends, in the file's own units")

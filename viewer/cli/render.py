@@ -11,22 +11,22 @@ from pathlib import Path
 
 from viewer.base import notices
 from viewer.base.errors import FileError, UsageError, printable, suggest
-from viewer.base.values import as_integer
-from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
+from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from, writing_from
 from viewer.engine import batch
 from viewer.engine.conversion import Converter, Progress
 from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import check_writable, reason
-from viewer.media.writing import WRITABLE_SUFFIXES, check_quality
+from viewer.media.writing import WRITABLE_SUFFIXES
 from viewer.runtime.device import shared_device
 
 
 def run(options: Namespace) -> int:
     edit, reading, sources = edit_from(options), reading_from(options), inputs_from(options)
     output, recipe = Path(options.output), options.save_recipe and Path(options.save_recipe)
-    quality = None if options.quality is None else as_integer(options.quality, "--quality")
-    check_quality(quality)
+    if not sources:
+        raise UsageError("give a file or folder to render, or --new WxH; see 'clview render --help'")
+    writing = writing_from(options)
     suffix = _suffix(options.format) if options.format else None
     is_batch = _is_batch(options, len(sources), suffix)
     check_distinct(options.output, options.save_recipe)
@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     if recipe and not (is_batch and recipe.parent == output and not is_folder(output)):
         check_writable(recipe, force=options.force)
 
-    converter = Converter(shared_device(options.device), edit, reading, quality, options.force)
+    converter = Converter(shared_device(options.device), edit, reading, writing)
     if is_batch:
         failures = _render_batch(converter, sources, output, suffix)
     else:
@@ -59,7 +59,7 @@ def _is_batch(options: Namespace, source_count: int, suffix: str | None) -> bool
     output = Path(options.output)
     if options.output.endswith(("/", os.sep)) or is_folder(output):
         return True
-    is_several = source_count > 1 or is_folder(Path(options.paths[0]))
+    is_several = source_count > 1 or any(is_folder(Path(name)) for name in options.paths)
     if is_several and batch.is_writable(output.suffix):
         raise UsageError(f"several inputs need a folder to go to, such as -o out/, not {printable(output)}")
     if not is_several and suffix and suffix != output.suffix.lower():

@@ -20,11 +20,11 @@ from viewer.media.files import atomic_write, check_writable
 from viewer.media.opening import Opened
 from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import Destination, holds_yuv, writer_for
+from viewer.media.write_options import WriteOptions
 from viewer.media.writing import (
     WRITABLE_SUFFIXES,
     check_destination,
     check_fits,
-    check_quality,
     write_picture,
 )
 from viewer.picture.colour import SRGB
@@ -53,9 +53,7 @@ def export_clip(
     stages: tuple[Stage, ...],
     edit: Edit,
     output: Path,
-    *,
-    force: bool,
-    quality: int | None = None,
+    writing: WriteOptions,
     progress: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> None:
     """Every frame, or the one that was asked for. `progress` is told the frames done, and in all if known.
@@ -63,7 +61,7 @@ def export_clip(
     A file appears whole or not at all. What a cut-off clip has is written, and then a FileError says so.
     A clip that replaces its own file is closed.
     """
-    check_quality(quality)
+    force, quality = writing.force, writing.quality
     export = _Export(device, opened, stages, edit, progress)
     with driver_errors():
         if opened.clip:

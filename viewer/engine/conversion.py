@@ -16,6 +16,7 @@ from viewer.engine.stages import StageLoader
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.video.writing import holds_yuv
+from viewer.media.write_options import WriteOptions
 from viewer.media.writing import check_destination, check_fits, write_picture
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.download import to_array
@@ -34,8 +35,7 @@ class Converter:
     device: Device
     edit: Edit
     reading: ReadOptions = field(default_factory=ReadOptions)
-    quality: int | None = None
-    force: bool = False
+    writing: WriteOptions = field(default_factory=WriteOptions)
 
     def __post_init__(self) -> None:
         self.refusal: KernelError | None = None
@@ -54,7 +54,7 @@ class Converter:
         """
         may_hold_clip = holds_clip(output) if may_number else holds_yuv(output)
         if not may_hold_clip:
-            check_destination(output, force=self.force)
+            check_destination(output, force=self.writing.force)
         with open_input(source, self.reading) as opened:
             for note in opened.notes:
                 notices.inform(note)
@@ -63,22 +63,13 @@ class Converter:
                 picture = frame_source(self.device, opened.frame)
                 stages = self._stages(picture)
                 if holds_yuv(output) or (may_hold_clip and opened.clip):
-                    export_clip(
-                        self.device,
-                        opened,
-                        stages,
-                        self.edit,
-                        output,
-                        force=self.force,
-                        quality=self.quality,
-                        progress=progress,
-                    )
+                    export_clip(self.device, opened, stages, self.edit, output, self.writing, progress)
                     return
                 picture = edited(picture, stages, self.edit)
                 check_fits(output, picture.size)
                 result = replace(opened.frame, content=to_array(picture), colour_space=picture.colour_space)
         del opened, picture  # The encoder may need the room.
-        write_picture(output, result, quality=self.quality, force=self.force)
+        write_picture(output, result, quality=self.writing.quality, force=self.writing.force)
 
     def _stages(self, picture: Source) -> tuple[Stage, ...]:
         if self.refusal is None:

@@ -11,6 +11,7 @@ from typing import Self
 
 from viewer.base.errors import FileError
 from viewer.media.folders import HEAD_BYTES
+from viewer.media.losses import Holding
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import STILL_SUFFIXES, identify
@@ -39,6 +40,8 @@ class Opened:
     clip: Clip | None = None
     """For seeking and timing, where there is more than a single still."""
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
+    holdings: tuple[Holding, ...] = ()
+    """All that the file holds beside `frame`, for `Losses`."""
 
     @property
     def notes(self) -> tuple[str, ...]:

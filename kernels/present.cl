@@ -6,7 +6,7 @@
 //   SRC_CHANNELS, SRC_BITS
 //   IMAGE      the destination is an image object: the shared texture
 //   TO_SRGB    the values are linear light
-//   PROFILE    they go through a table to sRGB
+//   PROFILE    the values go through a 3D lookup table to sRGB
 #include "wide.h"
 
 enum { RESULT, SPLIT, DIFFERENCE };
@@ -65,17 +65,17 @@ INLINE colour looked_up(colour c, global const uchar *table, int4 shape)
 // floor(i * scale + offset), for results from -1 up.
 INLINE whole cell(whole i, float scale, float offset) { return CAST(int, CAST(float, i) * scale + offset + 1.0f) - 1; }
 
-// In one piece, as resample.cl's is.
+// The scalar arguments, as one structure: setting each alone costs the host more than the launch.
 typedef struct {
     float4 grid;       // From the top left, pixel (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
     float4 levels;     // A value becomes value * x + y, and a difference, difference * z.
     int4 marks;        // The checkerboard's offset (xy) and side (z, or 0 for black); whether pixels are outlined.
     int4 table_shape;
-    int2 src_size;     // And of `other`.
+    int2 src_size;     // Also the size of `other`.
     int2 size;
     int mode;
     int split;         // `other` shows left of this column.
-    int channel;       // The one to show as grey, or -1.
+    int channel;       // The channel to show as grey, or -1.
 } job;
 
 // Writes `size` pixels from dst's origin, bottom row first as GL has it.

@@ -1,4 +1,4 @@
-"""How the window looks at the result. None of it reaches a saved file."""
+"""Zoom, pan and the display transform's settings. None of these reaches a saved file."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ _SMALLEST_SIDE_PX = 16
 
 @dataclass(frozen=True)
 class Look:
-    """The display transform."""
+    """The user's settings for the display transform."""
 
     exposure_stops: float = 0.0
     range: tuple[float, float] | None = None
-    """The values shown as black and white, with full scale at 1. None leaves it to the picture."""
+    """The values shown as black and white, with full scale at 1. None takes the picture's own range."""
     channel: Channel | None = None
     comparison: Comparison = "off"
     split: float = 0.5
@@ -47,7 +47,7 @@ class Placement(NamedTuple):
     """All of the output, visible or not."""
     visible: Rect
     grid: Size
-    """What is resampled: the export's own pixels from 100% up, the screen's below."""
+    """The size that the picture is resampled to: the export's from 100% zoom up, and the screen's below."""
 
     @classmethod
     def of(cls, view: View, output: Size, viewport: Size) -> Placement:
@@ -83,7 +83,7 @@ def fit_zoom(output: Size, viewport: Size) -> float:
 
 
 def zoomed(placement: Placement, zoom: float, anchor: Point | None = None) -> View:
-    """At another zoom, with what is under the viewport's point `anchor` staying there."""
+    """The view at `zoom`, with the picture held still under the viewport's point `anchor`."""
     centre = placement.viewport.centre
     anchor = anchor or centre
     least = min(_SMALLEST_SIDE_PX / max(placement.output), fit_zoom(placement.output, placement.viewport), 1)
@@ -94,13 +94,13 @@ def zoomed(placement: Placement, zoom: float, anchor: Point | None = None) -> Vi
 
 
 def panned(view: View, placement: Placement, by_px: Point) -> View:
-    """With the picture dragged by so many screen pixels."""
+    """The view after the picture is dragged by `by_px` screen pixels."""
     start = _limited(view.pan, placement.output) if view.zoom else (0.0, 0.0)
     x, y = (start[i] - by_px[i] / placement.zoom for i in (0, 1))
     return replace(view, zoom=placement.zoom, pan=_limited((x, y), placement.output))
 
 
 def _limited(pan: Point, output: Size) -> Point:
-    """The picture cannot be lost off screen."""
+    """`pan`, clamped so that some of the picture stays on screen."""
     x, y = (min(max(pan[i], -output[i] / 2), output[i] / 2) for i in (0, 1))
     return x, y

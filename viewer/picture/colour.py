@@ -1,4 +1,4 @@
-"""What a picture's values mean as light. The one value travels from the decoder to the screen or encoder."""
+"""What a picture's values mean as light. A ColourSpace travels from decoder to screen or encoder."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class ColourSpace:
     """An ICC profile, grey or RGB, that describes the values as they were decoded."""
 
     def linearised(self) -> ColourSpace:
-        """The space of the same picture once it has been taken off its curve."""
+        """The space of the same picture after its values are decoded to linear light."""
         return replace(self, is_linear=True)
 
 

@@ -26,7 +26,7 @@ _SRGB_PRIMARIES = (0.64, 0.33, 1.0, 0.30, 0.60, 1.0, 0.15, 0.06, 1.0)
 
 
 def describes(icc: bytes, format: PixelFormat) -> bool:
-    """Whether a profile can be that of such pixels. An RGB profile has greys too."""
+    """Whether a profile applies to pixels of `format`. An RGB profile applies to grey pixels too."""
     return icc[16:20] == b"RGB " or (_is_grey(icc) and format.is_grey) or icc[36:40] != b"acsp"
 
 

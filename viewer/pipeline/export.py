@@ -16,7 +16,7 @@ from viewer.runtime.surface import Surface
 
 
 def edited(source: Source, stages: Sequence[Stage], edit: Edit) -> Source:
-    """The result, as a source. `stages` are the edit's active filters."""
+    """`source` after the whole edit. `stages` are the edit's active filters."""
     picture = filtered(source, stages, linear=edit.linear)
     limits.OUTPUT_PIXELS.check(picture.size.area, f"the filtered picture, {picture.size}")
     layout = Layout.of(edit, picture.size)

@@ -23,12 +23,12 @@ _GRID_FROM_ZOOM = 12
 
 
 class Presentation(NamedTuple):
-    """All that decides the visible part of the picture."""
+    """The inputs of the display transform, for the part of a picture that a viewport shows."""
 
     surface: Surface
-    """The placement's visible grid."""
+    """The resampled pixels of `placement.visible_grid`."""
     other: Surface | None
-    """What it is compared with, of the same rectangle and format."""
+    """The picture that `surface` is compared with, in the same rectangle and format."""
     placement: Placement
     look: Look
     colour_space: ColourSpace = SRGB
@@ -62,7 +62,7 @@ class Presentation(NamedTuple):
         job = _JOB.pack(
             *(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
             *(within_float32(gain), within_float32(-black * gain), look.difference_gain, 0),
-            *self._marks(),
+            *self._checkerboard_and_grid(),
             *(1, side, side**2, side),
             *surface.size,
             *size,
@@ -76,11 +76,11 @@ class Presentation(NamedTuple):
 
     @property
     def _profile_table(self) -> Table | None:
-        """The table that takes stored values to sRGB, if they need one."""
+        """The table that takes stored values to sRGB, or None if the values need no table."""
         space = self.colour_space
         return srgb_table(space.icc) if space.icc and not space.is_linear else None
 
-    def _marks(self) -> tuple[int, int, int, int]:
+    def _checkerboard_and_grid(self) -> tuple[int, int, int, int]:
         visible, picture = self.placement.visible, self.placement.picture
         square_px = round(_SQUARE_PT * self.point_px)
         period_px = 2 * square_px or 1

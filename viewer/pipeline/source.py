@@ -1,6 +1,6 @@
-"""A picture is whatever can give a region of itself.
+"""Sources: pictures that compute any region of themselves on request.
 
-Stages are sources that read other sources, so asking the last for a region computes that region alone.
+Stages are sources that read other sources, so asking the last stage for a region computes that region alone.
 That gives tiles for huge pictures, the visible part first, and work that can be dropped between tiles.
 """
 
@@ -21,7 +21,7 @@ class Source(ABC):
     """A picture whose pixels never change."""
 
     is_resident = False
-    """All of it is on the device, so any region costs nothing."""
+    """The whole picture is on the device, so any region costs nothing."""
 
     def __init__(self, device: Device, size: Size, pixel: PixelFormat, colour_space: ColourSpace) -> None:
         self.device = device
@@ -31,13 +31,13 @@ class Source(ABC):
 
     @abstractmethod
     def read(self, rect: Rect) -> Surface:
-        """A surface that holds `rect`, which is inside the picture. It may hold more."""
+        """A surface that holds `rect`, which is inside the picture. The surface may hold more."""
 
     def read_exactly(self, rect: Rect) -> Surface:
         return transfer.cropped(self.device, self.read(rect), rect)
 
     def read_into(self, rect: Rect, whole: Surface) -> None:
-        """Fill the part `rect` of a new surface."""
+        """Write the region `rect` into the same region of `whole`."""
         transfer.paste(self.device, self.read(rect), whole, rect)
 
     def fits_one_tile(self, rect: Rect) -> bool:
@@ -46,12 +46,12 @@ class Source(ABC):
 
     @property
     def halo_px(self) -> int | None:
-        """How far beyond a region the stages read, in all. None if they need the whole picture."""
+        """How far beyond a region the stages read, in all. None if a stage needs the whole picture."""
         return 0
 
 
 class Derived(Source):
-    """A stage that reads one other source, and is like it in every way that it does not name."""
+    """A stage that reads one upstream source, whose size, format and colour space are the defaults."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class Derived(Source):
 
 
 class HostSource(Source):
-    """An array on the host, which must not change while this is in use."""
+    """An array on the host, which must not change while the source is in use."""
 
     def __init__(self, device: Device, pixels: Pixels, colour_space: ColourSpace = SRGB) -> None:
         super().__init__(device, Size(pixels.shape[1], pixels.shape[0]), PixelFormat.of(pixels), colour_space)
@@ -96,7 +96,7 @@ class Resident(Source):
 
     @classmethod
     def of(cls, source: Source, surface: Surface) -> Resident:
-        """Stands in for `source`. Only the region that `surface` holds may be read."""
+        """A stand-in for `source`. Only the region that `surface` holds may be read."""
         resident = cls(source.device, surface, source.colour_space)
         resident.size = source.size
         return resident
@@ -106,7 +106,7 @@ class Resident(Source):
 
 
 class Converted(Derived):
-    """A picture in another format, and on or off the sRGB curve as its new colour space asks."""
+    """A picture in another pixel format, with the sRGB curve applied or removed to suit `colour_space`."""
 
     def __init__(self, upstream: Source, pixel: PixelFormat, colour_space: ColourSpace | None = None) -> None:
         super().__init__(upstream, None, pixel, colour_space)

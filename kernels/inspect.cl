@@ -11,22 +11,22 @@
 // Values beyond the ends count in the end bins, and NaN in none.
 kernel void histogram(global const float4 *pixels, int count, int run, float low, float scale, global uint *counts)
 {
-    // A group counts on its own first, since flat areas would have all work-items queue for one global bin.
-    local uint own[3 * BINS];
-    for (int i = get_local_id(0); i < 3 * BINS; i += get_local_size(0)) own[i] = 0;
+    // A work-group counts in local memory first, since flat areas would have all work-items queue for one global bin.
+    local uint group_counts[3 * BINS];
+    for (int i = get_local_id(0); i < 3 * BINS; i += get_local_size(0)) group_counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     FOR_EACH_PIXEL(i, count, run) {
         const float4 value = pixels[i];
         const int4 bin = convert_int4(fmin(fmax((value - low) * scale, 0.0f), (float)(BINS - 1)));
-        if (!isnan(value.x)) atomic_inc(own + bin.x);
-        if (!isnan(value.y)) atomic_inc(own + BINS + bin.y);
-        if (!isnan(value.z)) atomic_inc(own + 2 * BINS + bin.z);
+        if (!isnan(value.x)) atomic_inc(group_counts + bin.x);
+        if (!isnan(value.y)) atomic_inc(group_counts + BINS + bin.y);
+        if (!isnan(value.z)) atomic_inc(group_counts + 2 * BINS + bin.z);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (int i = get_local_id(0); i < 3 * BINS; i += get_local_size(0))
-        if (own[i]) atomic_add(counts + i, own[i]);
+        if (group_counts[i]) atomic_add(counts + i, group_counts[i]);
 }
 
 // Writes, for each work-item, the sum of its squared errors and its largest error, channel by channel.

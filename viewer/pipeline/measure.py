@@ -1,4 +1,4 @@
-"""Exact figures from a picture on the device: one pixel's values, and its difference from another."""
+"""Exact figures from a picture on the device: a pixel's values, and how two pictures differ."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _RGBA = PixelFormat(4, "float32")
 
 @dataclass(frozen=True)
 class Difference:
-    """With full scale at 1, over the channels that either picture has."""
+    """The error between two pictures, with full scale at 1, over the channels that either has."""
 
     mean_square: float
     largest: float
@@ -33,7 +33,7 @@ class Difference:
 
 
 def values_at(source: Source, x: int, y: int) -> Pixels:
-    """A value for each channel, in the picture's own type."""
+    """The pixel at `(x, y)`: a value for each channel, in the picture's own sample type."""
     if isinstance(source, HostSource):
         return np.array(source.pixels[y, x], ndmin=1)
     values = np.empty(source.format.lanes, source.format.sample)
@@ -43,9 +43,9 @@ def values_at(source: Source, x: int, y: int) -> Pixels:
 
 
 def difference(a: Source, b: Source) -> Difference:
-    """Over every pixel of two pictures of one size."""
+    """The error over every pixel of two pictures, which must have the same size."""
     device, kernel = a.device, a.device.kernel("inspect.cl", "difference")
-    items, group, run = spread(device, kernel)
+    items, group, run = launch_shape(device, kernel)
     partial = np.empty((items, 2, 4), np.float32)
     totals, squares, largest = device.buffer(partial.nbytes), np.zeros(4), 0.0
     for tile in tiles(a):
@@ -59,7 +59,7 @@ def difference(a: Source, b: Source) -> Difference:
 
 
 def tiles(source: Source) -> Iterator[Rect]:
-    """Small enough that a window which shares the device does not miss a frame."""
+    """Tiles that cover `source`, so small that a window which shares the device misses no frame."""
     device = source.device
     side = min(2048 if device.like_gpu else 384, math.isqrt(device.capacity.tile_pixels // 2))
     return source.size.rect.tiles(Size(side, side))
@@ -69,11 +69,12 @@ def as_rgba(source: Source, tile: Rect) -> Surface:
     return convert(source.device, source.read_exactly(tile), _RGBA)
 
 
-def spread(device: Device, kernel: cl.Kernel) -> tuple[int, int, int]:
-    """For inspect.cl: the work-items in all, those in a group, and the pixels in a run."""
+def launch_shape(device: Device, kernel: cl.Kernel) -> tuple[int, int, int]:
+    """The launch of an inspect.cl kernel: global size, local size, and the pixels in a run."""
     group = device.fit_group(kernel, 256)[0]
     return (128 * group, group, 1) if device.like_gpu else (64, 1, 256)
 
 
 def fetch(device: Device, block: Block, into: Pixels) -> None:
+    """Copy the start of `block` to the host, and wait for the copy."""
     device.submit(lambda: cl.enqueue_copy(device.queue, into, block.memory))

@@ -103,7 +103,7 @@ INLINE real weight_at(real offset)
     return d < TAPS / 2.0f ? w : (real)0.0f;
 }
 
-// The weight of tap `i`, when the position lies `f` past the middle two. Which piece applies is known.
+// The weight of tap `i`, for a position `f` past the first of the two middle taps.
 INLINE real tap_weight(int i, real f)
 {
     const real d = i < TAPS / 2 ? f + (float)(TAPS / 2 - 1 - i) : (float)(i + 1 - TAPS / 2) - f;
@@ -187,7 +187,7 @@ INLINE colour filtered(SOURCE src, axis across, axis down, whole column, whole r
 INLINE whole integer_part(WIDE(long) position) { return CAST(int, position >> 32); }
 INLINE real fraction(WIDE(long) position) { return CAST(float, CAST(int, position >> 8) & 0xffffff) * 0x1p-24f; }
 
-// In one piece, since setting a dozen arguments takes the host a good part of the time that a GPU needs.
+// The arguments are one structure, since setting a dozen takes the host nearly as long as a GPU's launch.
 typedef struct {
     long4 steps;                // How far the first tap moves with a column (xy) and with a row (zw).
     float4 background;
@@ -222,7 +222,7 @@ kernel void resample(SOURCE src, global uchar *dst, job the)
         const int y_low = y0 < y1 ? y0 : y1, y_high = (y0 < y1 ? y1 : y0) + taps.y;
 
 #if RUN_WIDTH > 1
-        // A CPU cannot foresee reads along a slant. Each row asks for a quarter of what a later one needs.
+        // A CPU's prefetcher misses reads along a slant, so each row prefetches a quarter of a later row's source.
         for (int i = y % 4 * RUN_WIDTH / 4, end = i + RUN_WIDTH / 4; i < end; i += 2) {
             const long column = ((px + 8 * steps.z + i * steps.x) >> 32) - held.x;
             const long row = ((py + 8 * steps.w + i * steps.y) >> 32) - held.y;

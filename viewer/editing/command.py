@@ -28,7 +28,7 @@ def edit_arguments(edit: Edit) -> list[str]:
 
 
 def render_command(source: Path | None, output: Path, edit: Edit, reading: Sequence[str] = ()) -> str:
-    """Quoted for a POSIX shell, or for PowerShell on Windows. `reading` holds options such as `--frame`."""
+    """The command, quoted for a POSIX shell or Windows' PowerShell. `reading` is options like `--frame`."""
     words = [
         str(source.absolute()) if source else "-",
         "-o",

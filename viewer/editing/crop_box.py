@@ -1,4 +1,4 @@
-"""The geometry of the crop and straighten tools. Every box returned lies in its canvas and has a pixel.
+"""The geometry of the crop and straighten tools. Every box returned is inside its canvas, and not empty.
 
 A `ratio` is width over height, or None for a free shape.
 """
@@ -16,7 +16,7 @@ ASPECTS = ("free", "original", "1:1", "3:2", "4:3", "16:9", "upright", "2:3", "3
 """`upright` is the original shape turned by a right angle."""
 
 Handle = tuple[int, int]
-"""Which side moves, along x and y: -1 the near one, 1 the far one, 0 neither. `(0, 0)` is the whole box."""
+"""The side that a drag moves, in x and y: -1 left or top, 1 right or bottom. `(0, 0)` moves the box."""
 
 
 def ratio_of(aspect: str, picture: Size) -> float | None:
@@ -27,12 +27,12 @@ def ratio_of(aspect: str, picture: Size) -> float | None:
 
 
 def transposed(aspect: str) -> str:
-    """What a preset becomes with a quarter turn. The original shape turns with the picture."""
+    """The aspect preset after a quarter turn. The original shape turns with the picture."""
     return ":".join(reversed(aspect.split(":")))
 
 
 def shaped(box: Rect, ratio: float | None, canvas: Size) -> Rect:
-    """Of that shape, about the same centre, with the same longer side if there is room."""
+    """`box` reshaped to `ratio` about its centre. The longer side keeps its length if there is room."""
     if ratio is None:
         return box
     width = min(max(box.size) * min(ratio, 1), canvas.width, canvas.height * ratio)
@@ -42,7 +42,7 @@ def shaped(box: Rect, ratio: float | None, canvas: Size) -> Rect:
 
 
 def dragged(box: Rect, handle: Handle, by: Point, ratio: float | None, canvas: Size) -> Rect:
-    """With a handle moved. A side that is dragged past its opposite turns the box over."""
+    """`box` with `handle` moved `by` canvas pixels. A side may be dragged past the opposite side."""
     if handle == (0, 0):
         return screen_edits.kept_inside(box.moved(round(by[0]), round(by[1])), canvas)
     anchors, ways, lengths, rooms = [], [], [], []
@@ -64,7 +64,7 @@ def dragged(box: Rect, handle: Handle, by: Point, ratio: float | None, canvas: S
 
 
 def handle_at(low: Point, high: Point, point: Point, reach: float) -> Handle | None:
-    """Of the box with these corners, all in one space. None if the point is outside it."""
+    """The handle under `point`, for a box from corner `low` to corner `high`. None outside the box."""
     sides = []
     for axis in (0, 1):
         near, far = point[axis] - low[axis], high[axis] - point[axis]
@@ -77,9 +77,9 @@ def handle_at(low: Point, high: Point, point: Point, reach: float) -> Handle | N
 
 
 def carried(box: Rect, old: Layout, new: Layout) -> tuple[Rect, bool]:
-    """The box on a new canvas, and whether it was turned on its side.
+    """`box` on the `new` layout's canvas, and whether the box was turned on its side.
 
-    It follows the picture through a flip or a quarter turn; at any other turn it keeps its place.
+    The box follows the picture through a flip or a quarter turn, and keeps its place through other turns.
     """
     mapping = new.source_from_canvas.inverse() @ old.source_from_canvas
     square = Affine(*map(round, mapping))

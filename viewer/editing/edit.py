@@ -78,7 +78,7 @@ class Edit:
 
     def replace(self, **options: Unpack[EditOptions]) -> Edit:
         """A copy with these options changed."""
-        # What is not changed has been checked already.
+        # Only the new options are checked: checking a filter reads its file.
         changed = Edit(**options)
         vars(changed).update(vars(self) | vars(changed))
         return changed

@@ -18,7 +18,7 @@ FIXED_ONE = 1 << 32
 
 class Layout(NamedTuple):
     source: Size
-    """After the filters."""
+    """The picture's size after the filters."""
     canvas: Size
     crop: Rect
     output: Size
@@ -28,19 +28,19 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, edit: Edit, source: Size) -> Layout:
-        """For a picture whose size after the filters is `source`."""
+        """The layout of a picture whose size after the filters is `source`."""
         canvas = canvas_size(edit, source)
         crop = edit.crop or canvas.rect
         if edit.crop and not canvas.rect.contains(crop):
             raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
-        # In the resample's own fixed point, so that a crop's pixels fall exactly where the whole's do.
+        # Rounded to the resample's fixed point, so that a crop's pixels equal the uncropped picture's.
         turn = Affine(*[round(term * FIXED_ONE) / FIXED_ONE for term in Affine.turn(-edit.rotate)])
         if edit.flip:
             turn = Affine.scale(-1 if "h" in edit.flip else 1, -1 if "v" in edit.flip else 1) @ turn
         mapping = Affine.shift(*source.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)
         is_covered = edit.canvas == "inscribed"
         if edit.rotate % 90 == 0:
-            # Sides of unlike parity would put centres between pixels, yet a right angle changes no value.
+            # An odd and an even side would put centres between pixels, and a right angle must not blur.
             mapping = mapping._replace(tx=math.floor(mapping.tx), ty=math.floor(mapping.ty))
             is_covered = source.rect.contains(mapping.bounds(canvas.rect))
         return cls(source, canvas, crop, resized(crop.size, edit.resize), mapping, is_covered)

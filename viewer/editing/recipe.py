@@ -19,7 +19,7 @@ VERSION = 1
 
 
 def to_recipe(edit: Edit, folder: Path | None = None) -> dict[str, Any]:
-    """The whole of `edit`. Its paths are relative to `folder`, if one is given."""
+    """`edit` as a JSON object, with paths relative to `folder` if that is given."""
     recipe = {"version": VERSION} | {key: getattr(edit, key) for key in EDIT_KEYS}
     recipe["filters"] = [_entry(step, folder) for step in edit.filters]
     recipe["crop"] = edit.crop and edit.crop._asdict()
@@ -32,7 +32,7 @@ def recipe_text(edit: Edit, path: Path) -> str:
 
 
 def from_recipe(recipe: object, folder: Path, may_run: Callable[[Path], bool]) -> Edit:
-    """The edit in parsed JSON. A kernel is code, so each `.cl` file it names needs `may_run`'s leave."""
+    """The edit in parsed JSON. A kernel is code, so `may_run` must allow each `.cl` file named."""
     if not isinstance(recipe, dict) or "version" not in recipe:
         raise UsageError(f'a recipe is a JSON object with "version": {VERSION}')
     version = recipe["version"]

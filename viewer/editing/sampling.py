@@ -13,30 +13,30 @@ from viewer.picture.colour import ColourSpace
 from viewer.picture.pixels import PixelFormat
 
 _SHRINKS_ABOVE = 1 + 1e-9
-_MOST_LEFT = 8
+_MOST_SHRINK_IN_ONE_PASS = 8
 
 
 class Sampling(NamedTuple):
     source_from_grid: Affine
     grid: Size
     format: PixelFormat
-    """Of the result."""
+    """The result's pixel format."""
     interp: Interp
     edge: Edge = "edge"
     background: Colour = (0.0, 0.0, 0.0, 0.0)
-    """In the source's own terms: linear if it is."""
+    """In the source's colour space: linear light if the source is."""
     antialias: bool = True
     """Widen the filter when shrinking."""
     colour_space: ColourSpace | None = None
-    """The result's, if the source may be in linear light and the result not."""
+    """The result's colour space. None keeps the source's."""
     least_shrink: float = 4.0
-    """A reduced copy of the source may stand in for it, while this much is left to the filter."""
+    """A pyramid level may replace the source, provided the filter still shrinks by this factor."""
 
     @classmethod
     def for_export(
         cls, edit: Edit, layout: Layout, pixel: PixelFormat, colour_space: ColourSpace
     ) -> Sampling:
-        """`pixel` and `colour_space` are those of the picture as it was opened."""
+        """The sampling of `edit`'s result. `pixel` and `colour_space` describe the picture as opened."""
         red, green, blue, alpha = (
             (0, 0, 0, 0) if edit.background is None else as_colour(edit.background, "background")
         )
@@ -47,7 +47,7 @@ class Sampling(NamedTuple):
             colour = [0.2126 * red + 0.7152 * green + 0.0722 * blue] * 3
         if edit.linear:
             colour = [v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in colour]
-        # With no uncovered pixel to show it in, the background must not seep in at the rim either.
+        # Where the picture covers the canvas, the background must not seep in at the rim.
         edge = "edge" if edit.edge == "border" and layout.is_covered else edit.edge
         background = (colour[0], colour[1], colour[2], alpha)
         return cls(
@@ -62,7 +62,7 @@ class Sampling(NamedTuple):
 
     @property
     def is_copy(self) -> bool:
-        """Each pixel of the grid falls on one of the source, so no value changes."""
+        """Whether each grid pixel falls exactly on a source pixel, so that no value changes."""
         return self.source_from_grid.stretch == (1, 1) and all(t % 1 == 0 for t in self.source_from_grid)
 
     @property
@@ -86,11 +86,11 @@ class Sampling(NamedTuple):
         if not self.is_widened:
             return None
         inverse = self.source_from_grid.inverse()
-        across, down = (2 if step * _MOST_LEFT < 1 - 1e-9 else 1 for step in inverse.stretch)
+        across, down = (2 if step * _MOST_SHRINK_IN_ONE_PASS < 1 - 1e-9 else 1 for step in inverse.stretch)
         return (across, down) if across * down > 1 else None
 
     def at_level(self, level: int) -> Sampling:
-        """The same, from a source that has been halved `level` times."""
+        """This sampling, from a source that has been halved `level` times."""
         if level == 0:
             return self
         return self._replace(source_from_grid=Affine.scale(0.5**level, 0.5**level) @ self.source_from_grid)
@@ -103,7 +103,7 @@ class Sampling(NamedTuple):
         return self._replace(source_from_grid=mapping, grid=grid, interp=interp, least_shrink=1.0)
 
     def cheaper(self) -> Sampling:
-        """For a frame in motion: four taps, from the reduced copy that is nearest in size."""
+        """A draft for a frame in motion: four taps, from the pyramid level that is nearest in size."""
         if self.is_copy or self.interp == "nearest":
             return self
         return self._replace(interp="linear", antialias=False, least_shrink=math.sqrt(0.5))

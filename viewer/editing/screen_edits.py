@@ -13,7 +13,7 @@ from viewer.editing.layout import Layout, canvas_size
 
 
 def turned_to(edit: Edit, angle_deg: float, source: Size) -> Edit:
-    """At a new angle, with the crop where it was, measured from the centre."""
+    """`edit` at a new angle. The crop keeps its offset from the canvas's centre."""
     return recanvassed(edit, edit.replace(rotate=_tidy(angle_deg)), source)
 
 
@@ -25,26 +25,27 @@ def recanvassed(old: Edit, new: Edit, source: Size) -> Edit:
 
 
 def recentred(box: Rect, before: Size, after: Size) -> Rect:
-    """`box` on a canvas of another size, where it was as measured from the centre."""
+    """`box` on a canvas of another size, at the same offset from the centre."""
     # Halving each side alone keeps a long turn from drifting.
     moved = box.moved(after.width // 2 - before.width // 2, after.height // 2 - before.height // 2)
     return kept_inside(moved, after)
 
 
 def quarter_turned(edit: Edit, turns: Literal[-1, 1], source: Size) -> Edit:
-    """Turned left (1) or right (-1), with the crop on the same part of the picture."""
+    """`edit` turned left (1) or right (-1), with the crop on the same part of the picture."""
     resize = edit.resize and "x".join(reversed(edit.resize.split("x")))
-    return _followed(edit, edit.replace(rotate=_tidy(edit.rotate + 90 * turns), resize=resize), source)
+    turned = edit.replace(rotate=_tidy(edit.rotate + 90 * turns), resize=resize)
+    return _with_crop_following(edit, turned, source)
 
 
 def flipped(edit: Edit, axis: Literal["h", "v"], source: Size) -> Edit:
-    """Mirrored on screen. The flip comes before the rotation, so the angle changes sign."""
+    """`edit` mirrored on screen. The flip comes before the rotation, so the angle changes sign."""
     flip = "".join(sorted(set(edit.flip or "") ^ {axis}))
-    return _followed(edit, edit.replace(flip=flip or None, rotate=_tidy(-edit.rotate)), source)
+    return _with_crop_following(edit, edit.replace(flip=flip or None, rotate=_tidy(-edit.rotate)), source)
 
 
 def made_valid(edit: Edit, source: Size) -> Edit:
-    """With the crop brought inside the canvas, as when the picture has changed size."""
+    """`edit` with its crop brought inside the canvas, as when the picture has changed size."""
     if edit.crop is None:
         return edit
     crop = kept_inside(edit.crop, canvas_size(edit, source))
@@ -59,7 +60,7 @@ def kept_inside(box: Rect, canvas: Size) -> Rect:
     return Rect(min(max(x, 0), canvas.width - width), min(max(y, 0), canvas.height - height), width, height)
 
 
-def _followed(old: Edit, new: Edit, source: Size) -> Edit:
+def _with_crop_following(old: Edit, new: Edit, source: Size) -> Edit:
     if old.crop is None:
         return new
     before, after = Layout.of(old, source), Layout.of(new.replace(crop=None), source)
@@ -69,6 +70,6 @@ def _followed(old: Edit, new: Edit, source: Size) -> Edit:
 
 
 def _tidy(angle_deg: float) -> float:
-    """In (-180, 180], and free of the dust that sums of tenths gather."""
+    """The angle in (-180, 180], without the rounding error that repeated steps of 0.1 gather."""
     angle_deg = round(180 - (180 - angle_deg) % 360, 9)
     return 180.0 if angle_deg == -180 else angle_deg

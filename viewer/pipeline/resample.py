@@ -18,7 +18,7 @@ from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 6}
-# The two parts of resample.cl's `job`: what is the same for every region, and what is not.
+# resample.cl's `job`: the head is the same for every region, and the tail is packed for each launch.
 _JOB_HEAD, _JOB_TAIL = struct.Struct("=4q8f2i2f3i4x"), struct.Struct("=2q8i16x")
 
 
@@ -66,7 +66,7 @@ class Resampled(Derived):
         super().__init__(upstream, sampling.grid, sampling.format, sampling.colour_space)
         is_past_images = self.device.like_gpu and max(upstream.size) > self.device.capacity.image_side
         self.is_exact = not (is_past_images and is_draft)
-        """Read as a buffer, such a picture needs no copies, but rounds otherwise than its tiles do."""
+        """False for a draft of a picture too large for an image object: buffer reads round differently."""
         self._upstream = _InTiles(upstream) if is_past_images and not is_draft else upstream
         self._sampling = sampling
         self._taps = taps = Taps(sampling)
@@ -142,7 +142,7 @@ class Resampled(Derived):
 
 
 class _InTiles(Derived):
-    """Gives no more than an image can hold, even of a picture that is kept whole."""
+    """Gives regions no larger than an image object can hold, even from a resident picture."""
 
     def read(self, rect: Rect) -> Surface:
         return self._upstream.read_exactly(rect)
@@ -179,7 +179,7 @@ def _divided(source: Source, across: int, down: int) -> Source:
 
 
 def _fixed(position: float) -> int:
-    """Halves go up. To even, they would go one way in a crop and another in the whole."""
+    """`position` in fixed point. Ties round up: rounding to even would make a crop differ from the whole."""
     return math.floor(position * FIXED_ONE + 0.5)
 
 

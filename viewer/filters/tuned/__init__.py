@@ -1,1 +1,1 @@
-"""Faster ways to run the built-in filters. Each gives the result of the plain kernel that names it."""
+"""Faster ways to run the built-in filters. A filter's `@tuned` line names its function here."""

@@ -1,6 +1,6 @@
 """Public test files, against what independent decoders agree that they hold.
 
-CLVIEW_CORPUS names a folder with the files and their expected.json. Without it there is no test here.
+CLVIEW_CORPUS names a folder with the files and their expected.json. When it is unset, there are no tests.
 """
 
 import json

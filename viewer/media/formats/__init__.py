@@ -14,7 +14,7 @@ class Format(NamedTuple):
     name: str
     suffixes: str
     decoder: str
-    """`module.Class` in this package, imported when a file needs it."""
+    """The decoder as `module.Class` in this package. The module is imported when a file needs it."""
     matches: Callable[[bytes], object]
 
     def open(self, file: BinaryIO, name: str) -> Decoder:
@@ -23,11 +23,11 @@ class Format(NamedTuple):
         return decoder
 
 
-def _starts(pattern: bytes) -> Callable[[bytes], object]:
+def _starts_with(pattern: bytes) -> Callable[[bytes], object]:
     return lambda head: re.match(pattern, head, re.DOTALL)
 
 
-def _branded(*wanted: bytes) -> Callable[[bytes], bool]:
+def _has_brand(*wanted: bytes) -> Callable[[bytes], bool]:
     def matches(head: bytes) -> bool:
         end = min(int.from_bytes(head[:4]), len(head))
         return head[4:8] == b"ftyp" and any(head[at : at + 4] in wanted for at in range(8, end, 4))
@@ -50,22 +50,22 @@ def _is_tga(head: bytes) -> bool:
 
 
 FORMATS = (
-    Format("JPEG", ".jpg .jpeg .jpe .jfif .mpo", "jpeg.Jpeg", _starts(rb"\xff\xd8\xff")),
-    Format("PNG", ".png .apng", "png.Png", _starts(rb"\x89PNG")),
-    Format("TIFF", ".tif .tiff", "tiff.Tiff", _starts(rb"II[*+]\0|MM\0[*+]")),
-    Format("WebP", ".webp", "pillow.WebP", _starts(rb"RIFF....WEBP")),
-    Format("GIF", ".gif", "pillow.Gif", _starts(rb"GIF8[79]a")),
-    Format("AVIF", ".avif .avifs", "heif.Avif", _branded(b"avif", b"avis")),
-    Format("HEIC", ".heic .heif .hif", "heif.Heic", _branded(b"heic", b"heix", b"heim", b"heis", b"mif1")),
-    Format("EXR", ".exr", "exr.Exr", _starts(rb"v/1\x01")),
-    Format("Radiance HDR", ".hdr .rgbe", "radiance.Radiance", _starts(rb"#\?(RADIANCE|RGBE|AUTOPANO)")),
-    Format("NumPy", ".npy", "npy.Npy", _starts(rb"\x93NUMPY")),
-    Format("BMP", ".bmp", "bitmap.Bmp", _starts(rb"BM.{12}[\x0c-\x7c]\0\0\0")),
+    Format("JPEG", ".jpg .jpeg .jpe .jfif .mpo", "jpeg.Jpeg", _starts_with(rb"\xff\xd8\xff")),
+    Format("PNG", ".png .apng", "png.Png", _starts_with(rb"\x89PNG")),
+    Format("TIFF", ".tif .tiff", "tiff.Tiff", _starts_with(rb"II[*+]\0|MM\0[*+]")),
+    Format("WebP", ".webp", "pillow.WebP", _starts_with(rb"RIFF....WEBP")),
+    Format("GIF", ".gif", "pillow.Gif", _starts_with(rb"GIF8[79]a")),
+    Format("AVIF", ".avif .avifs", "heif.Avif", _has_brand(b"avif", b"avis")),
+    Format("HEIC", ".heic .heif .hif", "heif.Heic", _has_brand(b"heic", b"heix", b"heim", b"heis", b"mif1")),
+    Format("EXR", ".exr", "exr.Exr", _starts_with(rb"v/1\x01")),
+    Format("Radiance HDR", ".hdr .rgbe", "radiance.Radiance", _starts_with(rb"#\?(RADIANCE|RGBE|AUTOPANO)")),
+    Format("NumPy", ".npy", "npy.Npy", _starts_with(rb"\x93NUMPY")),
+    Format("BMP", ".bmp", "bitmap.Bmp", _starts_with(rb"BM.{12}[\x0c-\x7c]\0\0\0")),
     Format(
         "PNM",
         ".pbm .pgm .ppm .pnm .pam .pfm",
         "pnm.Pnm",
-        _starts(rb"P[1-6Ff](\s|#[^\r\n]*+)++\d+[\s#]|P7\s+(#|[A-Z]{5})"),
+        _starts_with(rb"P[1-6Ff](\s|#[^\r\n]*+)++\d+[\s#]|P7\s+(#|[A-Z]{5})"),
     ),
     Format("TGA", ".tga", "bitmap.Tga", _is_tga),
 )

@@ -30,7 +30,7 @@ class Exr(Decoder):
 
     def read(self, index: int) -> Decoded:
         whole = self._open(separate_channels=True)
-        if len(whole.parts) != self.frame_count:  # It leaves out a part that it cannot decode.
+        if len(whole.parts) != self.frame_count:  # The library drops parts that it cannot decode.
             raise ValueError("its pixels cannot be decoded")
         part = whole.parts[index]
         if "deep" in part.type().name:
@@ -46,7 +46,7 @@ class Exr(Decoder):
             _rgb_from_chroma(pixels)
         if alpha:
             pixels = unpremultiplied(pixels)
-        return Decoded(_placed(pixels, data, display), is_linear=True)
+        return Decoded(_in_display_window(pixels, data, display), is_linear=True)
 
     def _open(self, **options: bool) -> Any:
         self.file.seek(0)
@@ -63,7 +63,7 @@ def _window(part: Any, name: str) -> Rect:
 
 
 def _shown_channels(names: Collection[str]) -> tuple[list[str], list[str]]:
-    """The colour and alpha channels of the unnamed layer, else of the first with colour; else any one."""
+    """The colour and alpha channels to show. The unnamed layer is preferred, then any layer with colour."""
     layers = {name[: name.rfind(".") + 1] for name in names}
     for layer in sorted(layers, key=lambda layer: (layer != "", "Combined" not in layer, layer)):
         present = {name.removeprefix(layer) for name in names if name.startswith(layer)}
@@ -80,7 +80,7 @@ def _shown_channels(names: Collection[str]) -> tuple[list[str], list[str]]:
 
 
 def _at_full_size(channel: Any, data: Rect) -> Pixels:
-    """A subsampled channel has a sample on every nth pixel; interpolate between them."""
+    """A channel's samples, interpolated to fill the data window if the channel is subsampled."""
     plane: Pixels = channel.pixels
     if channel.xSampling == channel.ySampling == 1:
         return plane
@@ -94,7 +94,7 @@ def _at_full_size(channel: Any, data: Rect) -> Pixels:
 
 
 def _rgb_from_chroma(pixels: Pixels) -> None:
-    """In place, from (R-Y)/Y, Y and (B-Y)/Y."""
+    """Convert (R-Y)/Y, Y and (B-Y)/Y to RGB, in place."""
     red, green, blue = (pixels[..., lane] for lane in range(3))
     for chroma in (red, blue):
         chroma += 1
@@ -103,8 +103,8 @@ def _rgb_from_chroma(pixels: Pixels) -> None:
     green /= _LUMINANCE[1]
 
 
-def _placed(pixels: Pixels, data: Rect, display: Rect) -> Pixels:
-    """The display window is the picture; it is empty where the data window does not cover it."""
+def _in_display_window(pixels: Pixels, data: Rect, display: Rect) -> Pixels:
+    """The data window's pixels within the display window, which is zero where there are none."""
     if data == display:
         return pixels
     picture = np.zeros((display.height, display.width, pixels.shape[2]), np.float32)

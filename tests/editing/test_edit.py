@@ -40,6 +40,14 @@ FULL = Edit(
     linear=True,
 )
 
+FULL_2 = Edit(
+    perspective="-4,20.5,900,10,950,700,30,650",
+    rotate="auto",
+    fit=2048,
+    depth=16,
+    colour_space=FIXTURE.with_name("press.icc"),
+)
+
 
 def anything(path):
     return True
@@ -47,6 +55,92 @@ def anything(path):
 
 def test_a_version_1_recipe_opens_whole():
     assert read_recipe(FIXTURE, anything) == FULL
+
+
+def test_a_version_2_recipe_opens_whole():
+    assert read_recipe(FIXTURE.with_name("recipe-version-2.json"), anything) == FULL_2
+    assert to_recipe(FULL_2, FIXTURE.parent)["colour_space"] == "press.icc"
+
+
+@pytest.mark.parametrize("key", ["perspective", "rotate", "fit", "depth", "colour_space"])
+def test_a_recipe_is_version_2_only_if_it_must_be(key):
+    assert list(to_recipe(FULL, FIXTURE.parent).items()) == list(json.loads(FIXTURE.read_text()).items())
+    edit = FULL.replace(**{key: FULL_2.option(key)})
+    recipe = to_recipe(edit, FIXTURE.parent)
+    assert (recipe["version"], from_recipe(recipe, FIXTURE.parent, anything)) == (2, edit)
+
+
+def test_the_new_options_survive_the_command():
+    words = shlex.split(render_command(Path("a.png"), Path("b.png"), FULL_2))[2:]
+    assert edit_from(parser_for("render").parse_intermixed_args(words)) == FULL_2
+
+
+@pytest.mark.parametrize(
+    ("key", "clean", "spellings"),
+    [
+        ("rotate", 90, ["90°", " 90 deg"]),
+        ("rotate", "auto", ["Auto "]),
+        ("fit", "64x64", [64, "64", (64, 64), "64 X 64"]),
+        ("depth", 16, ["16", "uint16"]),
+        ("colour_space", "display-p3", ["Display P3", "P3"]),
+        ("perspective", "0,0,9,0,9,9,0,9", ["0,0 9,0; (9, 9) 0 9", [(0, 0), (9, 0), (9, 9), (0, 9)]]),
+    ],
+)
+def test_ordinary_spellings(key, clean, spellings):
+    assert {Edit(**{key: each}) for each in spellings} == {Edit(**{key: clean})} != {Edit()}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"perspective": "0,0,9,0,0,9,9,9"}, "the corners cross"),
+        ({"perspective": "0,0,0,9,9,9,9,0"}, "counter-clockwise"),
+        ({"perspective": "0,0,9,0,2,2,0,9"}, "one corner is inside"),
+        ({"perspective": "0,0,5,0,9,0,0,9"}, "in a line"),
+        ({"perspective": "0,0,0,0,9,9,0,9"}, "less than a pixel apart"),
+        ({"perspective": "0,0,9,0,9,9"}, "8 numbers"),
+        ({"perspective": "0,0,1e9,0,1e9,1e9,0,1e9"}, "within 10,000,000"),
+        ({"fit": 0}, "sides from 1"),
+        ({"resize": "2048"}, "--fit 2048"),
+        ({"depth": 12}, "8, 16 or float"),
+        ({"colour_space": "srbg"}, "did you mean 'srgb'"),
+    ],
+)
+def test_a_bad_option_is_named_with_its_cause(options, message):
+    with pytest.raises(UsageError, match=message):
+        Edit(**options)
+
+
+def test_an_angle_replaces_auto_and_other_changes_do_not():
+    edit = Edit(rotate="auto").replace(flip="h")
+    assert (edit.rotate, edit.auto_rotate) == (0, True)
+    assert edit.replace(rotate=0) == Edit(flip="h")
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "expected"),
+    [
+        ((6000, 4000), {"fit": 2048}, (2048, 1365)),
+        ((6000, 4000), {"fit": 2048, "rotate": 90}, (1365, 2048)),
+        ((600, 400), {"fit": 2048}, (600, 400)),
+        ((600, 400), {"fit": "500x100"}, (150, 100)),
+        ((600, 400), {"fit": 100, "crop": "200x400"}, (50, 100)),
+        ((600, 400), {"fit": 900, "resize": "200%"}, (900, 600)),
+        ((6000, 2), {"fit": 10}, (10, 1)),
+    ],
+)
+def test_fit_keeps_the_shape_and_never_enlarges(source, options, expected):
+    assert Layout.of(Edit(**options), Size(*source)).output == expected
+
+
+def test_pasting_with_and_without_geometry():
+    copied = Edit(filters=["invert"], rotate=3, crop=(300, 0, 300, 200), fit=99)
+    own, portrait = Edit(filters=["gray"], rotate="auto", flip="h"), Size(400, 600)
+    look = screen_edits.pasted(copied, own, portrait, with_geometry=False)
+    assert look == own.replace(filters=["invert"], fit=99)
+    whole = screen_edits.pasted(copied, own, portrait, with_geometry=True)
+    assert whole.replace(crop=None) == copied.replace(crop=None)
+    assert Layout.of(whole, portrait).crop.size == (300, 200)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -63,7 +157,7 @@ def test_a_recipes_paths_are_relative_to_it():
 @pytest.mark.parametrize(
     ("recipe", "message"),
     [
-        ({"version": 2}, "version 2 is newer"),
+        ({"version": 3}, "version 3 is newer"),
         ({"rotate": 3}, '"version": 1'),
         ({"version": 1, "rotat": 3}, "unknown key 'rotat'; did you mean 'rotate'"),
         ({"version": 1, "crop": {"x": 0, "y": 0, "width": 5}}, "lacks the key 'height'"),

@@ -16,14 +16,16 @@ def edit_arguments(edit: Edit) -> list[str]:
     """The options that differ from the defaults. A filter that is switched off is left out."""
     arguments = [word for step in edit.active_filters for word in ("--filter", str(step))]
     for key in EDIT_KEYS:
-        value = getattr(edit, key)
+        value, flag = edit.option(key), f"--{key.replace('_', '-')}"
         if key == "filters" or value == getattr(Edit, key):
             continue
+        if key == "perspective":
+            value = ",".join(map(number_text, value))
         text = number_text(value) if isinstance(value, float) else str(value)
         if value is True:
-            arguments.append(f"--{key}")
+            arguments.append(flag)
         else:
-            arguments += [f"--{key}={text}"] if text.startswith("-") else [f"--{key}", text]
+            arguments += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
     return arguments
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from viewer.base.errors import UsageError
 from viewer.base.geometry import Affine, Rect, Size
 from viewer.base.values import as_size
-from viewer.editing.edit import Edit, resized
+from viewer.editing.edit import Edit, fitted, resized
 
 # Keeps rounding error in a sine from adding or dropping a whole row of pixels.
 _SLACK_PX = 1e-6
@@ -43,7 +43,9 @@ class Layout(NamedTuple):
             # An odd and an even side would put centres between pixels, and a right angle must not blur.
             mapping = mapping._replace(tx=math.floor(mapping.tx), ty=math.floor(mapping.ty))
             is_covered = source.rect.contains(mapping.bounds(canvas.rect))
-        return cls(source, canvas, crop, resized(crop.size, edit.resize), mapping, is_covered)
+        return cls(
+            source, canvas, crop, fitted(resized(crop.size, edit.resize), edit.fit), mapping, is_covered
+        )
 
     @property
     def canvas_from_output(self) -> Affine:

@@ -11,16 +11,23 @@ from typing import Any
 from viewer.base import limits
 from viewer.base.errors import FileError, UsageError
 from viewer.base.values import check_keys, shown
-from viewer.editing.edit import EDIT_KEYS, Edit
+from viewer.editing.edit import EDIT_KEYS, Edit, is_profile_path
 from viewer.filters import catalog
 from viewer.filters.step import FilterStep
 
-VERSION = 1
+NEWEST_VERSION = 2
+_KEYS_OF_VERSION_2 = ("perspective", "fit", "depth", "colour_space")
 
 
 def to_recipe(edit: Edit, folder: Path | None = None) -> dict[str, Any]:
-    """`edit` as a JSON object, with paths relative to `folder` if that is given."""
-    recipe = {"version": VERSION} | {key: getattr(edit, key) for key in EDIT_KEYS}
+    """`edit` as a JSON object, with paths relative to `folder` if that is given.
+
+    The version is the lowest that can hold the edit, so that older releases read all that they can.
+    """
+    unused = [key for key in _KEYS_OF_VERSION_2 if edit.option(key) is None]
+    is_new = edit.auto_rotate or len(unused) < len(_KEYS_OF_VERSION_2) or any(map(_is_new, edit.filters))
+    recipe: dict[str, Any] = {"version": 2 if is_new else 1}
+    recipe |= {key: _portable(edit.option(key), folder) for key in EDIT_KEYS if key not in unused}
     recipe["filters"] = [_entry(step, folder) for step in edit.filters]
     recipe["crop"] = edit.crop and edit.crop._asdict()
     return recipe
@@ -34,13 +41,13 @@ def recipe_text(edit: Edit, path: Path) -> str:
 def from_recipe(recipe: object, folder: Path, may_run: Callable[[Path], bool]) -> Edit:
     """The edit in parsed JSON. A kernel is code, so `may_run` must allow each `.cl` file named."""
     if not isinstance(recipe, dict) or "version" not in recipe:
-        raise UsageError(f'a recipe is a JSON object with "version": {VERSION}')
+        raise UsageError('a recipe is a JSON object with "version": 1')
     version = recipe["version"]
-    if isinstance(version, bool) or not isinstance(version, int | float) or not version >= VERSION:
-        raise UsageError(f"version {shown(version)} is not a recipe version; use {VERSION}")
-    if version != VERSION:
+    if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
+        raise UsageError(f"version {shown(version)} is not a recipe version; use 1")
+    if version not in range(1, NEWEST_VERSION + 1):
         raise UsageError(
-            f"version {shown(version)} is newer than this clview reads ({VERSION}); upgrade clview"
+            f"version {shown(version)} is newer than this clview reads ({NEWEST_VERSION}); upgrade clview"
         )
     check_keys(recipe, ("version", *EDIT_KEYS), "the recipe")
     options = {key: value for key, value in recipe.items() if key != "version"}
@@ -49,6 +56,8 @@ def from_recipe(recipe: object, folder: Path, may_run: Callable[[Path], bool]) -
         options["filters"] = [_step(entry, folder, may_run) for entry in entries]
     else:
         raise UsageError(f"filters must be a list, not {shown(entries)}")
+    if isinstance(profile := options.get("colour_space"), str) and is_profile_path(profile):
+        options["colour_space"] = profile if profile.startswith("~") else folder / profile
     return Edit(**options)
 
 
@@ -82,17 +91,22 @@ def _step(entry: object, folder: Path, may_run: Callable[[Path], bool]) -> Filte
     return step
 
 
-def _entry(step: FilterStep, folder: Path | None) -> dict[str, Any]:
-    def portable(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return list(value)
-        # Only a path is absolute: choices, sizes and kernels' names never are.
-        if folder is None or not isinstance(value, str) or not Path(value).is_absolute():
-            return value
-        try:
-            return Path(os.path.relpath(value, folder)).as_posix()
-        except ValueError:  # On another Windows drive.
-            return value
+def _is_new(step: FilterStep) -> bool:
+    return catalog.is_later_built_in(step.name)
 
-    params = {key: portable(value) for key, value in step.settings}
-    return {"name": portable(step.name), "params": params, "enabled": step.enabled}
+
+def _entry(step: FilterStep, folder: Path | None) -> dict[str, Any]:
+    params = {key: _portable(value, folder) for key, value in step.settings}
+    return {"name": _portable(step.name, folder), "params": params, "enabled": step.enabled}
+
+
+def _portable(value: Any, folder: Path | None) -> Any:
+    if isinstance(value, tuple):
+        return list(value)
+    # Only a path is absolute: choices, sizes and kernels' names never are.
+    if folder is None or not isinstance(value, str) or not Path(value).is_absolute():
+        return value
+    try:
+        return Path(os.path.relpath(value, folder)).as_posix()
+    except ValueError:  # On another Windows drive.
+        return value

@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Literal
 
 from viewer.base.geometry import Affine, Rect, Size
-from viewer.editing.edit import Edit
-from viewer.editing.layout import Layout, canvas_size
+from viewer.editing.edit import GEOMETRY_KEYS, Edit
+from viewer.editing.layout import Layout, canvas_size, filtered_size
 
 
 def turned_to(edit: Edit, angle_deg: float, source: Size) -> Edit:
@@ -50,6 +50,15 @@ def made_valid(edit: Edit, source: Size) -> Edit:
         return edit
     crop = kept_inside(edit.crop, canvas_size(edit, source))
     return edit if crop == edit.crop else edit.replace(crop=crop)
+
+
+def pasted(copied: Edit, onto: Edit, source: Size | None, *, with_geometry: bool) -> Edit:
+    """The edit of a picture after `copied` is pasted `onto` its own. Without geometry, it keeps its framing.
+
+    Here `source` is the size before the filters. Without it, call `made_valid` once the size is known.
+    """
+    edit = copied if with_geometry else copied.replace(**{key: onto.option(key) for key in GEOMETRY_KEYS})
+    return made_valid(edit, filtered_size(edit, source)) if source else edit
 
 
 def kept_inside(box: Rect, canvas: Size) -> Rect:

@@ -69,7 +69,7 @@ INLINE line zipped(JOIN(SAMPLE, 8) a, JOIN(SAMPLE, 8) b)
                   a.s4, b.s4, a.s5, b.s5, a.s6, b.s6, a.s7, b.s7);
 }
 
-// The same for a quarter turn on a CPU, with nothing repeated and no side under 16: squares of 16 samples are
+// yuv_move for a quarter turn on a CPU, with nothing repeated and no side under 16: squares of 16 samples are
 // transposed in registers. The last square of a row or a column overlaps its neighbour.
 NO_AUTO_VECTORISE
 kernel void yuv_turn(global const uchar *plane, int4 form, global SAMPLE *frame, int4 place, int2 size,

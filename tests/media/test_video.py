@@ -11,7 +11,7 @@ from tests.support.yuv import planes_of
 from viewer.base.errors import FileError, LimitError, ViewerError
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
-from viewer.media.video import container
+from viewer.media.video.containers import clip as container
 from viewer.picture.yuv import CENTRE, LEFT, TOP_LEFT
 
 UNEVEN_MS = np.cumsum([500] + [20, 100, 40] * 13).tolist()

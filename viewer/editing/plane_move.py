@@ -19,11 +19,11 @@ class PlaneMove:
 
     @classmethod
     def of(cls, edit: Edit, frame: YuvFrame) -> PlaneMove | None:
-        """None if `edit` would change a value. Pixels that are not square stay so."""
+        """`edit` as a move, or None if the edit changes a value. Pixels that are not square stay so."""
         if edit.active_filters or edit.rotate % 90:
             return None
         if frame.pixel_aspect != 1:
-            # These are measured in square pixels.
+            # Crops, sizes and canvases are measured in square pixels.
             if edit.crop or edit.resize or edit.canvas != "expand":
                 return None
             frame = replace(frame, pixel_aspect=Fraction(1))

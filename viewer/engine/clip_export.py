@@ -19,7 +19,7 @@ from viewer.engine.overlap import read_ahead, write_behind
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.opening import Opened
 from viewer.media.video.numbered import Numbering
-from viewer.media.video.writing import Destination, holds_yuv, writer_for
+from viewer.media.video.writing import holds_yuv, writer_for
 from viewer.media.writing import (
     WRITABLE_SUFFIXES,
     check_destination,
@@ -58,7 +58,7 @@ def export_clip(
     quality: int | None = None,
     progress: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> None:
-    """Every frame, or the one that was asked for. `progress` is told the frames done, and in all if known.
+    """Render `opened.frames()`. `progress` is told the frames done, and their total if that is known.
 
     A file appears whole or not at all. What a cut-off clip has is written, and then a FileError says so.
     A clip that replaces its own file is closed.
@@ -118,25 +118,22 @@ class _Export:
 
     def to_yuv(self, output: Path, force: bool, quality: int | None) -> None:
         opened = self._opened
-        has_sound = bool(opened.clip and opened.is_whole_clip and opened.clip.sound)
         check_writable(output, force=force)
         first = self._edited(opened.frame)
-        destination = Destination(output, opened.clip, has_sound, quality)
-        writer = writer_for(destination, wanted := self._moved_blank() or self._converted_blank(first))
+        writer = writer_for(
+            output, opened, wanted := self._moved_blank() or self._converted_blank(first), quality
+        )
         if (move := self._move(opened.frame)) and not self._fits(move, opened.frame, writer.blank):
-            writer = writer_for(destination, wanted := self._converted_blank(first))
+            writer = writer_for(output, opened, wanted := self._converted_blank(first), quality)
         with atomic_write(output, force=force) as file:
-            writer.start(file)
-            with contextlib.closing(writer):
-                with self._frames() as frames, write_behind() as submit:
-                    for frame in frames:
-                        content = self._as_yuv(frame, wanted.stored_size, writer.blank)
-                        submit(functools.partial(writer.write, frame, content))
-                writer.finish()
+            with writer.writing(file) as write, self._frames() as frames, write_behind() as submit:
+                for frame in frames:
+                    content = self._as_yuv(frame, wanted.stored_size, writer.blank)
+                    submit(functools.partial(write, frame, content))
             if opened.path and os.path.realpath(opened.path) == os.path.realpath(output):
                 opened.close()  # Windows replaces no file that is open.
         if first.format.has_alpha:
-            notices.warn(f"{destination.name}: YUV has no alpha, so anything transparent became black")
+            notices.warn(f"{printable(output)}: YUV has no alpha, so anything transparent became black")
 
     @contextlib.contextmanager
     def _frames(self) -> Iterator[Iterator[Frame]]:

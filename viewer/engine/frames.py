@@ -30,7 +30,7 @@ def open_source(device: Device, given: Path | Pixels | None, options: ReadOption
 
 
 def read_for(device: Device, clip: Clip) -> None:
-    """Have the clip read its frames into the memory that `device` uploads fastest. Call it before playing."""
+    """Have the clip read its later frames into the memory that `device` uploads fastest."""
     if not device.on_host:
         clip.read_into(pinned_allocator(device))
 

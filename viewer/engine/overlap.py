@@ -19,7 +19,7 @@ _DEPTH = 2
 
 @contextlib.contextmanager
 def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
-    """The same items, and the same error, made on another thread. Leaving never waits for that thread."""
+    """Yields `items` and their error, made ahead on another thread. Leaving never waits for the thread."""
     made: queue.SimpleQueue[tuple[_Item] | Exception | None] = queue.SimpleQueue()
     room, has_left = threading.Semaphore(_DEPTH), threading.Event()
 
@@ -52,7 +52,7 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
 
 @contextlib.contextmanager
 def write_behind(threads: int = 1) -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Yields a function that queues a job, or raises an earlier one's error. One thread keeps their order."""
+    """Yields a function that queues a job, or raises an earlier job's error. One thread keeps the order."""
     pending: deque[Future[None]] = deque()
     pool = ThreadPoolExecutor(threads, **notices.pool_options("writer"))
 

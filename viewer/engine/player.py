@@ -16,7 +16,7 @@ from viewer.picture.frame import Frame
 
 _MOST_FRAMES_AHEAD = 8
 _MOST_BYTES_AHEAD = 256 << 20
-# A decoder that is later than this has stalled or cannot keep up. The clock then waits for it.
+# A decoder that is later than this has stalled or cannot keep up, and the clock waits for the decoder.
 _MOST_LATENESS_S = 0.5
 _PATIENCE_AT_CLOSE_S = 0.5
 
@@ -30,9 +30,9 @@ class _End:
 
 
 class Player:
-    """Starts out playing from `first`, which the caller shows, and its clock starts at the first `poll`.
+    """Starts out playing from `first`, which the caller shows. The clock starts at the first `poll`.
 
-    One thread uses it. The decoder's thread calls `wake` when there is a new reason to poll.
+    One thread uses a player. The decoder's thread calls `wake` when there is a new reason to poll.
     The clip stays the caller's, to close after the player.
     """
 
@@ -60,7 +60,7 @@ class Player:
         self._changed = threading.Condition()
         self._queue: deque[Frame | _End] = deque()
         self._next_index: int | None = first.index + 1
-        """For the decoder. None once a pipe has ended."""
+        """The frame that the decoder reads next. None once a pipe has ended."""
         self._jumps = 0
         self._wanted: int | None = None
         self._zero_s: float | None = None
@@ -91,7 +91,7 @@ class Player:
         return self._clip.can_seek
 
     def poll(self) -> Frame | None:
-        """The frame that is now due, if it is a new one. It never blocks."""
+        """The frame that is now due, unless it was given before. Polling never blocks."""
         with self._changed:
             frame = self._take_sought() if self.is_seeking else self._take_due() if self._is_playing else None
             if frame:
@@ -100,7 +100,7 @@ class Player:
             return frame
 
     def wait_s(self) -> float | None:
-        """Until the next poll is worth making. None if nothing is due, or `wake` will say when."""
+        """The time until the next poll is due. None if nothing is due, or `wake` will say when."""
         with self._changed:
             if not (self._queue and (self._is_playing or self.is_seeking)):
                 return None
@@ -123,7 +123,7 @@ class Player:
             self._go_to((self.index if self._wanted is None else self._wanted) + frames)
 
     def seek(self, index: int) -> None:
-        """Playing goes on from there, unless it is paused."""
+        """Go to frame `index`. Playing goes on from there, unless the player is paused."""
         with self._changed:
             self._go_to(index)
 

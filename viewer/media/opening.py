@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
@@ -14,16 +15,17 @@ from viewer.media.folders import HEAD_BYTES
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import STILL_SUFFIXES, identify
-from viewer.media.video import boxes, y4m
+from viewer.media.video import y4m
 from viewer.media.video.animated import AnimatedClip
-from viewer.media.video.clip import Clip
+from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.media.video.containers import structure
 from viewer.media.video.raw import open_raw
 from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, format_in_name, is_raw_name
 from viewer.media.video.stream import ByteStream
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 
-READABLE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | {".y4m", *boxes.MUXERS}
+READABLE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | {".y4m", *structure.MUXERS}
 """In lower case, for listing folders."""
 
 
@@ -54,6 +56,25 @@ class Opened:
     def frame_count(self) -> int | None:
         """How many `frames` gives. None until a pipe ends."""
         return self.clip.frame_count if self.clip and self.is_whole_clip else 1
+
+    @property
+    def rate(self) -> Fraction:
+        """Frames a second, on average."""
+        return self.clip.rate if self.clip else USUAL_RATE
+
+    @property
+    def tick_s(self) -> Fraction:
+        """Every frame's time is a whole number of ticks."""
+        return self.clip.tick_s if self.clip else 1 / USUAL_RATE
+
+    @property
+    def sound(self) -> Path | None:
+        """The file whose audio goes with `frames`."""
+        return self.clip.sound if self.clip and self.is_whole_clip else None
+
+    def read(self, index: int) -> Frame | None:
+        """Any frame of the input, or None past its end. A still has one frame."""
+        return self.clip.read(index) if self.clip else self.frame if index == self.frame.index else None
 
     def frames(self) -> Iterator[Frame]:
         """Every frame that was asked for. A FileError comes where a clip is cut off or damaged."""
@@ -92,7 +113,7 @@ def open_input(path: Path | Pixels | None, options: ReadOptions | None = None) -
 
 
 def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> Clip | None:
-    """None for what can only be a picture."""
+    """The clip in `stream`, or None if the stream can only hold a picture."""
     # A pipe's first frame may be shorter than a file's head, and the second long in coming.
     head = stream.peek(HEAD_BYTES if stream.can_seek else len(y4m.MAGIC))
     if not head:
@@ -101,7 +122,7 @@ def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> C
         return y4m.Y4mClip(stream)
 
     format = RawFormat.parse(options.raw) if options.raw else None
-    demuxer, is_still = boxes.demuxer_for(head), identify(head) is not None
+    demuxer, is_still = structure.demuxer_for(head), identify(head) is not None
     may_be_raw = format or (path and is_raw_name(path))
     if may_be_raw and (not (demuxer or is_still) or _is_raw_after_all(stream, path, format)):
         return open_raw(stream, path, format)
@@ -114,14 +135,14 @@ def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> C
             f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; "
             "give the file's name, or pipe Y4M"
         )
-    from viewer.media.video.container import ContainerClip
+    from viewer.media.video.containers.clip import ContainerClip
 
     stream.close()
     return ContainerClip(stream.name, path, demuxer)
 
 
 def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat | None) -> bool:
-    """Samples can spell a signature by chance: luma of 66 and 77 begins a BMP."""
+    """Whether a signature is only samples that spell it by chance, as luma of 66 and 77 begins a BMP."""
     if not stream.can_seek:
         return True
     if path and path.suffix.lower() in READABLE_SUFFIXES - RAW_SUFFIXES:

@@ -107,7 +107,7 @@ _DEPTHS = (8, 9, 10, 12, 14, 16)
 
 
 def planar_layout(block: Size | None, bits: int = 8) -> YuvLayout:
-    """Grey, if there is no `block`."""
+    """The layout with a plane to each component; grey if there is no `block`."""
     depth = f"{bits}le" if bits > 8 else ""
     if block is None:
         return YuvLayout(f"gray{depth}" if depth else "grey", f"gray{depth}", _PLANAR[:1], Size(1, 1), bits)
@@ -136,11 +136,11 @@ LAYOUT_NAMES = (
     *("I420", "YV12", "NV12", "NV21", "I422", "I444", "YUY2", "UYVY", "grey", "P010"),
     *("yuv420p10le", "yuv422p10le", "yuv444p10le"),
 )
-"""The usual ones, for help and messages."""
+"""The usual layouts, for help and messages."""
 
 
 def find_layout(name: str) -> YuvLayout | None:
-    """By its four-character code or FFmpeg's name, in any case."""
+    """The layout with this four-character code or FFmpeg name, in any letter case."""
     name = re.sub("^yuvj", "yuv", name.lower())
     return _BY_NAME.get(_ALIASES.get(name, name)) or _BY_NAME.get(f"{name}le")
 
@@ -151,7 +151,7 @@ class YuvColour:
     range: Range
     siting: Point = LEFT
     primaries: int = _UNSPECIFIED
-    """This and `transfer` are H.273 codes. They are passed on to an export, and not applied."""
+    """`primaries` and `transfer` are H.273 codes, which are passed on to an export and not applied."""
     transfer: int = _UNSPECIFIED
 
     @classmethod
@@ -201,7 +201,7 @@ class YuvFrame:
 
     @property
     def size(self) -> Size:
-        """Upright, with square pixels. A side is stretched and never squeezed, so no detail is lost."""
+        """The size upright, with square pixels. A side is stretched, never squeezed, so no detail is lost."""
         width, height = self.stored_size
         if self.pixel_aspect != 1:
             width, height = (
@@ -224,7 +224,7 @@ class YuvFrame:
 
     @property
     def description(self) -> str:
-        """Such as "NV12, BT.709 limited"."""
+        """The layout and colour in words, such as "NV12, BT.709 limited"."""
         matrix = "" if self.layout.is_grey else f"BT.{self.colour.matrix} "
         return f"{self.layout.name}, {matrix}{self.colour.range}"
 

@@ -26,7 +26,7 @@ from viewer.runtime.surface import Surface
 def yuv_source(
     device: Device, frame: YuvFrame, plane: Plane | None = None, colour_space: ColourSpace = SRGB
 ) -> Source:
-    """Upright, with square pixels. A `plane` is shown as stored, with no change of range."""
+    """The frame upright, with square pixels. A `plane` is shown as stored, with no change of range."""
     planes = DevicePlanes(device, frame)
     stored = (
         _Grey(planes, plane, colour_space) if plane or frame.layout.is_grey else _Rgb(planes, colour_space)
@@ -38,9 +38,9 @@ def yuv_source(
 
 
 def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
-    """Makes host memory that a card reads by itself, ten times as fast as it is sent ordinary memory.
+    """An allocator of pinned host memory, which a card reads ten times as fast as pageable memory.
 
-    It has a queue of its own, so a decoder's thread never waits for kernels.
+    The allocator has a queue of its own, so a decoder's thread never waits for kernels.
     """
     context = device.context
     queue = cl.CommandQueue(context, device.info)
@@ -50,7 +50,7 @@ def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
         try:
             buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, count)
             mapped: Any = cl.enqueue_map_buffer(queue, buffer, flags, 0, (count,), np.dtype(np.uint8))
-        except cl.Error:  # There is only so much of it.
+        except cl.Error:  # Pinned memory is scarce.
             return np.empty(count, np.uint8)
         return cast(Bytes, mapped[0])
 
@@ -58,7 +58,7 @@ def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
 
 
 def launch_rows(device: Device, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
-    """For a kernel that loops with yuv.h's FOR_EACH_RUN_BY_ROWS."""
+    """Launch a kernel that loops with yuv.h's FOR_EACH_RUN_BY_ROWS."""
     if device.run_width == 1:
         device.launch_runs(kernel, size, *arguments, group=(64, 4))
     else:
@@ -66,7 +66,7 @@ def launch_rows(device: Device, kernel: cl.Kernel, size: Size, *arguments: Argum
 
 
 class DevicePlanes:
-    """Each plane is uploaded when a kernel first needs it."""
+    """A frame's planes on the device. Each is uploaded when a kernel first needs it."""
 
     def __init__(self, device: Device, frame: YuvFrame) -> None:
         self.device = device
@@ -74,12 +74,12 @@ class DevicePlanes:
         self._blocks: dict[int, Block] = {}
 
     def element_bytes(self, component: int) -> int:
-        """See yuv.h."""
+        """The bytes from one sample of a component to the next: an element, in yuv.h."""
         layout = self.frame.layout
         return layout.components[component].step * layout.sample_bytes
 
     def arguments(self, component: int, *, keep_spare_bits: bool = False) -> tuple[Block, bytes]:
-        """What yuv.h makes a `component` from."""
+        """The kernel arguments that yuv.h's `component_in` takes."""
         layout = self.frame.layout
         index, offset, step = layout.components[component]
         plane = self.frame.planes[index]
@@ -138,7 +138,7 @@ class _Grey(Source):
             span = sum(weights)
         self._gain = self.format.full_scale / span
         self._offset = -black * self._gain
-        if self._component and frame.layout.is_grey:  # Its chroma is neutral.
+        if self._component and frame.layout.is_grey:  # A grey frame's chroma is neutral.
             self._component, self._gain, self._offset = 0, 0.0, (1 << bits - 1) * self._gain
 
     def read(self, rect: Rect) -> Surface:

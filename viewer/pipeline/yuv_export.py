@@ -15,13 +15,13 @@ from viewer.runtime import transfer
 from viewer.runtime.device import Argument, Device, floats, ints
 from viewer.runtime.surface import Surface
 
-# Of yuv_turn.
+# yuv_turn transposes squares of samples, a block of them to each work-item.
 _SQUARE_SIDE = 16
 _BLOCK_SIDE = 128
 
 
 def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
-    """`blank`, with planes made from `source`. If it is the larger, the last row and column are repeated."""
+    """`blank`, with planes made from `source`. A larger `blank` repeats the last row and column."""
     device, pixel, layout = source.device, source.format, blank.layout
     defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, "DST_BYTES": layout.sample_bytes}
     picture, target = source.read_exactly(source.size.rect), _Target(device, blank)
@@ -55,7 +55,7 @@ def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
 
 
 def moved(device: Device, frame: YuvFrame, move: PlaneMove, blank: YuvFrame) -> YuvFrame:
-    """`blank`, with the samples of `frame`. Its layout is one that `move` fits."""
+    """`blank`, with the samples of `frame`. `move` must fit the layout of `blank`."""
     planes, target, layout = DevicePlanes(device, frame), _Target(device, blank), blank.layout
     keep_spare_bits = frame.layout.spare_bits == layout.spare_bits
     for component in range(len(layout.components)):
@@ -89,12 +89,12 @@ class _Target:
         self.surface: Surface = device.surface(all_bytes, PixelFormat(1, "uint8"))
 
     def count(self, component: int) -> Size:
-        """With the spare luma sample that ends a packed row of odd width."""
+        """A component's samples across and down, with the spare luma that ends a packed row of odd width."""
         plane, _, step = self._blank.layout.components[component]
         return Size(self._plane_sizes[plane].width // step, self._plane_sizes[plane].height)
 
     def place(self, component: int, *, keep_spare_bits: bool = False) -> bytes:
-        """For yuv.h's store_samples."""
+        """Where a component goes in the buffer: the `place` of yuv.h's store_samples."""
         layout = self._blank.layout
         plane, offset, step = layout.components[component]
         first = sum(size.area for size in self._plane_sizes[:plane]) + offset

@@ -1,1 +1,1 @@
-"""Clips: reading and writing video files, Y4M and raw YUV. Only the `container` modules load PyAV."""
+"""Clips: reading and writing video files, Y4M, raw frames, animations and numbered pictures."""

@@ -11,7 +11,7 @@ from viewer.picture.frame import Frame
 
 
 class AnimatedClip(Clip):
-    """A frame's duration is known once it is decoded. Until then it is taken to be the usual one."""
+    """A frame's duration is taken to be `typical_s` until the frame has been decoded."""
 
     def __init__(self, name: str, source: PictureFile, typical_s: float) -> None:
         super().__init__(name)

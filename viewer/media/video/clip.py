@@ -12,18 +12,18 @@ from viewer.media.video.stream import Bytes
 from viewer.picture.frame import Frame
 
 USUAL_RATE = Fraction(25)
-"""Frames a second, where nothing says."""
+"""Frames a second, for an input that states no rate."""
 
 
 class Clip(ABC):
-    """One thread at a time reads it. Any thread may look at its attributes, or close it."""
+    """One thread at a time reads a clip. Any thread may look at its attributes, or close it."""
 
     frame_count: int | None = None
-    """None until a pipe ends. For a very long video it is an estimate until the end has been seen."""
+    """None until a pipe ends. A long video's count is an estimate until its end has been seen."""
     rate = USUAL_RATE
     """Frames a second, on average."""
     can_seek = True
-    """Otherwise frames can only be read in rising order."""
+    """False for a pipe, whose frames can only be read in rising order."""
     is_live = False
     """Frames come down a pipe with no times, so each is due when it arrives."""
     sound: Path | None = None
@@ -31,10 +31,10 @@ class Clip(ABC):
     start_s = 0.0
     """When the first frame is shown, by the audio's clock."""
     matrix: str | None = None
-    """This and `range` override what the file says."""
+    """`matrix` and `range` override the file's tags."""
     range: str | None = None
     notes: tuple[str, ...] = ()
-    """What was guessed."""
+    """What the user should be told, such as a format that was guessed."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -45,11 +45,11 @@ class Clip(ABC):
 
     @property
     def tick_s(self) -> Fraction:
-        """Every frame's time is a whole number of these."""
+        """The unit of the clip's clock: every frame's time is a whole number of ticks."""
         return 1 / self.rate
 
     def read(self, index: int) -> Frame | None:
-        """None past the end; but a FileError there if the clip is cut off or damaged."""
+        """Frame `index`, or None past the end. A clip that is cut off or damaged raises a FileError there."""
         frame = self._read(index)
         return frame and frame.with_colour(self.matrix, self.range)
 
@@ -59,11 +59,11 @@ class Clip(ABC):
             start += 1
 
     def read_into(self, allocate: Callable[[int], Bytes]) -> None:  # noqa: B027 (decoders have their own)
-        """Take the memory for frames from `allocate` from now on, if they are read with no decoding."""
+        """Take the memory of later frames from `allocate`, where frames are read with no decoder."""
 
     @abstractmethod
     def close(self) -> None:
-        """Does not wait for a read that is blocked. Calling it twice is harmless."""
+        """Close the file, without waiting for a read that is blocked. Closing twice is harmless."""
 
     @abstractmethod
     def _read(self, index: int) -> Frame | None: ...

@@ -61,7 +61,7 @@ class RawClip(Clip):
             return None
         self._stream.seek(self._position(index))
         data = self._read_next(index)
-        if data is None:  # It has been shortened since it was opened.
+        if data is None:  # The file was shortened while open.
             self.frame_count, self._is_cut_off = min(self._count_frames()[0], index), True
         return data
 
@@ -101,7 +101,7 @@ class RawClip(Clip):
 
 
 def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None) -> Clip:
-    """With no `format`, the file's name must give it."""
+    """Open raw frames of `format`, or else of the format in the file's name."""
     notes: tuple[str, ...] = ()
     if format is None:
         format = _guessed(stream, path or Path())
@@ -127,7 +127,7 @@ def _guessed(stream: ByteStream, path: Path) -> RawFormat:
 
 
 def _check_length(stream: ByteStream, format: RawFormat) -> None:
-    """A length that suits a well-known format means a wrong guess; any other, most likely a cut-off file."""
+    """Refuse a length that fits a well-known format instead. Any other misfit is taken as cut off."""
     length = stream.length
     count, rest = divmod(length, format.frame_bytes)
     if not rest:

@@ -40,7 +40,7 @@ _NAMED_SIZES = {
 _OTHER_SIZES = [(160, 120), (416, 240), (720, 480), (720, 576), (800, 600), (832, 480), (854, 480)]
 _OTHER_SIZES += [(1024, 768), (1280, 960), (1920, 1088), (1920, 1200), (2048, 1080), (4096, 2160)]
 _COMMON_SIZES = sorted({*_NAMED_SIZES.values(), *(Size(*size) for size in _OTHER_SIZES)})
-# One for each number of bytes to a pixel.
+# A layout for each number of bytes to a pixel.
 _COMMON_LAYOUTS = (I420, planar_layout(Size(2, 1)), planar_layout(Size(1, 1)), planar_layout(None))
 
 _OPTION = re.compile(r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}))?", re.ASCII | re.IGNORECASE)
@@ -59,7 +59,7 @@ class RawFormat:
     stride_bytes: int | None = None
     """From one row of the first plane to the next."""
     is_full_range: bool = False
-    """FFmpeg's `yuvj` names say so."""
+    """True for FFmpeg's `yuvj` names."""
 
     @classmethod
     def parse(cls, text: str) -> RawFormat:
@@ -100,7 +100,7 @@ def format_in_name(path: PurePath) -> RawFormat | None:
 
 
 def _size_in_name(path: PurePath) -> Size | None:
-    """The last one, since an export's name tends to begin with its source's."""
+    """The last size in the name, since an export's name tends to begin with its source's."""
     if sizes := _SIZE_IN_NAME.findall(path.name.lower()):
         return Size(*map(int, sizes[-1]))
     named = (_NAMED_SIZES.get(re.sub(r"(?<=\dp)\d+$", "", word)) for word in _words(path))
@@ -108,7 +108,7 @@ def _size_in_name(path: PurePath) -> Size | None:
 
 
 def layout_in_name(path: PurePath) -> YuvLayout | None:
-    """From the suffix, else from a word such as `nv12`, or words such as `422` and `10bit`."""
+    """The layout from the suffix, else from a word such as `nv12`, or words such as `422` and `10bit`."""
     words = _words(path)
     # "grey" in a stem is more often about the scene.
     stem_words = [word for word in words[1:] if word not in ("grey", "gray")]
@@ -146,7 +146,7 @@ def nearby_fits(length: int, near: RawFormat) -> Iterator[RawFormat]:
 
 
 def _words(path: PurePath) -> list[str]:
-    """Last first."""
+    """The words of the file's name, last first."""
     return re.findall(r"[a-z0-9]+", path.name.lower())[::-1]
 
 

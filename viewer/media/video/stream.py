@@ -29,12 +29,12 @@ _PIPE_BYTES = 1 << 20
 _ALIGNMENT = 64
 _STD_INPUT_HANDLE = -10
 _READ_IN_PARTS_BYTES = 2 << 20
-# More would spend their time taking turns at Python's lock with the window's thread.
+# More readers would only compete with the window's thread for the GIL.
 _READERS = min((os.cpu_count() or 1) // 2, 3) if hasattr(os, "preadv") else 1
 
 
 class FrameMemory:
-    """Lends arrays, and takes each back when its last view is dropped: fresh pages cost more than a read."""
+    """Lends arrays, and reuses each after its last view is dropped: fresh pages cost more than a read."""
 
     def __init__(self, allocate: Callable[[int], Bytes] = lambda count: np.empty(count, np.uint8)) -> None:
         self._allocate = allocate
@@ -77,7 +77,7 @@ class ByteStream:
 
     @property
     def length(self) -> int:
-        """Of a file, at this moment."""
+        """The file's length in bytes, at this moment."""
         with self._explained():
             return os.fstat(self._file.fileno()).st_size
 
@@ -93,12 +93,12 @@ class ByteStream:
         return head
 
     def read(self, count: int) -> bytes:
-        """Fewer only at the end."""
+        """The next `count` bytes, or fewer at the end."""
         data = bytearray(count)
         return bytes(data[: self._fill(memoryview(data))])
 
     def read_line(self, longest: int) -> bytes:
-        """With its newline, unless it is too long or the stream ends. Nothing more is waited for."""
+        """A line with its newline, unless it is too long or the stream ends. No later byte is waited for."""
         line = b""
         while len(line) < longest and not line.endswith(b"\n") and (byte := self.read(1)):
             line += byte
@@ -108,7 +108,7 @@ class ByteStream:
         return b"".join(iter(lambda: self.read(_PIPE_BYTES), b""))
 
     def read_array(self, count: int) -> Bytes:
-        """Fewer only at the end."""
+        """The next `count` bytes in lent memory, or fewer at the end."""
         with self._explained():
             array = self.memory.lend(count)
             is_large = self.can_seek and _READERS > 1 and count >= _READ_IN_PARTS_BYTES
@@ -158,7 +158,7 @@ class ByteStream:
             yield
         except MemoryError as error:
             raise FileError(f"{self.name}: there is not enough memory for a frame") from error
-        except (OSError, ValueError, RuntimeError) as error:  # The last, from readers as Python exits.
+        except (OSError, ValueError, RuntimeError) as error:  # RuntimeError: Python is exiting.
             raise FileError(f"{self.name}: cannot {verb} it: {reason(error)}") from error
 
 

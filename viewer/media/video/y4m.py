@@ -41,7 +41,7 @@ class Y4mClip(RawClip):
             raise FileError(f"{stream.name}: this Y4M file {printable(error)}") from error
         self._first_position = len(line)
         self._positions: list[int] | None = None
-        """Only where frames' lines differ in length."""
+        """Where each frame starts, if the frames' lines differ in length."""
         super().__init__(stream, *header)
 
     def _enter_frame(self, index: int) -> bool:
@@ -61,7 +61,7 @@ class Y4mClip(RawClip):
     def _count_frames(self) -> tuple[int, bool]:
         length, self._positions = self._stream.length, None
         count, rest = divmod(max(length - self._first_position, 0), len(FRAME_LINE) + self._frame_bytes)
-        # If the last frame is where bare lines would put it, all are, and a huge file opens at once.
+        # If the last frame is where bare FRAME lines would put it, so are all, and no scan is needed.
         if self._line_at(self._position(max(count - 1, 0))) == FRAME_LINE:
             return count, rest > 0
         position, self._positions = self._first_position, []
@@ -137,7 +137,7 @@ def _parse_header(line: bytes) -> tuple[RawFormat, YuvColour, Fraction, Fraction
 
 
 def _ratio(fields: dict[str, str], key: str) -> Fraction | None:
-    """None where it is left out, or 0:0, which means unknown."""
+    """A header's ratio. None if the field is missing or 0:0, which means unknown."""
     match = re.fullmatch(r"([0-9]{1,10}):([0-9]{1,10})", fields.get(key, "0:0"))
     if not match or max(map(int, match.groups())) >= 2**31:
         raise ValueError(f"has {key}{fields[key][:20]} in its header, which is not a ratio such as {key}30:1")

@@ -1,4 +1,4 @@
-"""PyAV's frames and tags, in our terms."""
+"""Opens containers, and turns PyAV's frames and tags into clview's."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__
 
 
 def open_local(path: Path, demuxer: str) -> InputContainer:
-    """Whatever its name looks like, it is a file; and nothing that it refers to is opened."""
+    """Open `path` as a file, even if it looks like a URL. Nothing that the file refers to is opened."""
     options = {"protocol_whitelist": "file"} | ({"enable_drefs": "0"} if demuxer == "mov" else {})
     container: InputContainer = av.open(
         f"file:{path}", "r", demuxer, container_options=options, **_LENIENT_TAGS
@@ -44,12 +44,12 @@ def as_fraction(ratio: Any) -> Fraction:
 
 
 def complaint(error: Exception) -> str:
-    """Without the call, options and temporary name that PyAV adds."""
+    """An error's cause, without the call, options and file name that PyAV adds."""
     return reason(Exception(error.strerror) if isinstance(error, av.FFmpegError) else error)
 
 
 def chroma_siting(stream: av.VideoStream) -> Point:
-    """PyAV 18 has no attribute for this tag, but will write it into the header of a Matroska file."""
+    """Where chroma lies. PyAV 18 has no attribute for the tag, but writes it into a Matroska header."""
     header = io.BytesIO()
     with contextlib.suppress(av.FFmpegError, ValueError), av.open(header, "w", "matroska") as output:
         output.add_stream_from_template(stream, opaque=True)
@@ -60,7 +60,7 @@ def chroma_siting(stream: av.VideoStream) -> Point:
 
 
 def orientation_of(frame: av.VideoFrame) -> Affine:
-    """The quarter turns and flips nearest to its display matrix."""
+    """The quarter turns and flips nearest to the frame's display matrix."""
     # `frame.side_data` makes a cycle of references, which would keep the frame until the next collection.
     data = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg, unused-ignore]
     if data is None:

@@ -15,10 +15,10 @@ from av.container import InputContainer
 from viewer.base.errors import FileError
 from viewer.base.geometry import Size
 from viewer.base.limits import INPUT_PIXELS
-from viewer.media.video import boxes, container_frames
 from viewer.media.video.clip import USUAL_RATE, Clip
-from viewer.media.video.container_frames import as_fraction
-from viewer.media.video.container_index import FrameIndex
+from viewer.media.video.containers import frames, structure
+from viewer.media.video.containers.frames import as_fraction
+from viewer.media.video.containers.index import FrameIndex
 from viewer.picture.frame import Frame
 
 # Reading every packet of a file this small takes no time worth saving, and gives the exact count at once.
@@ -42,7 +42,7 @@ class ContainerClip(Clip):
         self._duration_s: float | None = None
         self._decoded: Iterator[av.VideoFrame] = iter(())
         self._next_index = -1
-        """The number of the frame that the decoder gives next; -1 if that is unknown."""
+        """The number of the frame that the decoder gives next; -1 if unknown."""
         try:
             with self._explained():
                 self._restart()
@@ -76,8 +76,8 @@ class ContainerClip(Clip):
         self._decoded = itertools.chain([first], self._decoded)
         self._first_pts = first.pts or 0
         self._tick_s = as_fraction(stream.time_base) or 1 / USUAL_RATE
-        self._siting = container_frames.chroma_siting(stream)
-        self._orientation = container_frames.orientation_of(first)
+        self._siting = frames.chroma_siting(stream)
+        self._orientation = frames.orientation_of(first)
         self._pixel_aspect = as_fraction(
             stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
         )
@@ -106,8 +106,8 @@ class ContainerClip(Clip):
             return None
 
     def _frame(self, decoded: av.VideoFrame, index: int) -> Frame:
-        content = container_frames.content_of(decoded, self._siting, self._pixel_aspect, self._orientation)
-        size = Frame(content).size  # Pixels that are not square can make it larger than the stored one.
+        content = frames.content_of(decoded, self._siting, self._pixel_aspect, self._orientation)
+        size = Frame(content).size  # Pixels that are not square can make a frame larger than it is stored.
         INPUT_PIXELS.check(size.area, f"{self.name}, {size}")
         known = self._index
         is_timed = decoded.pts is not None and (not known or known.is_usable)
@@ -122,17 +122,17 @@ class ContainerClip(Clip):
         )
 
     def _move_towards(self, index: int) -> bool:
-        """Make the next frame decoded one at or before `index`. False if the clip ends well before that."""
+        """Place the decoder at or before frame `index`. False if the clip has no such frame."""
         known = self._indexed(index) if index else None
         if known and known.is_usable:
             if index >= len(known.times):
-                if boxes.is_cut_off(self._path):
+                if structure.is_cut_off(self._path):
                     raise self._cut_off(len(known.times))
                 return False
             keys = known.keys_before(index)
             if 0 <= self._next_index < index and not (keys and keys[0] > known.times[self._next_index]):
                 return True
-            # A demuxer may land late, and a frame may lean on ones before its key frame.
+            # A demuxer may land late, and a frame may refer to frames before its key frame.
             if any(self._seek(key_pts, known.times[index], index) for key_pts in keys):
                 return True
             self._restart()
@@ -155,7 +155,7 @@ class ContainerClip(Clip):
         if self._container:
             self._container.close()
         self._next_index = -1
-        self._container = container_frames.open_local(self._path, self._demuxer)
+        self._container = frames.open_local(self._path, self._demuxer)
         videos = [
             each
             for each in self._container.streams.video
@@ -164,7 +164,7 @@ class ContainerClip(Clip):
         if not videos:
             raise (
                 self._cut_off(0)
-                if boxes.is_cut_off(self._path)
+                if structure.is_cut_off(self._path)
                 else FileError(f"{self.name}: holds no video")
             )
         self._stream = videos[0]
@@ -178,7 +178,7 @@ class ContainerClip(Clip):
         self._next_index = 0
 
     def _decode(self) -> Iterator[av.VideoFrame]:
-        """From where the demuxer is. A fault is raised after every frame that came before it."""
+        """The frames from the demuxer's position on. A fault is raised after all the frames before it."""
         assert self._container
         codec, fault, is_torn = self._stream.codec_context, None, False
         try:
@@ -194,14 +194,14 @@ class ContainerClip(Clip):
             yield from codec.decode(None)
         except av.FFmpegError as error:
             fault = fault or error
-        if is_torn or boxes.is_cut_off(self._path):
+        if is_torn or structure.is_cut_off(self._path):
             raise av.EOFError(0, "cut off")
         if fault:
             raise fault
 
     def _indexed(self, index: int) -> FrameIndex:
         if not self._index:
-            container = container_frames.open_local(self._path, self._demuxer)
+            container = frames.open_local(self._path, self._demuxer)
             self._index = FrameIndex(container, self._stream.index, self._first_pts)
         known = self._index
         while not known.covers(index):
@@ -223,9 +223,9 @@ class ContainerClip(Clip):
         except (av.FFmpegError, OSError, ValueError, MemoryError) as error:
             # The decoder is spent, so the next read must find its place again.
             whole_frames, self._next_index = max(self._next_index, 0), -1
-            if isinstance(error, av.EOFError) or boxes.is_cut_off(self._path):
+            if isinstance(error, av.EOFError) or structure.is_cut_off(self._path):
                 self.frame_count = whole_frames or self.frame_count
                 raise self._cut_off(whole_frames) from error
             place = f"after frame {whole_frames - 1}" if whole_frames else "at all"
-            cause = container_frames.complaint(error)
+            cause = frames.complaint(error)
             raise FileError(f"{self.name}: is damaged, and cannot be decoded {place} ({cause})") from error

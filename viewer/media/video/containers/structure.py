@@ -1,4 +1,4 @@
-"""The outermost structure of MP4 and Matroska files: enough to know one, and whether it is all there."""
+"""The outermost structure of MP4 and Matroska files: enough to tell the format, and a cut-off file."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def demuxer_for(head: bytes) -> str | None:
 
 
 def is_cut_off(path: Path) -> bool:
-    """Whether a part claims more bytes than the file has. To FFmpeg that is an ordinary end."""
+    """Whether a part claims more bytes than the file has. FFmpeg takes such a file for complete."""
     try:
         with path.open("rb") as file:
             length, position = os.fstat(file.fileno()).st_size, 0
@@ -43,7 +43,7 @@ def is_cut_off(path: Path) -> bool:
 
 
 def _box_bytes(file: BinaryIO) -> int:
-    """0 if it runs to the end, or is no box: phones append data of their own."""
+    """The next MP4 box's length. 0 for a box that runs to the end, or for data that a phone appended."""
     head = file.read(16)
     if head[4:8] not in (*_FIRST_BOXES, b"moof"):
         return int.from_bytes(head[:4]) if head[4:8] in (b"uuid", b"sidx", b"styp", b"meta") else 0
@@ -52,7 +52,7 @@ def _box_bytes(file: BinaryIO) -> int:
 
 
 def _element_bytes(file: BinaryIO) -> int:
-    """0 if it is no element. One of unknown size, as in a live recording, is stepped into."""
+    """The next Matroska element's length, or 0 if there is none. Of a live recording's, only the header."""
     head = file.read(12)
     id_width = next((len(known) for known in _ELEMENTS if head.startswith(known)), 0)
     if not id_width or len(head) <= id_width or not head[id_width]:

@@ -9,19 +9,19 @@ from collections.abc import Iterator
 import av
 from av.container import InputContainer
 
-# No codec stores a frame this many packets after one that is shown later.
+# No codec stores a frame this many packets after a frame that is shown later.
 _MOST_REORDERING = 64
 
 
 class FrameIndex:
-    """It reads no further into the file than it is asked about. It closes `container` at the end."""
+    """Reads packets only as far as the frames asked about, and closes `container` after the last packet."""
 
     def __init__(self, container: InputContainer, stream_index: int, first_pts: int) -> None:
         self.times = array("q")
         """Each frame's timestamp, in the order shown."""
         self.is_complete = False
         self.is_usable = True
-        """Otherwise timestamps are missing or repeat, and frames can only be counted from the start."""
+        """False if timestamps are missing or repeat, so that frames can only be counted from the start."""
         self.end_pts = first_pts
         self._key_times = array("q")
         self._container = container
@@ -58,7 +58,7 @@ class FrameIndex:
                 self.end_pts = max(self.end_pts, packet.pts + (packet.duration or 0))
 
     def keys_before(self, index: int) -> list[int]:
-        """The timestamps of the last few key frames that are shown no later than this one, latest first."""
+        """The timestamps of the last three key frames up to frame `index`, latest first."""
         count = bisect.bisect_right(self._key_times, self.times[index])
         return self._key_times[max(count - 3, 0) : count].tolist()[::-1]
 

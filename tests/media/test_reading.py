@@ -103,12 +103,9 @@ def test_png_orientation_in_a_text_chunk_after_the_pixels():
 
 
 @pytest.mark.parametrize("stored_as", ["CMYK", "YCCK"])
-@pytest.mark.parametrize("has_imagecodecs", [True, False])
-def test_four_channel_jpeg_becomes_rgb(stored_as, has_imagecodecs, monkeypatch):
+def test_four_channel_jpeg_becomes_rgb(stored_as):
     inverted = np.full((16, 16, 4), (200, 100, 50, 204), np.uint8)
     data = bytes(imagecodecs.jpeg8_encode(inverted, 100, colorspace="CMYK", outcolorspace=stored_as))
-    if not has_imagecodecs:
-        monkeypatch.setitem(sys.modules, "imagecodecs", None)
     assert_allclose(read(data), np.full((16, 16, 3), (160, 80, 40)), atol=2)
 
 
@@ -164,6 +161,8 @@ def test_deep_avif_keeps_every_bit(bits, shape):
         (b"P5 2 1 4095\n\x0f\xff\0\1", np.uint16([[65535, 16]])),
         (b"P6 1 1 65535\n\1\2\3\4\5\6", np.uint16([[[0x102, 0x304, 0x506]]])),
         (b"P7\nWIDTH 1\nHEIGHT 1\n# c\nDEPTH 2\nMAXVAL 1\nENDHDR\n\1\0", np.uint8([[[255, 0]]])),
+        (b"P7\r\nWIDTH 1\r\n HEIGHT 1\nDEPTH 1\nMAXVAL 255\nTUPLTYPE GRAYSCALE\nENDHDR\n\7", np.uint8([[7]])),
+        (b"P5#a\n\n #b\n1#c\n1 255\n\7", np.uint8([[7]])),
         (b"Pf 1 2 -1.0\n" + struct.pack("<2f", 1.5, -2), np.float32([[-2], [1.5]])),
         (b"PF 1 1 1\n" + struct.pack(">3f", 1, 2, 3), np.float32([[[1, 2, 3]]])),
     ],

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 import imagecodecs
@@ -10,6 +9,7 @@ from PIL import Image
 
 from tests.support import picture_files as make
 from tests.support.picture_files import noise, ramps
+from tests.support.saving import save
 from viewer.base.errors import FileError, LimitError, UsageError
 from viewer.base.geometry import Size
 from viewer.media.formats import tiff
@@ -20,15 +20,16 @@ from viewer.picture.frame import Frame
 from viewer.picture.icc import srgb_table
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat
+from viewer.pipeline.download import to_array
+from viewer.pipeline.flatten import Flattened
+from viewer.pipeline.source import HostSource
 
 FORMATS = [PixelFormat(n, sample) for n in range(1, 5) for sample in ("uint8", "uint16", "float32")]
 OTHERS_READERS = {".png": imagecodecs.imread, ".tif": tifffile.imread, ".npy": np.load}
 
 
 def saved(folder, suffix, pixels, colour_space=SRGB, exif=None, **options):
-    frame = Frame(pixels, colour_space=colour_space, metadata=Metadata(exif))
-    write_picture(path := folder / f"out{suffix}", frame, force=True, **options)
-    return path
+    return save(folder / f"out{suffix}", pixels, colour_space, Metadata(exif), **options)
 
 
 @pytest.mark.parametrize("format", FORMATS, ids=str)
@@ -126,15 +127,17 @@ def test_quality_trades_size(suffix, tmp_path):
     assert sizes == sorted(set(sizes))
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg"])
-@pytest.mark.parametrize("shape", [(32, 48), (32, 48, 3), (3, 4)])
-def test_plain_files_need_no_imagecodecs(suffix, shape, tmp_path, monkeypatch):
-    metadata = ColourSpace(icc=make.rgb_profile())
-    expected = read_picture(saved(tmp_path, suffix, noise(*shape), metadata))
-    monkeypatch.setitem(sys.modules, "imagecodecs", None)
-    found = read_picture(saved(tmp_path, suffix, noise(*shape), metadata))
-    assert_array_equal(found.pixels, expected.pixels, strict=True)
-    assert found.colour_space == metadata
+def test_a_png_too_wide_for_libpng_comes_back(tmp_path):
+    write_picture(path := tmp_path / "wide.png", Frame(pixels := noise(1, 1_000_001, 2)))
+    assert_array_equal(read_picture(path).pixels, pixels, strict=True)
+
+
+def test_both_families_flatten_alike(each_device):
+    pixels = noise(5, 37, 4)
+    flattened = Flattened(HostSource(each_device, pixels), "uint8")
+    alpha = pixels[..., 3:] / 255
+    assert_allclose(to_array(flattened), pixels[..., :3] * alpha + 255 * (1 - alpha), atol=0.501)
+    assert flattened.was_transparent
 
 
 def test_refusals_write_nothing(tmp_path):

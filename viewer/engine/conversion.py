@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from viewer.base import notices
 from viewer.base.errors import KernelError
 from viewer.editing.edit import Edit
 from viewer.engine.clip_export import export_clip, holds_clip
+from viewer.engine.fitting import fitted
 from viewer.engine.frames import frame_source
 from viewer.engine.stages import StageLoader
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.video.writing import holds_yuv
-from viewer.media.writing import check_destination, check_fits, write_picture
+from viewer.media.writing import check_destination, write_picture
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
@@ -74,9 +74,7 @@ class Converter:
                         progress=progress,
                     )
                     return
-                picture = edited(picture, stages, self.edit)
-                check_fits(output, picture.size)
-                result = replace(opened.frame, content=to_array(picture), colour_space=picture.colour_space)
+                result = fitted(edited(picture, stages, self.edit), opened.frame, output)
         del opened, picture  # The encoder may need the room.
         write_picture(output, result, quality=self.quality, force=self.force)
 

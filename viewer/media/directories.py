@@ -45,7 +45,7 @@ Tree: TypeAlias = "dict[int, Field | Tree]"
 
 @dataclass(frozen=True)
 class TagLayout:
-    """How a file spells its directories."""
+    """A file's byte order, and whether it is BigTIFF."""
 
     order: str = "<"
     is_big: bool = False
@@ -62,7 +62,7 @@ class TagLayout:
 
     @property
     def offset(self) -> struct.Struct:
-        """An offset's form. The first directory's offset lies at this one's size."""
+        """How an offset is packed. The header has the first directory's offset at byte `offset.size`."""
         return struct.Struct(self.order + ("Q" if self.is_big else "I"))
 
     @property
@@ -80,7 +80,7 @@ class TagLayout:
     def fields(
         self, file: BinaryIO, offset: int, wanted: Container[int] | None = None
     ) -> Iterator[tuple[int, Field]]:
-        """The tags and fields of the directory at `offset`. Broken and empty ones are passed over."""
+        """The tags and fields of the directory at `offset`. Broken and empty fields are passed over."""
         file_bytes, budget = file.seek(0, os.SEEK_END), _MOST_BYTES
         table = file.read(self._entry_count(file, offset) * self._entry.size)
         for start in range(0, len(table) - self._entry.size + 1, self._entry.size):
@@ -107,7 +107,7 @@ class TagLayout:
             for tag, field in self.fields(file, offset, wanted)
         }
 
-    def spell(self, tree: Tree, offset: int) -> bytes:
+    def pack(self, tree: Tree, offset: int) -> bytes:
         """The bytes of `tree`, to be placed at the even `offset`."""
         table, values = bytearray(self._count.pack(len(tree))), bytearray()
         values_offset = offset + len(table) + len(tree) * self._entry.size + self.offset.size
@@ -118,7 +118,7 @@ class TagLayout:
                 data = field.words.astype(self.order + field.words.dtype.str[1:]).tobytes()
             else:
                 kind, count, data = _LONG8 if self.is_big else _LONG, 1, self.offset.pack(here)
-                values += self.spell(field, here)
+                values += self.pack(field, here)
             if len(data) > self.offset.size:
                 values += data + bytes(len(data) % 2)
                 data = self.offset.pack(here)

@@ -1,6 +1,6 @@
 """Carrying EXIF data from one file to another.
 
-It is patched where it lies rather than rebuilt, because a maker's notes hold offsets that nobody else
+The data is patched where it lies rather than rebuilt, because a maker's notes hold offsets that nobody else
 knows how to move.
 """
 
@@ -56,31 +56,31 @@ def for_saving(exif: bytes | None, width: int, height: int) -> bytes | None:
 
 
 def without_maker_note(exif: bytes) -> bytes:
-    """The standard tags alone, which are nearly always small."""
+    """`exif` with only its standard tags, which are nearly always small."""
     tree = _descriptive(exif)
     _child(tree, EXIF).pop(_MAKER_NOTE, None)
-    return _spelled(tree)
+    return _packed(tree)
 
 
 def from_tiff(file: BinaryIO, page_offset: int) -> bytes | None:
     """The EXIF data of the page whose directory is at `page_offset`."""
     tree = TagLayout.of(file)[0].tree(file, page_offset, _DESCRIPTIVE_TAGS)
-    return _spelled(tree) if _CAMERA_TAGS & tree.keys() else None
+    return _packed(tree) if _CAMERA_TAGS & tree.keys() else None
 
 
 def add_to_tiff(file: BinaryIO, exif: bytes) -> None:
-    """Give a one-page TIFF a new directory at its end: the old one's tags and those of `exif`."""
+    """Give a one-page TIFF a new directory at its end: the old directory's tags and those of `exif`."""
     layout, offset = TagLayout.of(file)
     tree = layout.tree(file, offset) | _descriptive(exif)
     file.write(bytes(file.seek(0, os.SEEK_END) % 2))
     offset = file.tell()
-    file.write(layout.spell(tree, offset))
+    file.write(layout.pack(tree, offset))
     file.seek(layout.offset.size)
     file.write(layout.offset.pack(offset))
 
 
 def _bare(exif: bytes) -> bytes:
-    return exif.removeprefix(JPEG_PREFIX).removeprefix(JPEG_PREFIX)  # Some writers add it twice.
+    return exif.removeprefix(JPEG_PREFIX).removeprefix(JPEG_PREFIX)  # Some writers double the prefix.
 
 
 def _child(tree: Tree, tag: int) -> Tree:
@@ -94,8 +94,8 @@ def _descriptive(exif: bytes) -> Tree:
     return layout.tree(file, offset, _DESCRIPTIVE_TAGS)
 
 
-def _spelled(tree: Tree) -> bytes:
-    return b"II*\0\x08\0\0\0" + TagLayout().spell(tree, 8)
+def _packed(tree: Tree) -> bytes:
+    return b"II*\0\x08\0\0\0" + TagLayout().pack(tree, 8)
 
 
 def _overwrite(file: BinaryIO, field: Field, number: int) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 from viewer.base.errors import FileError, printable
 from viewer.media.files import reason
@@ -22,7 +22,7 @@ def list_folder(
 ) -> list[Path]:
     """The files in `folder` with one of the lower-case `suffixes`, hidden ones aside, 2 before 10.
 
-    With `identify`, any other file is listed too if that accepts its `head_of`.
+    With `identify`, any other file is listed too if `identify` accepts its first bytes.
     """
     return [
         f for f in files_in(folder) if f.suffix.lower() in suffixes or (identify and identify(head_of(f)))
@@ -30,7 +30,7 @@ def list_folder(
 
 
 def files_in(folder: Path) -> list[Path]:
-    """All but the hidden ones, 2 before 10. No file is opened."""
+    """The files in `folder` that are not hidden, 2 before 10. No file is opened."""
     try:
         with os.scandir(folder) as entries:
             files = [folder / e.name for e in entries if not e.name.startswith(".") and _is_file(e)]
@@ -67,7 +67,8 @@ def head_of(path: Path) -> bytes:
         return b""
 
 
-def natural_order(path: Path) -> tuple[list[str | int], str]:
-    """A key that puts 2 before 10, and a picture before its copies."""
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+def natural_order(path: Path) -> tuple[Any, str]:
+    """A sort key that puts 2 before 10, and `a.png` before `a-edit.png`."""
+    from natsort import natsort_key  # Late, since one picture alone needs no sorting.
+
+    return natsort_key(path.stem.casefold()), path.name

@@ -23,18 +23,13 @@ class MissingLibraryError(Exception):
     """The end of a message: which library is needed, and how to get it."""
 
 
-def optional(module: str) -> Any | None:
+def required(module: str) -> Any:
+    """Import a codec when a file first needs it, which keeps start-up fast."""
     try:
         return importlib.import_module(module)
-    except ImportError:
-        return None
-
-
-def required(module: str) -> Any:
-    if (library := optional(module)) is None:
+    except ImportError as error:
         package = module.partition(".")[0].replace("_", "-").replace("PIL", "pillow")
-        raise MissingLibraryError(f"needs {package}, which is missing; run: pip install {package}")
-    return library
+        raise MissingLibraryError(f"needs {package}, which is missing; run: pip install {package}") from error
 
 
 class _SharedSetting:
@@ -86,7 +81,7 @@ def quiet_codecs() -> Iterator[None]:
 def _pillow_limit() -> Iterator[None]:
     image = required("PIL.Image")
     before = image.MAX_IMAGE_PIXELS
-    image.MAX_IMAGE_PIXELS = (INPUT_PIXELS.value + 1) // 2  # Pillow refuses at twice this.
+    image.MAX_IMAGE_PIXELS = (INPUT_PIXELS.value + 1) // 2  # Pillow refuses at twice its setting.
     try:
         yield
     finally:
@@ -95,12 +90,12 @@ def _pillow_limit() -> Iterator[None]:
 
 @contextmanager
 def pillow_limited(name: str) -> Iterator[None]:
-    """Put our limit on pixels in place of Pillow's, which it also applies to a GIF that grows."""
+    """Put clview's limit on pixels in place of Pillow's, so that it also stops a GIF whose frames grow."""
     try:
         with _pillow_limit:
             yield
     except Exception as error:
-        cause = error.__cause__ or error  # imageio wraps it.
+        cause = error.__cause__ or error  # imageio wraps Pillow's errors.
         if isinstance(cause, required("PIL.Image").DecompressionBombError):
             INPUT_PIXELS.check(int(re.findall(r"\d+", str(cause))[0]), name)
         raise

@@ -27,7 +27,7 @@ from viewer.picture.pixels import PixelFormat, as_pixels
 
 
 class PictureFile:
-    """For one thread at a time. It holds its file open until it is closed."""
+    """An open file, for one thread at a time."""
 
     def __init__(self, source: Path | bytes, name: str | None = None) -> None:
         self._name = printable(name or ("standard input" if isinstance(source, bytes) else source))
@@ -49,7 +49,7 @@ class PictureFile:
         self.is_animation = self._decoder.is_animation and self.frame_count > 1
 
     def read(self, index: int | None = None) -> Frame:
-        """Decode a frame: by default the primary one."""
+        """Decode a frame: by default the file's primary frame."""
         index = self._decoder.primary if index is None else index
         if not 0 <= index < self.frame_count:
             raise no_such_frame(self._name, index, self.frame_count)

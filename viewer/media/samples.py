@@ -42,7 +42,7 @@ def by_bands(convert: Callable[[Pixels], Pixels], pixels: Pixels) -> Pixels:
 
 
 def packed(pixels: Pixels) -> Pixels:
-    """With the strides that codecs check. NumPy leaves any stride on an axis of length 1."""
+    """`pixels` with the strides that codecs check. NumPy leaves any stride on an axis of length 1."""
     return pixels.ravel().reshape(pixels.shape)
 
 

@@ -1,14 +1,12 @@
-"""Writing a still picture, in the format that its suffix names, losing no more than that format must."""
+"""Writing a still picture, in the format that its suffix names."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
-
-import numpy as np
 
 from viewer.base import notices
 from viewer.base.errors import FileError, LimitError, UsageError, ViewerError, printable
@@ -17,58 +15,62 @@ from viewer.media import exif
 from viewer.media.files import atomic_write, check_writable, reason
 from viewer.media.formats import jpeg, npy, pillow, png, tiff
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
-from viewer.media.samples import by_bands, srgb_from_linear
 from viewer.picture.frame import Frame
-from viewer.picture.icc import describes, linear_profile
+from viewer.picture.icc import describes
 from viewer.picture.metadata import Metadata
-from viewer.picture.pixels import PixelFormat, Pixels, Sample, as_pixels
-
-_JPEG_QUALITY = 95
+from viewer.picture.pixels import PixelFormat, Sample
 
 
-class _Container(NamedTuple):
-    """What a format can hold."""
+class Writer(NamedTuple):
+    """A format that clview writes, and what it can hold."""
 
     name: str
+    suffixes: str
+    encode: Callable[[BinaryIO, Frame, int | None], None]
+    """Given the file, a frame in a `stored_format`, and the quality."""
     samples: tuple[Sample, ...] = ("uint8", "uint16", "float32")
     has_alpha: bool = True
     has_grey: bool = True
     most_pixels_a_side: int = 2**31 - 1
 
+    def stored_format(self, format: PixelFormat) -> PixelFormat:
+        """The nearest pixels to `format` that the file holds."""
+        colours = 1 if format.is_grey and self.has_grey else 3
+        sample = format.sample if format.sample in self.samples else self.samples[-1]
+        return PixelFormat(colours + (format.has_alpha and self.has_alpha), sample)
 
-_PNG = _Container("PNG", ("uint8", "uint16"))
-_JPEG = _Container("JPEG", ("uint8",), has_alpha=False, most_pixels_a_side=jpeg.MOST_PIXELS_A_SIDE)
-_WEBP = _Container("WebP", ("uint8",), has_grey=False, most_pixels_a_side=16383)
-_TIFF = _Container("TIFF")
-_NPY = _Container("NumPy")
-_CONTAINERS = {
-    ".png": _PNG,
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".tif": _TIFF,
-    ".tiff": _TIFF,
-    ".webp": _WEBP,
-    ".npy": _NPY,
-}
 
-WRITABLE_SUFFIXES = frozenset(_CONTAINERS)
+WRITERS = (
+    Writer("PNG", ".png", png.write, ("uint8", "uint16")),
+    Writer("JPEG", ".jpg .jpeg", jpeg.write, ("uint8",), False, True, jpeg.MOST_PIXELS_A_SIDE),
+    Writer("TIFF", ".tif .tiff", tiff.write),
+    Writer("WebP", ".webp", pillow.write_webp, ("uint8",), has_grey=False, most_pixels_a_side=16383),
+    Writer("NumPy", ".npy", lambda file, frame, _: npy.write(file, frame.pixels)),
+)
+_BY_SUFFIX = {suffix: writer for writer in WRITERS for suffix in writer.suffixes.split()}
+WRITABLE_SUFFIXES = frozenset(_BY_SUFFIX)
+
+
+def writer_of(path: Path) -> Writer:
+    """The writer for a path that has passed `check_destination`."""
+    return _BY_SUFFIX[path.suffix.lower()]
 
 
 def check_destination(path: Path, *, force: bool) -> None:
     """Refuse, before any work is done, a `path` that `write_picture` would refuse."""
-    if path.suffix.lower() not in _CONTAINERS and not os.path.isdir(path):  # noqa: PTH112 (never raises)
+    if path.suffix.lower() not in _BY_SUFFIX and not os.path.isdir(path):  # noqa: PTH112 (never raises)
         cause = f"cannot write {printable(path.suffix)} files" if path.suffix else "has no suffix"
-        raise UsageError(f"{printable(path)}: {cause}; end the name with one of {', '.join(_CONTAINERS)}")
+        raise UsageError(f"{printable(path)}: {cause}; end the name with one of {', '.join(_BY_SUFFIX)}")
     check_writable(path, force=force)
 
 
 def check_fits(path: Path, size: Size) -> None:
     """Refuse, before it is made, a picture too large for the format of a checked destination."""
-    container = _CONTAINERS[path.suffix.lower()]
-    if max(size) > container.most_pixels_a_side:
+    writer = writer_of(path)
+    if max(size) > writer.most_pixels_a_side:
         raise LimitError(
-            f"{printable(path)}: a side of {max(size):,} pixels is over {container.name}'s limit of "
-            f"{container.most_pixels_a_side:,}; save it as .png or .tif"
+            f"{printable(path)}: a side of {max(size):,} pixels is over {writer.name}'s limit of "
+            f"{writer.most_pixels_a_side:,}; save it as .png or .tif"
         )
 
 
@@ -79,12 +81,8 @@ def check_quality(quality: int | None) -> None:
 
 def copy_suffix(original: Path, format: PixelFormat, size: Size) -> str:
     """The suffix for a copy that keeps its depth, channels and size: the original's own, if that will do."""
-    container = _CONTAINERS.get(original.suffix.lower())
-    if (
-        container
-        and _stored_format(format, container) == format
-        and max(size) <= container.most_pixels_a_side
-    ):
+    writer = _BY_SUFFIX.get(original.suffix.lower())
+    if writer and writer.stored_format(format) == format and max(size) <= writer.most_pixels_a_side:
         return original.suffix
     return ".tif" if format.is_float else ".png"
 
@@ -97,93 +95,38 @@ def write_picture(
     force: bool = False,
     topic: Hashable = None,
 ) -> None:
-    """Write the whole file or nothing, and warn in one line of whatever its format could not hold.
+    """Write the whole file or nothing, and warn in one line of any metadata that its format could not hold.
 
     `quality`, 1 to 100, is for JPEG and WebP; without it WebP is lossless. Files of one `topic` share one
     warning. Any thread may call this.
     """
     check_destination(path, force=force)
-    name, container, pixels = printable(path), _CONTAINERS[path.suffix.lower()], as_pixels(frame.pixels)
+    name, writer = printable(path), writer_of(path)
+    assert frame.format.sample in writer.samples, "engine.fitting converts pixels"
     check_quality(quality)
-    check_fits(path, Size(pixels.shape[1], pixels.shape[0]))
+    check_fits(path, frame.size)
     losses: list[str] = []
     try:
         with atomic_write(path, force=force) as temporary, temporary.open("rb+") as file, quiet_codecs:
-            frame = _fitted_pixels(replace(frame, content=pixels), container, losses)
-            _encode(file, _fitted_metadata(frame, container, losses), container, quality)
+            writer.encode(file, _fitted_metadata(frame, writer, losses), quality)
     except ViewerError:
         raise
     except MissingLibraryError as error:
-        raise FileError(f"{name}: writing this {container.name} file {error}") from error
+        raise FileError(f"{name}: writing this {writer.name} file {error}") from error
     except MemoryError as error:
         raise FileError(f"{name}: there is not enough memory to encode it") from error
     except Exception as error:  # Encoders raise every kind there is.
-        raise FileError(f"{name}: cannot encode it as {container.name}: {reason(error)}") from error
+        raise FileError(f"{name}: cannot encode it as {writer.name}: {reason(error)}") from error
     if losses:
-        notices.warn(f"{name}: to fit {container.name}, {' and '.join(losses)}", topic=topic)
+        notices.warn(f"{name}: to fit {writer.name}, {' and '.join(losses)}", topic=topic)
 
 
-def _encode(file: BinaryIO, frame: Frame, container: _Container, quality: int | None) -> None:
-    if container is _PNG:
-        png.write(file, frame)
-    elif container is _JPEG:
-        jpeg.write(file, frame, quality or _JPEG_QUALITY)
-    elif container is _WEBP:
-        pillow.write_webp(file, frame, quality)
-    elif container is _TIFF:
-        tiff.write(file, frame)
-    else:
-        npy.write(file, frame.pixels)
-
-
-def _stored_format(format: PixelFormat, container: _Container) -> PixelFormat:
-    colours = 1 if format.is_grey and container.has_grey else 3
-    sample = format.sample if format.sample in container.samples else container.samples[-1]
-    return PixelFormat(colours + (format.has_alpha and container.has_alpha), sample)
-
-
-def _fitted_pixels(frame: Frame, container: _Container, losses: list[str]) -> Frame:
-    """The nearest pixels that `container` holds. What that costs is added to `losses`."""
-    pixels, format, colour_space = frame.pixels, frame.format, frame.colour_space
-    stored = _stored_format(format, container)
-    if stored == format:
-        return frame
-    # Linear light keeps its values in 16 bits, under a profile that says so; in 8 its shadows would band.
-    is_linear = format.is_float and colour_space.is_linear and not colour_space.icc
-    needs_curve = is_linear and stored.sample == "uint8"
-    if is_linear and not needs_curve:
-        colour_space = replace(colour_space, icc=linear_profile(stored))
-    if stored.sample != format.sample:
-        what = "floats were clipped to 0..1" if format.is_float else "16-bit samples were"
-        curve = ", given the sRGB curve" if needs_curve else ""
-        joint = " and" if format.is_float else ""
-        losses.append(f"{what}{curve}{joint} rounded to {8 * stored.sample_bytes} bits")
-    if format.has_alpha and not stored.has_alpha and not pixels[..., -1].min() >= format.full_scale:
-        losses.append("alpha was flattened onto white")
-    pixels = by_bands(lambda band: _converted(band, format, stored, needs_curve), pixels)
-    return replace(frame, content=pixels, colour_space=colour_space)
-
-
-def _converted(band: Pixels, format: PixelFormat, stored: PixelFormat, needs_curve: bool) -> Pixels:
-    values = np.atleast_3d(band) / np.float32(format.full_scale)
-    if format.is_float:
-        values = np.clip(np.nan_to_num(values), 0, 1)
-    colour, alpha = np.split(values, [1 if format.is_grey else 3], axis=-1)
-    if needs_curve:
-        colour = srgb_from_linear(colour)
-    if format.is_grey and not stored.is_grey:
-        colour = colour.repeat(3, axis=-1)
-    if format.has_alpha:
-        colour = np.dstack([colour, alpha]) if stored.has_alpha else colour * alpha + (1 - alpha)
-    return as_pixels(np.rint(colour * stored.full_scale).astype(stored.sample))
-
-
-def _fitted_metadata(frame: Frame, container: _Container, losses: list[str]) -> Frame:
+def _fitted_metadata(frame: Frame, writer: Writer, losses: list[str]) -> Frame:
     icc, exif_data = frame.colour_space.icc, exif.for_saving(frame.metadata.exif, *frame.size)
-    if icc and container is not _NPY and not describes(icc, frame.format):
+    if icc and writer.name != "NumPy" and not describes(icc, frame.format):
         icc = None
         losses.append("a colour profile for other channels was left out")
-    if exif_data and container is _JPEG and len(exif_data) > jpeg.MOST_EXIF_BYTES:
+    if exif_data and writer.name == "JPEG" and len(exif_data) > jpeg.MOST_EXIF_BYTES:
         exif_data = exif.without_maker_note(exif_data)
         fits = len(exif_data) <= jpeg.MOST_EXIF_BYTES
         exif_data = exif_data if fits else None

@@ -1,4 +1,7 @@
-"""BMP and TGA, by imageio, except for the kinds that Pillow behind it refuses or misreads."""
+"""BMP and TGA, by imageio, except for the kinds that its Pillow plugin refuses or misreads.
+
+Neither imagecodecs nor FFmpeg can take their place: both refuse 2-bit BMP, and cut 10-bit masks to 8.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _BMP_EMBEDDED = {4: Jpeg, 5: Png}
 _BMP_MASKS, _BMP_ALPHA_MASKS = 3, 6
 
 
-class _Plain(Decoder):
+class _ByImageio(Decoder):
     def read_header(self) -> None:
         self.head = self.file.read(256).ljust(256, b"\0")
 
@@ -40,7 +43,7 @@ class _Plain(Decoder):
         return pixels
 
 
-class Tga(_Plain):
+class Tga(_ByImageio):
     def read(self, index: int) -> Decoded:
         kind, map_bits, bits, alpha_bits = self.head[2] & 7, self.head[7], self.head[16], self.head[17] & 15
         self.check_size(*struct.unpack_from("<HH", self.head, 12))
@@ -53,7 +56,7 @@ class Tga(_Plain):
         if colour_bits < 32 or attribute not in (None, _TGA_STRAIGHT, _TGA_PREMULTIPLIED):
             return Decoded(self.decode(file, "RGB"))
         pixels = self.decode(file, "RGBA")
-        if attribute is None and not alpha_bits and not pixels[..., 3].any():  # It is padding.
+        if attribute is None and not alpha_bits and not pixels[..., 3].any():  # The alpha is padding.
             return Decoded(pixels[..., :3])
         return Decoded(unpremultiplied(pixels) if attribute == _TGA_PREMULTIPLIED else pixels)
 
@@ -85,7 +88,7 @@ class Tga(_Plain):
         return self.file.read(1)[0]
 
 
-class Bmp(_Plain):
+class Bmp(_ByImageio):
     def read(self, index: int) -> Decoded:
         fields = struct.unpack_from("<IIiiHHI", self.head, 10)
         start, header_bytes, width, height, _, bits, compression = fields
@@ -102,7 +105,7 @@ class Bmp(_Plain):
             colours = min(int.from_bytes(self.head[46:50], "little") or 2**bits, 2**bits)
             palette = np.frombuffer(self.file.read(4 * colours), np.uint8).reshape(-1, 4)[:, 2::-1]
             pixels = looked_up(palette, indices.reshape(abs(height), -1)[:, :width])
-        elif compression in (_BMP_MASKS, _BMP_ALPHA_MASKS) and bits in (16, 32):  # It knows few masks.
+        elif compression in (_BMP_MASKS, _BMP_ALPHA_MASKS) and bits in (16, 32):  # Pillow knows few masks.
             *masks, alpha_mask = struct.unpack_from("<4I", self.head, 54)
             if alpha_mask and (header_bytes >= 56 or compression == _BMP_ALPHA_MASKS):
                 masks.append(alpha_mask)

@@ -28,7 +28,7 @@ class Decoded(NamedTuple):
     orientation: int | None = None
     """As in EXIF, for a format that has its own; None leaves it to `exif`."""
     is_linear: bool = False
-    """Unless `icc` says otherwise."""
+    """The values are proportional to light. A profile in `icc` overrides this."""
     duration_s: float = DEFAULT_DURATION_S
 
 

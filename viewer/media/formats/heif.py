@@ -18,7 +18,7 @@ from viewer.picture.pixels import Pixels
 def _checked_description(decoder: Decoder) -> bytes:
     """The boxes that describe the pictures, once their sizes and the file's length have been checked.
 
-    Both libraries have limits of their own, past which they call a file malformed.
+    libheif and libavif would call a picture over their own limits malformed, which hides the cause.
     """
     file, description, start = decoder.file, b"", 0
     while start + 16 <= decoder.file_bytes:

@@ -1,4 +1,4 @@
-"""JPEG, by libjpeg-turbo: through imagecodecs, which fills an array directly, else through Pillow."""
+"""JPEG, by libjpeg-turbo: through imagecodecs."""
 
 from __future__ import annotations
 
@@ -13,16 +13,15 @@ import numpy as np
 
 from viewer.media import exif
 from viewer.media.directories import TagLayout
-from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
-from viewer.media.libraries import optional, required
+from viewer.media.libraries import required
 from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
 from viewer.picture.frame import Frame
-from viewer.picture.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
 MOST_EXIF_BYTES = 65533 - len(exif.JPEG_PREFIX)
 
+_USUAL_QUALITY = 95
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _APP1, _APP2, _SCAN = 0xE1, 0xE2, 0xDA
 _SEQUENTIAL = (0xC0, 0xC1)
@@ -44,7 +43,7 @@ class _Header(NamedTuple):
     width: int
     channels: int
     segments: list[tuple[int, int, bytes]]
-    """Each one's marker, and its body's offset and bytes."""
+    """Each segment's marker, and its body's offset and bytes."""
 
     @classmethod
     def at(cls, data: bytes, start: int) -> _Header:
@@ -83,26 +82,18 @@ class Jpeg(Decoder):
             raise UnsupportedError(f"a side over {MOST_PIXELS_A_SIDE} pixels")
         if (end := self._data.find(_END, header.scan)) < 0:
             raise CutOffError
-        pixels = self._decode(self._data[header.start :], header)
+        decode = required("imagecodecs").jpeg8_decode
+        pixels = decode(self._data[header.start :])
         # libjpeg paints grey where the data runs out. If more data changes the picture, it did run out.
         if header.kind in _SEQUENTIAL and (pixels[-1, -1] == 1 << header.bits - 1).all():
             padded = self._data[header.start : end] + b"\x55" * 256 + _END
-            if not np.array_equal(pixels, self._decode(padded, header)):
+            if not np.array_equal(pixels, decode(padded)):
                 raise CutOffError
         pixels = to_full_scale(pixels, 2**header.bits - 1)
-        if header.channels == 4:
+        if header.channels == 4:  # JPEG stores its inks inverted, as Photoshop always has.
             pixels = rgb_from_cmyk(pixels, is_inverted=True)
         icc = b"".join(part[2:] for part in sorted(part for _, part in header.find(_APP2, _ICC_PREFIX)))
         return Decoded(pixels, icc, next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
-
-    def _decode(self, data: bytes, header: _Header) -> Pixels:
-        """The stored samples. Those of CMYK are inverted, as Photoshop began."""
-        codecs = optional("imagecodecs") if header.bits == 8 else required("imagecodecs")
-        if codecs is None:
-            samples = pillow.decode("Jpeg", data, self.name)
-            return np.invert(samples, out=samples) if header.channels == 4 else samples
-        pixels: Pixels = codecs.jpeg8_decode(data)
-        return pixels
 
     def _further_views(self) -> Iterator[_Header]:
         """The other pictures of an MPO file: not its previews, gain maps or depth maps."""
@@ -121,14 +112,12 @@ class Jpeg(Decoder):
                         yield view
 
 
-def write(file: BinaryIO, frame: Frame, quality: int) -> None:
+def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
     """Write 8-bit grey or RGB. From a quality of 90, colour keeps its full resolution."""
     pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    subsampling = "4:4:4" if quality >= 90 or pixels.ndim == 2 else "4:2:0"
-    if codecs := optional("imagecodecs"):
-        data = codecs.jpeg8_encode(packed(pixels), quality, subsampling=subsampling.replace(":", ""))
-    else:
-        data = pillow.encode(pixels, ".jpg", quality=quality, subsampling=subsampling)
+    quality = quality or _USUAL_QUALITY
+    subsampling = "444" if quality >= 90 or pixels.ndim == 2 else "420"
+    data = required("imagecodecs").jpeg8_encode(packed(pixels), quality, subsampling=subsampling)
     segments = [(_APP1, exif.JPEG_PREFIX + exif_data)] if exif_data else []
     parts = [icc[at : at + _ICC_PART_BYTES] for at in range(0, len(icc), _ICC_PART_BYTES)]
     segments += [(_APP2, _ICC_PREFIX + bytes([n, len(parts)]) + part) for n, part in enumerate(parts, 1)]

@@ -1,4 +1,4 @@
-"""WebP and GIF, whose frames Pillow composites; and the way out of Pillow for other formats."""
+"""WebP and GIF, whose frames Pillow composites; and how any Pillow image becomes an array."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def plain_mode(mode: str, *, has_transparency: bool) -> str:
 
 
 def pixels_of(image: Any, mode: str) -> Pixels:
-    """`image` in `mode`. Taken whole, it would be copied twice more on the way."""
+    """`image` in `mode`, a band at a time: `np.asarray` would copy the whole picture twice more."""
     image.load()
     width, height = image.size
     pixels = np.empty((height, width, len(mode)), np.uint8)
@@ -38,18 +38,10 @@ def open_image(plugin: str, file: BinaryIO) -> Any:
 
 
 def decode(plugin: str, data: bytes, name: str) -> Pixels:
-    """An 8-bit picture's samples; CMYK stays CMYK."""
+    """An 8-bit file's pixels, as grey or RGB."""
     with pillow_limited(name):
         image = open_image(plugin, io.BytesIO(data))
-        mode = plain_mode(image.mode, has_transparency="transparency" in image.info)
-        return pixels_of(image, "CMYK" if image.mode == "CMYK" else mode)
-
-
-def encode(pixels: Pixels, suffix: str, **options: object) -> bytes:
-    """A file's bytes, by imageio's Pillow plugin."""
-    imwrite = required("imageio.v3").imwrite
-    data: bytes = imwrite("<bytes>", pixels, plugin="pillow", extension=suffix, is_batch=False, **options)
-    return data
+        return pixels_of(image, plain_mode(image.mode, has_transparency="transparency" in image.info))
 
 
 class PillowDecoder(Decoder):
@@ -111,4 +103,6 @@ def write_webp(file: BinaryIO, frame: Frame, quality: int | None) -> None:
     options = (
         {"quality": quality} if quality else {"lossless": True, "exact": True, "quality": 25, "method": 1}
     )
-    file.write(encode(pixels, ".webp", icc_profile=icc, exif=exif_data, **options))
+    required("imageio.v3").imwrite(
+        file, pixels, plugin="pillow", extension=".webp", icc_profile=icc, exif=exif_data, **options
+    )

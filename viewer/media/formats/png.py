@@ -1,6 +1,7 @@
-"""PNG and animated PNG, by libpng: through imagecodecs, else through Pillow, which holds only 8 bits.
+"""PNG and animated PNG, by libpng: through imagecodecs.
 
 The codec sees only the chunks that make pixels, so no fault in the others can stop a picture opening.
+Frames are composited here, since imagecodecs and Pillow both give blended pixels the wrong alpha.
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
-from viewer.media.libraries import optional, required
+from viewer.media.libraries import required
 from viewer.media.samples import packed, stored_like, white_of
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
@@ -72,7 +73,7 @@ class Png(Decoder):
         return Decoded(self._draw_next(), self._icc, self._exif, duration_s=patch.duration_s)
 
     def _read_chunks(self) -> list[_Patch]:
-        """The animation's patches, or else the still picture as one."""
+        """The animation's patches, or else a single patch that is the still picture."""
         still, patches, stated_count = _Patch(self._whole), list[_Patch](), 0
         for kind, chunk in _chunks(self.contents()):
             body = chunk[8:-4]
@@ -111,12 +112,14 @@ class Png(Decoder):
     def _decode(self, patch: _Patch) -> Pixels:
         header = _chunk(b"IHDR", struct.pack(">II", *patch.rect.size) + self._layout)
         data = b"".join([_SIGNATURE, header, *self._palette.values(), *patch.chunks, _chunk(b"IEND", b"")])
-        codecs = _libpng(max(patch.rect.size), is_deep=self._layout[0] == 16)
-        pixels: Pixels = codecs.png_decode(data) if codecs else pillow.decode("Png", data, self.name)
+        if max(patch.rect.size) > _LIBPNG_MOST_PIXELS_A_SIDE and self._layout[0] <= 8:
+            pixels = pillow.decode("Png", data, self.name)
+        else:
+            pixels = required("imagecodecs").png_decode(data)
         return pixels.reshape(patch.rect.height, patch.rect.width, -1)
 
     def _draw_next(self) -> Pixels:
-        """The next frame. Pillow would blend its alpha wrongly, and cut it to 8 bits."""
+        """The next frame of the animation, composited."""
         patch = self._patches[self._next]
         drawn = self._decode(patch)
         if self._canvas is None:
@@ -129,15 +132,16 @@ class Png(Decoder):
         return frame
 
 
-def write(file: BinaryIO, frame: Frame) -> None:
+def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
     """Write 8 or 16 bits. One fixed filter and a low level make it fast, for a slightly larger file."""
     pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    if codecs := _libpng(max(pixels.shape[:2]), is_deep=pixels.dtype == np.uint16):
-        # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
-        room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
-        data = codecs.png_encode(packed(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
+    codecs = required("imagecodecs")
+    # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
+    room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
+    if max(frame.size) > _LIBPNG_MOST_PIXELS_A_SIDE:
+        data = codecs.spng_encode(packed(pixels), 2, out=room)
     else:
-        data = pillow.encode(pixels, ".png", compress_level=2)
+        data = codecs.png_encode(packed(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
     file.write(data[:_AFTER_HEADER])
     if icc:
         file.write(_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(icc)))
@@ -146,15 +150,8 @@ def write(file: BinaryIO, frame: Frame) -> None:
     file.write(memoryview(data)[_AFTER_HEADER:])
 
 
-def _libpng(longest_side: int, *, is_deep: bool) -> Any | None:
-    """imagecodecs, unless Pillow can and must do the work."""
-    if is_deep:
-        return required("imagecodecs")
-    return optional("imagecodecs") if longest_side <= _LIBPNG_MOST_PIXELS_A_SIDE else None
-
-
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    """Each chunk before the last: its kind, and the whole of it."""
+    """The kind and all the bytes of each chunk before IEND."""
     start = len(_SIGNATURE)
     while (kind := data[start + 4 : start + 8]) != b"IEND":
         end = start + 12 + int.from_bytes(data[start : start + 4])

@@ -83,7 +83,7 @@ class Tiff(Decoder):
         self.check_size(page.imagewidth, page.imagelength * layers)
         if page.is_tiled:
             self.check_size(page.tilewidth, page.tilelength * page.tiledepth)
-        if page.compression == _OLD_JPEG:  # Its offsets are not to be trusted.
+        if page.compression == _OLD_JPEG:  # Old JPEG's offsets are not to be trusted.
             return
         if min(len(page.dataoffsets), len(page.databytecounts)) < math.prod(page.chunked):
             raise CutOffError
@@ -98,12 +98,7 @@ class Tiff(Decoder):
             raise UnsupportedError(f"samples of {page.bitspersample} bits in format {page.sampleformat}")
         if page.bitspersample == 24 and page.predictor != _NO_PREDICTOR:
             raise UnsupportedError("24-bit samples with a predictor")
-        try:
-            planes = page.asarray(squeeze=False)[:, 0]  # Of a volume, the first slice.
-        except Exception as error:
-            if "imagecodecs" in str(error):
-                required("imagecodecs")
-            raise
+        planes = page.asarray(squeeze=False)[:, 0]  # Of a volume, the first slice.
         samples: Pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
         samples = samples.view(np.uint8) if samples.dtype == np.bool_ else samples
         bits = page.bitspersample
@@ -168,7 +163,7 @@ def _interpreted(samples: Pixels, page: Any) -> Pixels:
 
 
 def _from_palette(samples: Pixels, page: Any) -> Pixels:
-    """RGB as deep as the indices are."""
+    """A palette picture as RGB: 16-bit if its indices have over 8 bits."""
     table = np.ascontiguousarray(page.colormap.T)
     if table.max() < 256:  # Old writers left their 8-bit entries unscaled.
         table = table.astype(np.uint8)
@@ -197,7 +192,7 @@ def _rgb_from_lab(band: Pixels, *, is_signed: bool) -> Pixels:
     return np.concatenate([rgb, band[..., 3:]], axis=-1)
 
 
-def write(file: BinaryIO, frame: Frame) -> None:
+def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
     """Write any pixels, uncompressed: the fastest kind to write, and the one that every program reads."""
     pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
     format = PixelFormat.of(pixels)

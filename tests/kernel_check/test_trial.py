@@ -12,7 +12,7 @@ from viewer.base.errors import KernelError
 from viewer.base.geometry import Size
 from viewer.cli.main import main
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.filters.step import FilterStep
 from viewer.kernel_check import trial, verdicts
 from viewer.pipeline.source import HostSource
@@ -82,5 +82,5 @@ def test_each_use_of_a_file_is_tried_at_its_own_size(tmp_path, device, monkeypat
     sizes, path = [], saved(tmp_path, kernels.image_kernel("write_imagef(dst, at, c);"))
     monkeypatch.setattr(trial, "vet", lambda *case: sizes.append(case[3].size))
     edit = Edit(filters=[f"{path}:output=64x48", path])
-    StageLoader(device).stages(edit, HostSource(device, np.zeros((6, 8), np.uint8)))
+    FilterLibrary(device).stages(edit, HostSource(device, np.zeros((6, 8), np.uint8)))
     assert sizes == [Size(8, 6), Size(64, 48)]

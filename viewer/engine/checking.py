@@ -12,8 +12,8 @@ import numpy as np
 from viewer.base.errors import FileError, KernelError
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
-from viewer.filters.step import FilterStep, split_option
+from viewer.engine.stages import FilterLibrary
+from viewer.filters.step import split_option
 from viewer.kernel_check.examination import Outcome, Subject, examine
 from viewer.kernel_check.faults import Fault
 from viewer.kernel_check.reference import Comparison, compare, expected_from
@@ -30,9 +30,9 @@ class Verdict:
     kernel: str
     device: str
     sizes: list[Size] = field(default_factory=list)
-    """Those that were tried, the input's first."""
+    """The sizes that were tried, the input's first."""
     faults: list[Fault] = field(default_factory=list)
-    """Of each kind, the one on the first size that showed it."""
+    """One fault of each kind, from the first size that showed that kind."""
     launch: str | None = None
     """How the kernel was run on the input, in words."""
     outcome: Outcome | None = None
@@ -78,7 +78,7 @@ def check_kernel(
     reference: Path | None = None,
     tolerance: float | None = None,
 ) -> Verdict:
-    """`option` is as `--filter` takes it. What is wrong with it or the reference is a fault."""
+    """`option` is as `--filter` takes it. An error in the kernel or the reference is a fault."""
     verdict = Verdict(split_option(option)[0], device.name)
     try:
         subject = _subject(device, option, pixels, limit_s)
@@ -112,7 +112,7 @@ def check_kernel(
 
 def _subject(device: Device, option: str, pixels: Pixels, limit_s: float) -> Subject:
     # The check is its own trial.
-    (stage,) = StageLoader(device, FilterStep.declaration).stages(Edit(filters=[option]))
+    (stage,) = FilterLibrary(device).stages(Edit(filters=[option]), vet=False)
     filtered(HostSource(device, pixels), [stage], linear=False)  # Refuses a second picture of the wrong size.
     pictures = {name: to_array(source) for name, source in stage.pictures}
     return Subject(replace(stage, pictures=()), pixels, pictures, limit_s)

@@ -1,4 +1,4 @@
-"""Reads what an edit's filters need from disk: their kernels and their second pictures."""
+"""Turns an edit's filters into stages that are ready to run."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 
 
-class StageLoader:
-    """Each file is read once, and then remembered for as long as the latest edit uses it.
+class FilterLibrary:
+    """Finds, parses and builds filters, and opens their second pictures.
 
-    A user's kernel is tried in a sandbox first. `declare` gives a step's declaration instead, for a caller
-    that vets or reloads kernels itself.
+    Each file is read once, and remembered while the latest edit uses it. A user's kernel is built by its
+    trial in a sandbox. A caller that runs trials itself passes `declare`, which gives a step's declaration.
     """
 
     def __init__(self, device: Device, declare: Callable[[FilterStep], Declaration] | None = None) -> None:
@@ -63,3 +63,6 @@ class StageLoader:
         case = self._device, declaration, step.params, meeting
         if not trial.has_passed(*case):
             trial.vet(*case)
+
+
+StageLoader = FilterLibrary

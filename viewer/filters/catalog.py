@@ -42,7 +42,7 @@ def is_reserved(name: str) -> bool:
 
 
 def is_path(name: str) -> bool:
-    """Whether a filter's `name` is a file's, rather than one to look up."""
+    """Whether a filter's `name` is a file's path, rather than a name to look up."""
     return name.lower().endswith(".cl")
 
 
@@ -56,12 +56,12 @@ def is_later_built_in(name: str) -> bool:
 
 
 def is_trusted(kernel: Path) -> bool:
-    """Whether a recipe may run it unasked: the user has put it in the filter folder."""
+    """Whether a recipe may run `kernel` unasked: the user has put the file in the filter folder."""
     return kernel.parent == resources.user_filter_folder().absolute()
 
 
 def canonical_name(name: str, folder: Path | None = None) -> str:
-    """A known name, or an absolute path; a relative one starts from `folder`."""
+    """A known name, or an absolute path. A relative path starts from `folder`."""
     if is_path(name):
         return os.path.normpath((folder or Path.cwd()) / name)
     if name.lower() in _ORIGINAL_NAMES:

@@ -1,4 +1,4 @@
-"""One parameter of a filter: which values it takes, and how a key steps through them."""
+"""One parameter of a filter: the values that are allowed, and how a key steps through them."""
 
 from __future__ import annotations
 
@@ -114,7 +114,7 @@ class Parameter:
         return min(max(round(value), low), high)
 
     def describe(self) -> str:
-        """The values it takes, in words."""
+        """The allowed values, in words."""
         if self.kind == "choice":
             return ", ".join(self.choices)
         if self.kind == "picture":
@@ -184,7 +184,7 @@ def is_prose(annotation: str, *, has_choices: bool = False) -> bool:
 
 
 def gives_values(annotation: str, *, has_choices: bool = False) -> bool:
-    """Whether it has a range, choices or a default. A flag alone may be prose: `@param width pixels`."""
+    """Whether `annotation` has a range, choices or a default. A flag alone may be prose: `w pixels`."""
     is_given = re.search(r"\.\.|[|=]", annotation.partition(":")[0])
     return bool(is_given) and not is_prose(annotation, has_choices=has_choices)
 
@@ -197,7 +197,7 @@ def value_text(value: Value) -> str:
 
 
 def number(values: Mapping[str, Value], name: str) -> float:
-    """Of values that have been checked against their parameters."""
+    """The numeric parameter `name`, from `values` that have been checked against their parameters."""
     value = values[name]
     assert isinstance(value, int | float)
     return float(value)

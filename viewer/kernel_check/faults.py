@@ -53,14 +53,14 @@ class Fault:
     kind: Kind
     count: int = 1
     first: tuple[int, int] | None = None
-    """The `(x, y)` of the first, in reading order."""
+    """The `(x, y)` of the first faulty pixel, in reading order."""
     size: Size | None = None
-    """Of the picture on which it was found."""
+    """The size of the picture that showed the fault."""
     detail: str = ""
 
     @classmethod
     def among(cls, kind: Kind, is_faulty: npt.NDArray[Any], size: Size) -> Fault:
-        """From a `(H, W)` mask. Its count may be 0."""
+        """The fault that the `(H, W)` mask `is_faulty` describes. The count may be 0."""
         y, x = divmod(int(np.argmax(is_faulty)), is_faulty.shape[1])
         return cls(kind, int(np.count_nonzero(is_faulty)), (x, y), size)
 

@@ -10,7 +10,8 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.harness import Fenced, Harness, fill_bytes
+from viewer.filters.binding.fences import Fenced, fill_bytes
+from viewer.filters.binding.harness import Harness
 from viewer.kernel_check.faults import MARKS, Fault
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer

@@ -13,8 +13,8 @@ from collections.abc import Mapping
 
 from viewer.base.geometry import Size
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.harness import Fenced, Harness, fill_bytes, format_for, inside, margin_for
-from viewer.filters.binding.launching import launch_pieces, plan, sampled
+from viewer.filters.binding.fences import Fenced, fill_bytes, margin_for
+from viewer.filters.binding.harness import Harness, format_for
 from viewer.filters.declaration import Declaration
 from viewer.filters.parameter import Value
 from viewer.kernel_check.inspection import FILLS
@@ -64,9 +64,8 @@ def probe(
     surfaces = {name: blank(name) for name in formats}
     call = FilterCall(declaration, values, surfaces[source.name], {n: surfaces[n] for n in pictures}, output)
     arguments = call.arguments(device, surfaces[destination.name].block, lambda _, surface: surface.block)
-    pieces = plan(device, kernel, launch, output or size)
-    with harness.launching():
-        launch_pieces(device, kernel, pieces if is_whole else sampled(pieces, launch), arguments)
+    harness.samples_groups = not is_whole
+    harness.launch(kernel, call, arguments)
 
 
 def _guarded(device: Device, size: Size, pixel: PixelFormat) -> Block | None:
@@ -96,4 +95,4 @@ def _banded(harness: Harness, name: str, size: Size, pixel: PixelFormat, fill: i
     for start in (0, inner + 2 * margin - band):
         fill_bytes(device, fenced.whole, fill, start, band)
     harness.fenced.append(fenced)
-    return inside(device, fenced)
+    return fenced.inside(device)

@@ -26,7 +26,7 @@ _MODULE_NAME = "clview_reference"
 @dataclass(frozen=True)
 class Comparison:
     errors: npt.NDArray[np.float64]
-    """For each pixel, that of its worst channel, in the picture's own units."""
+    """Each pixel's error in its worst channel, in the picture's own units."""
     psnr_db: float
     tolerance: float
 
@@ -41,7 +41,7 @@ class Comparison:
 
 
 def expected_from(path: Path, pixels: Pixels, values: Mapping[str, object]) -> npt.NDArray[Any]:
-    """From a Python file or a picture, in the units of `pixels`."""
+    """The expected result, from a Python file or a picture, in the units of `pixels`."""
     if path.suffix.lower() == ".py":
         return _call(path, pixels, values)
     picture = read_picture(path).pixels

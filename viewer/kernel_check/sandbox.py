@@ -1,4 +1,4 @@
-"""A process of its own for a kernel that may crash or never end. It is no barrier to one that means harm."""
+"""A process of its own for a kernel that may crash or never end. This is no barrier to malice."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class _Phase:
 
 
 class Cell:
-    """What a job has in the child."""
+    """The child's end of a sandbox: a job's device, and its way to the parent."""
 
     def __init__(self, device: Device, answers: IO[bytes], printed: IO[bytes]) -> None:
         self.device = device
@@ -63,7 +63,7 @@ class Cell:
         self.send(_Phase(None))
 
     def take_printed(self) -> bytes:
-        """What kernels have printed since this was last asked."""
+        """What kernels have printed since the last call."""
         self._printed.seek(0)
         text = self._printed.read()
         self._printed.seek(0)
@@ -72,7 +72,7 @@ class Cell:
 
 
 class Sandbox:
-    """Runs one job. It starts at once, so one made ahead has its driver ready, and if `warm` its compiler."""
+    """A child process for one job. Made ahead, it has its driver ready, and if `warm` its compiler."""
 
     def __init__(self, device: Device, *, warm: bool = False) -> None:
         try:
@@ -119,7 +119,7 @@ class Sandbox:
         self._child.kill()
 
     def close(self) -> None:
-        """For one that is not running a job."""
+        """Ends a sandbox that is not running a job."""
         self.kill()
         with contextlib.suppress(OSError), self._child:
             pass
@@ -145,7 +145,7 @@ class Sandbox:
 
 
 def _warm_compiler(device: Device) -> None:
-    """PoCL's first compile takes a second more than the rest. The name keeps this one out of its cache."""
+    """PoCL's first compile takes a second more than the rest. A new kernel name avoids PoCL's cache."""
     if is_pocl(device.info):
         code = programs.with_defines(programs.library_code("probe.cl"), {"probe": f"probe_{os.getpid()}"})
         with contextlib.suppress(cl.Error):
@@ -165,7 +165,7 @@ def _request_stream() -> IO[bytes]:
 
 
 def serve() -> None:
-    """The child's side."""
+    """The child process's entry point."""
     requests = _request_stream()
     with answer_stream() as answers, tempfile.TemporaryFile(buffering=0) as printed:
         os.dup2(printed.fileno(), 1)  # For a kernel's printf.

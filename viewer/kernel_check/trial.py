@@ -14,7 +14,8 @@ from viewer.base.values import as_size
 from viewer.editing.edit import Edit
 from viewer.editing.layout import filtered_size
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.harness import Harness, format_for, margin_for
+from viewer.filters.binding.fences import margin_for
+from viewer.filters.binding.harness import Harness, format_for
 from viewer.filters.declaration import Declaration
 from viewer.filters.parameter import Value
 from viewer.filters.source.signature import Argument

@@ -1,4 +1,4 @@
-"""Filters as stages."""
+"""A chain of filters as a chain of sources, each run on tiles where its halo allows."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Stage:
         return None if self.output else self.declaration.halo_px(self.step.params)
 
     def shrunk(self, factor: int) -> Stage:
-        """With about the same effect on a picture `factor` times smaller."""
+        """This stage, with about the same effect on a picture `factor` times smaller."""
         step = self.step
         for parameter in self.declaration.parameters:
             if "pixels" in parameter.flags and isinstance(length := step.params[parameter.name], int | float):
@@ -56,7 +56,7 @@ class Stage:
 
 
 class Filtered(Derived):
-    """Runs the filter on a region grown by its reach, and keeps the middle, where the edges had no say."""
+    """Runs the filter on a region grown by its halo, and keeps the middle, where the edges had no say."""
 
     def __init__(
         self, upstream: Source, stage: Stage, pictures: Mapping[str, Source], watch: Stopwatch | None

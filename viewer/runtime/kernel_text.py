@@ -6,6 +6,7 @@ Drivers cache a build by its text and split `-I` options at spaces, so they are 
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,9 +23,10 @@ _COMMENT_OR_LITERAL = re.compile(
 _DEEPEST_INCLUDE = 32
 _MOST_INCLUDES = 1000
 # Pages and word processors put these where a programmer sees a space or nothing.
-_INVISIBLE = dict.fromkeys(map(ord, "\xa0\u2002\u2003\u2009\u202f\u3000\x1a\0"), " ") | dict.fromkeys(
-    map(ord, "\u200b\u2060\ufeff"), ""
+_INVISIBLE = dict.fromkeys(map(ord, "\xa0\u2002\u2003\u2009\u202f\u3000\x1a"), " ") | dict.fromkeys(
+    map(ord, "\u200b\u2060\ufeff\0"), ""
 )
+_BYTE_ORDER_MARKS = (((BOM_UTF32_LE, BOM_UTF32_BE), "utf-32"), ((BOM_UTF16_LE, BOM_UTF16_BE), "utf-16"))
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def read_kernel_text(path: Path) -> KernelText:
             elif included := _find(match[1].replace("\\", "/"), [path, *reversed(parents)]):
                 lines += [expand(included, (*parents, path)), f'#line {number + 1} "{file.label}"']
             else:
-                # It is no error if it stands under an #if that is false, which only the compiler knows.
+                # A missing include is no error under a false #if, which only the compiler can tell.
                 missing.append(path.parent / match[1])
                 lines.append(f"#error the included file {_label(match[1])} was not found")
         return "\n".join(lines)
@@ -127,18 +129,11 @@ def _read(path: Path) -> str:
         raise KernelError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise KernelError(f"{str(path)!r}: not a valid file name") from error
-    # Any encoding that extends ASCII will do, since other characters stand only in comments.
-    text = re.sub(r"\r\n?", "\n", data.decode(_encoding(data), "replace")).translate(_INVISIBLE)
+    # Code is ASCII, so without a byte-order mark UTF-8 serves for every encoding: only comments can suffer.
+    encoding = next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), "utf-8")
+    text = re.sub(r"\r\n?", "\n", data.decode(encoding, "replace").translate(_INVISIBLE))
     # In Shift JIS, GBK and Big5 a character's second byte can be a backslash, which would join two lines.
     return text.replace("\ufffd\\\n", "\ufffd\n")
-
-
-def _encoding(data: bytes) -> str:
-    if data[:4] in (b"\xff\xfe\0\0", b"\0\0\xfe\xff"):
-        return "utf-32"
-    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return "utf-16"
-    return {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(0, 0, 2), "utf-8")
 
 
 def _find(name: str, includers: Sequence[Path]) -> Path | None:

@@ -1,4 +1,4 @@
-"""Priority a compiler's log into the user's own file, line and text."""
+"""Turns a compiler's log into the user's own file, line and text."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _LONGEST_QUOTE = 160
 
 
 def explain_build_error(error: BuildError, text: KernelText) -> KernelError:
-    """The first error, at the first place that it names in the user's files."""
+    """The log's first error that names a place in the user's files."""
     files = {file.label: file for file in text.files}
     labels = "|".join(map(re.escape, files))
     for line in error.log.splitlines():

@@ -1,8 +1,4 @@
-"""Runs a kernel that nobody has vouched for, in whichever shape it has.
-
-Each buffer that it sees is a private copy with a margin at both ends, so that a slip at the edge of the
-picture harms nothing and gives the same result each time.
-"""
+"""Runs a user's kernel on private copies of its pictures, in the formats that its arguments expect."""
 
 from __future__ import annotations
 
@@ -12,13 +8,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from viewer.base.errors import LimitError
-from viewer.base.geometry import Rect, Size
+from viewer.base.geometry import Rect
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.diagnostics import explain_build_error
-from viewer.filters.binding.launching import launch_pieces, plan
+from viewer.filters.binding.fences import Fenced, fill_bytes
+from viewer.filters.binding.launching import plan, sampled
 from viewer.filters.declaration import Declaration
 from viewer.filters.source import signature
 from viewer.picture.pixels import PixelFormat, Sample
@@ -31,31 +26,11 @@ from viewer.runtime.surface import Surface
 
 _SAMPLES: dict[str, Sample] = {"uchar": "uint8", "ushort": "uint16", "float": "float32"}
 _RGBA8 = PixelFormat(4, "uint8")
-_MARGIN_UNIT_BYTES = 1 << 16
-_WIDEST_MARGIN_BYTES = 1 << 24
-_ROWS_CLEARED = 64
 # In most hosts' programs a kernel may have one of these names. PoCL takes it for the built-in function.
 _BUILT_IN_NAMES = re.compile(
     "abs|ceil|clamp|cross|distance|dot|exp|floor|fract|length|log|mad|main|max|min|mix|normalize|pow|rotate"
     "|round|select|shuffle|sign|smoothstep|sqrt|step|upsample"
 )
-
-
-@dataclass(frozen=True)
-class Fenced:
-    """A picture in the middle of a larger buffer."""
-
-    name: str
-    rect: Rect
-    format: PixelFormat
-    whole: Block
-    margin_bytes: int
-    fill: int
-    """The byte that the margins were given."""
-
-    @property
-    def inner_bytes(self) -> int:
-        return self.rect.area * self.format.device_bytes
 
 
 @dataclass
@@ -67,6 +42,7 @@ class Harness:
     """The byte that destinations start from. Any but 0 makes this a test: margins are filled to their ends
     and kept in `fenced`, an image kernel writes floats, and what each launch wrote is kept in `written`."""
     shuffled: bool = False
+    samples_groups: bool = False
     reports_strays: bool = False
     """Writes outside an image are printed."""
     extra_margin_bytes: int = 0
@@ -95,11 +71,15 @@ class Harness:
             return self._run_planes(kernel, call, formats[1])
         return _restored(self.device, self._run_buffers(kernel, call, formats[1], None), pixel)
 
-    def _launch(self, kernel: cl.Kernel, call: FilterCall, arguments: list[Argument]) -> None:
+    def launch(self, kernel: cl.Kernel, call: FilterCall, arguments: list[Argument]) -> None:
         launch, size = call.declaration.launch, call.result_rect.size
         pieces = plan(self.device, kernel, launch, size, shuffled=self.shuffled)
+        if self.samples_groups:
+            pieces = list(sampled(pieces, launch))
         with self.launching():
-            launch_pieces(self.device, kernel, pieces, arguments)
+            for piece in pieces:
+                offset, items, group = zip(*piece, strict=True)
+                self.device.launch(kernel, items, group, *arguments, offset=offset)
 
     def _keep(self, result: Surface) -> Surface:
         if self.fill:
@@ -132,7 +112,7 @@ class Harness:
         result = device.surface(call.result_rect, writes)
         fill_bytes(device, result.block, self.fill)
         image = _as_image(device, result, access)
-        self._launch(kernel, call, call.arguments(device, image, bind))
+        self.launch(kernel, call, call.arguments(device, image, bind))
         transfer.fill_from_image(device, result, image)
         return self._keep(result)
 
@@ -166,7 +146,7 @@ class Harness:
         target = self._fence(declaration.argument("destination").name, call.result_rect, writes, self.fill)
         fill_bytes(device, target.whole, self.fill, target.margin_bytes, target.inner_bytes)
         leases = [target]
-        self._launch(kernel, call, call.arguments(device, inside(device, target), bind))
+        self.launch(kernel, call, call.arguments(device, target.inside(device), bind))
         result = device.surface(call.result_rect, writes)
         _copy(device, result.block, target.whole, target.inner_bytes, src_offset=target.margin_bytes)
         return self._keep(result)
@@ -177,19 +157,10 @@ class Harness:
         fenced = self._fence(argument.name, surface.rect, surface.format, self.fill and self.fill ^ 0x0F)
         _copy(self.device, fenced.whole, surface.block, fenced.inner_bytes, dst_offset=fenced.margin_bytes)
         leases.append(fenced)
-        return inside(self.device, fenced)
+        return fenced.inside(self.device)
 
     def _fence(self, name: str, rect: Rect, pixel: PixelFormat, fill: int) -> Fenced:
-        device, inner = self.device, rect.area * pixel.device_bytes
-        room = (
-            max(device.capacity.allocation_bytes - inner, 0) // 2 // _MARGIN_UNIT_BYTES * _MARGIN_UNIT_BYTES
-        )
-        margin = min(margin_for(rect.size, pixel) + self.extra_margin_bytes, room)
-        fenced = Fenced(name, rect, pixel, device.buffer(inner + 2 * margin), margin, fill)
-        # Most of a margin costs only address space.
-        filled = margin if fill else min(_ROWS_CLEARED * rect.width * pixel.device_bytes, margin)
-        fill_bytes(device, fenced.whole, fill, margin - filled, filled)
-        fill_bytes(device, fenced.whole, fill, margin + inner, filled)
+        fenced = Fenced.new(self.device, name, rect, pixel, fill, self.extra_margin_bytes)
         if fill:
             self.fenced.append(fenced)
         return fenced
@@ -204,21 +175,6 @@ def format_for(declaration: Declaration, argument: signature.Argument, pixel: Pi
     if argument.type == "pixel":
         return pixel
     return PixelFormat(4 if argument.type.endswith("4") else 1, _SAMPLES[argument.type.removesuffix("4")])
-
-
-def margin_for(size: Size, pixel: PixelFormat) -> int:
-    """The bytes at each end of a buffer in ordinary use: room for a kernel that is out by a whole picture."""
-    wanted = min(size.area * pixel.device_bytes, _WIDEST_MARGIN_BYTES)
-    return (wanted // _MARGIN_UNIT_BYTES + 2) * _MARGIN_UNIT_BYTES
-
-
-def fill_bytes(device: Device, block: Block, byte: int, start: int = 0, count: int | None = None) -> None:
-    """Whole words are filled, so up to three bytes on either side go too."""
-    end = block.allocation.nbytes if count is None else -(-(start + count) // 4) * 4
-    start -= start % 4
-    if end > start:
-        word = np.full(4, byte, np.uint8)
-        device.submit(lambda: cl.enqueue_fill_buffer(device.queue, block.memory, word, start, end - start))
 
 
 @functools.lru_cache(32)
@@ -242,10 +198,6 @@ def _restored(device: Device, result: Surface, pixel: PixelFormat) -> Surface:
 
 def _copy(device: Device, to: Block, source: Block, nbytes: int, **offsets: int) -> None:
     device.submit(lambda: enqueue_copy(device.queue, to.memory, source.memory, byte_count=nbytes, **offsets))
-
-
-def inside(device: Device, fenced: Fenced) -> Block:
-    return device.pool.adopt(fenced.whole.memory.get_sub_region(fenced.margin_bytes, fenced.inner_bytes))
 
 
 def _as_image(device: Device, surface: Surface, access: str) -> Block:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from viewer.base.geometry import Size
 from viewer.filters.inference.launch_shape import Launch
-from viewer.runtime.device import Argument, Device
+from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 
 _SAMPLES = 32
@@ -24,14 +24,6 @@ class Span(NamedTuple):
 
 
 Piece = tuple[Span, ...]
-
-
-def launch_pieces(
-    device: Device, kernel: cl.Kernel, pieces: Iterable[Piece], arguments: Sequence[Argument]
-) -> None:
-    for piece in pieces:
-        offset, items, group = zip(*piece, strict=True)
-        device.launch(kernel, items, group, *arguments, offset=offset)
 
 
 def plan(

@@ -17,9 +17,9 @@ _DEEPEST = 120
 
 class _Unit(NamedTuple):
     power: float = 0
-    """Of pixels."""
+    """The exponent of pixels: 1 for a length, 0 for a ratio."""
     is_divided: bool = False
-    """A division by pixels went into it."""
+    """The value comes from a division by pixels."""
 
 
 def is_normalised(code: str, sampler: str) -> bool:
@@ -84,6 +84,6 @@ def _combined(head: str, parts: list[_Unit]) -> _Unit:
 
 
 def _widest(units: Iterable[_Unit]) -> _Unit:
-    """That of a sum: a plain number that is added to pixels is pixels too."""
+    """The unit of a sum: a plain number that is added to pixels is pixels too."""
     units = list(units) or [_Unit()]
     return _Unit(max(unit.power for unit in units), any(unit.is_divided for unit in units))

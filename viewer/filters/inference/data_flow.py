@@ -1,6 +1,6 @@
 """What each name in a kernel is given, through variables, macros and helper functions.
 
-Scopes and branches are ignored, so a name may have several values. Those who ask treat that as no evidence.
+Scopes and branches are ignored, so a name may have several values. Callers take several as no evidence.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ class Flow:
         tree = parse("".join(macros) + _DIRECTIVE.sub("", code))
         self.nodes = list(tree.walk())
         self.values: dict[str, list[Node]] = defaultdict(list)
-        """In the order of the text. `a += b` gives `a + b`, and a function's are what it returns."""
+        """Each name's values, in the order of the text. `a += b` gives `a + b`; a function, its results."""
         self.integers: set[str] = set()
         self.declarators: set[Node] = set()
         parameters = dict(self._functions(tree))
@@ -50,7 +50,7 @@ class Flow:
                         self.values[name].append(value)
 
     def plain(self, node: Node) -> Node:
-        """Without casts, and with a name that has one value replaced by that."""
+        """`node` without casts. A name that has a single value is replaced by the value."""
         for _ in range(_LONGEST_TRAIL):
             if len(node.parts) == 1 and TYPE.fullmatch(node.head):
                 node = node.parts[0]
@@ -72,7 +72,7 @@ class Flow:
                 waiting += [*node.parts, *self.values.get(node.head, ())]
 
     def terms(self, node: Node, depth: int = 6) -> list[Node]:
-        """Those of a sum."""
+        """The terms of the sum `node`."""
         node = self.plain(node)
         if node.head == "mad24" and len(node.parts) == 3:
             return [Node("*", node.parts[:2]), self.plain(node.parts[2])]

@@ -17,7 +17,7 @@ class Stride(NamedTuple):
 
     name: str
     row_axes: frozenset[int | None]
-    """Those that `y` comes from; none for a loop's counter."""
+    """The axes that `y` comes from; none for a loop's counter."""
     column_axes: frozenset[int | None]
 
 
@@ -29,7 +29,7 @@ class Indexing:
         return any(_array_of(target) == buffer for target in self._targets)
 
     def is_only_read(self, buffer: str) -> bool:
-        """Each use is plainly a read, so no pointer or helper can write to it."""
+        """Whether each use of `buffer` is plainly a read, so that no pointer or helper can write there."""
         flow = self._flow
         uses = sum(node.head == buffer and node not in flow.declarators for node in flow.nodes)
         reads = sum(node.head == "[" and node.parts[0].head == buffer for node in self._operations)
@@ -62,7 +62,7 @@ class Indexing:
         return found
 
     def splits_by(self, name: str) -> bool:
-        """Whether it gets a row or a column from its one id, as `i / width` does."""
+        """Whether the kernel gets a row or a column from its only id, as `i / width` does."""
         return any(
             node.head in ("/", "%")
             and self._flow.plain(node.parts[1]).head == name
@@ -105,7 +105,7 @@ class Indexing:
         return stores + [node.parts[0] for node in nodes if node.is_assignment and node.parts[0].parts]
 
     def _factors(self, node: Node) -> Iterator[tuple[Node, Node]]:
-        """Those of a product, in both orders."""
+        """The two factors of the product `node`, in both orders."""
         if node.head in ("*", "mul24") and len(node.parts) == 2:
             first, second = map(self._flow.plain, node.parts)
             yield from ((first, second), (second, first))
@@ -132,7 +132,7 @@ def _array_of(node: Node) -> str:
 
 
 def _dimension(subscript: Node) -> tuple[str, int]:
-    """The array, and which of its subscripts this is."""
+    """The array that `subscript` indexes, and the number of subscripts up to and including this."""
     count = 0
     while _is_item(subscript):
         subscript, count = subscript.parts[0], count + 1

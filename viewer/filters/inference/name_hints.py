@@ -27,12 +27,12 @@ def is_table(name: str) -> bool:
 
 
 def is_length(name: str) -> bool:
-    """Such as `n`, `iNumElements` or `pixel_count`."""
+    """Whether `name` is that of a length, such as `n`, `iNumElements` or `pixel_count`."""
     return bool(_LENGTH.fullmatch(_gist(_words(name))))
 
 
 def is_picture_size(name: str) -> bool:
-    """A side, or both. A bare `size` is more often a filter's."""
+    """Whether `name` means a side of the picture, or both. A bare `size` is more often a filter's."""
     gist = _gist(_words(name))
     return bool(side(name)) or gist in ("dim", "dims", "resolution") or (gist == "size" != name.lower())
 
@@ -44,7 +44,7 @@ def leaning(name: str) -> int:
 
 
 def side(name: str) -> Side | None:
-    """A `filterWidth` is no side of the picture."""
+    """The side of the picture that `name` means. A `filterWidth` means none."""
     spelt = re.sub(r"^(image|img|src|dst|in|out|num)(?=width|height|cols|rows|[wh]$)", r"\1 ", name.lower())
     words = spelt.split() if " " in spelt else _words(name)
     for found, names in _SIDES.items():
@@ -59,6 +59,6 @@ def _words(name: str) -> list[str]:
 
 
 def _gist(words: list[str]) -> str:
-    """Without those that only say which picture is meant."""
+    """The `words` joined, without those that only say which picture is meant."""
     rest = "".join(word for word in words if word not in _INPUT_WORDS | _OUTPUT_WORDS | _PICTURE_WORDS)
     return rest or "".join(words[-1:])

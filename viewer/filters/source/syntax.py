@@ -56,7 +56,7 @@ class Node:
         return _BINDING.get(self.head) == 0 and len(self.parts) == 2
 
     def walk(self) -> Iterator[Node]:
-        """Itself and all within it, in the order of the text."""
+        """This node and its descendants, in the order of the text."""
         waiting = [self]
         while waiting:
             yield (node := waiting.pop())

@@ -29,4 +29,4 @@ jobs:
         with: { python-version: "3.15" }
       - run: python -m pip install --requirement requirements-dev.lock .
       - run: clview filters
-      - run: python -m pytest tests/model tests/media -m "${{ matrix.os == 'windows-latest' && 'not posix' || 'not gpu' }}"
+      - run: python -m pytest tests/editing tests/picture tests/media -m "${{ matrix.os == 'windows-latest' && 'not posix' || 'not gpu' }}"

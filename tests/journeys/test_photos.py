@@ -52,7 +52,8 @@ with viewer.Window(size=(200, 150), bare=True) as window:
 """)
     with np.load("results.npz") as results:
         assert largest_difference(results["soft"], np.rot90(gaussian(photo, 2), 2)) < 1
-        assert_array_equal(middle(results["screenshot"], results["soft"]), results["soft"])
+        scale = len(results["screenshot"]) // 150  # On Wayland a window's size is in points.
+        assert_array_equal(results["screenshot"][::scale, ::scale], results["soft"])
 
 
 def test_a_photo_is_turned_and_saved_in_the_window(clview, photo):

@@ -71,7 +71,7 @@ def limit_kernels(monkeypatch, limit_of):
 def test_a_device_that_allows_64(like_gpu, tmp_path):
     expected = results(Device(choose_device(POCL), like_gpu=like_gpu))
     subprocess.run(
-        [sys.executable, "-m", "tests.compute.test_work_groups", tmp_path / "results", str(like_gpu)],
+        [sys.executable, "-m", "tests.runtime.test_work_groups", tmp_path / "results", str(like_gpu)],
         cwd=Path(__file__).parents[2],
         env=os.environ | {"POCL_MAX_WORK_GROUP_SIZE": str(LIMIT)},
         check=True,

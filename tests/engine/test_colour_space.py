@@ -5,15 +5,14 @@ import numpy as np
 import pytest
 
 import viewer
+from tests.support.saving import save
 from viewer.cli.main import main
-from viewer.media.writing import write_picture
 from viewer.picture.colour import LINEAR
-from viewer.picture.frame import Frame
 
 
 def linear_png(path, light):
     """16 bits under a linear profile."""
-    write_picture(path, Frame(np.float32(light), colour_space=LINEAR))
+    save(path, np.float32(light), LINEAR)
     return path
 
 

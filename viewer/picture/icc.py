@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import struct
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,10 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.base import notices
-from viewer.picture.pixels import PixelFormat
+from viewer.base.errors import printable
+from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.picture.primaries import REC709, Primaries
+from viewer.picture.transfer_curve import STRAIGHT, TransferCurve
 
 Table = npt.NDArray[np.float32]
 
@@ -21,8 +25,9 @@ _SIDE = 52
 _PROBE_SIDE = 18
 _RELATIVE_COLORIMETRIC = 1
 _SAME_AS_SRGB = 1.5 / 255
-_D65 = (0.3127, 0.3290, 1.0)
-_SRGB_PRIMARIES = (0.64, 0.33, 1.0, 0.30, 0.60, 1.0, 0.15, 0.06, 1.0)
+_CURVE_TAGS = (b"rTRC", b"gTRC", b"bTRC", b"kTRC")
+# The same picture then always gives the same file.
+_FIXED_DATE = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
 
 
 def describes(icc: bytes, format: PixelFormat) -> bool:
@@ -32,11 +37,57 @@ def describes(icc: bytes, format: PixelFormat) -> bool:
 
 def is_linear(icc: bytes) -> bool:
     """Whether a profile's curves are all straight lines, and no table takes their place."""
-    count = min(int.from_bytes(icc[128:132]), (len(icc) - 132) // 12)
-    entries = struct.iter_unpack(">4sII", icc[132:][: 12 * max(count, 0)])
-    tags = {name: slice(start, start + size) for name, start, size in entries}
-    curves = [icc[tags[name]] for name in (b"rTRC", b"gTRC", b"bTRC", b"kTRC") if name in tags]
+    tags = _tags(icc)
+    curves = [icc[tags[name]] for name in _CURVE_TAGS if name in tags]
     return bool(curves) and b"A2B0" not in tags and all(_is_straight(curve) for curve in curves)
+
+
+def cicp(icc: bytes) -> tuple[int, int] | None:
+    """The codes for primaries and transfer in a profile's `cicp` tag, if it has one."""
+    tag = icc[_tags(icc).get(b"cicp", slice(0))]
+    return (tag[8], tag[9]) if len(tag) >= 12 else None
+
+
+@lru_cache(maxsize=8)
+def description(icc: bytes) -> str:
+    """The name that a profile gives itself, on one short line."""
+    cms = importlib.import_module("PIL.ImageCms")
+    try:
+        name = cms.getProfileDescription(io.BytesIO(icc))
+    except cms.PyCMSError:
+        return "a damaged profile"
+    return printable(" ".join(name.split())[:60]) or "an unnamed profile"
+
+
+def srgb_from_cmyk(inks: Pixels, icc: bytes | None) -> Pixels | None:
+    """sRGB for `(H,W,4)` inks, where 0 is no ink. None if `icc` is not a usable CMYK profile."""
+    if not icc or icc[16:20] != b"CMYK":
+        return None
+    try:
+        return _transformed(np.ascontiguousarray(inks), icc, _littlecms().cms_profile("srgb"))
+    except _littlecms().CmsError:
+        notices.warn("the picture's CMYK profile cannot be used, so its colours are approximate")
+        return None
+
+
+@lru_cache(maxsize=16)
+def make_profile(name: str, primaries: Primaries, curve: TransferCurve, *, is_grey: bool = False) -> bytes:
+    """LittleCMS works out the profile. Its binding can set neither a name nor a curve with a toe."""
+    corners = None if is_grey else [v for point in primaries[:3] for v in (*point, 1.0)]
+    icc: bytes = _littlecms().cms_profile(
+        "gray" if is_grey else "rgb", whitepoint=(*primaries.white, 1.0), primaries=corners, gamma=curve.gamma
+    )
+    tags = {tag: icc[place] for tag, place in _tags(icc).items()}
+    text = name.encode("utf-16-be")
+    tags[b"desc"] = struct.pack(">4s4xII4sII", b"mluc", 1, 12, b"enUS", len(text), 28) + text
+    if curve.scale != 1:
+        terms = struct.pack(">4s4xH2x5i", b"para", 3, *(round(term * 65536) for term in curve[1:]))
+        tags |= {tag: terms for tag in _CURVE_TAGS if tag in tags}
+    table, body, start = len(tags).to_bytes(4), b"", 132 + 12 * len(tags)
+    for tag, content in tags.items():
+        table += struct.pack(">4sII", tag, start + len(body), len(content))
+        body += content + bytes(-len(content) % 4)
+    return (start + len(body)).to_bytes(4) + icc[4:24] + _FIXED_DATE + icc[36:128] + table + body
 
 
 @lru_cache(maxsize=8)
@@ -64,9 +115,28 @@ def srgb_table(icc: bytes) -> Table | None:
 
 def linear_profile(format: PixelFormat) -> bytes:
     """A profile for values proportional to light, with sRGB's primaries."""
-    space = {"profile": "gray"} if format.is_grey else {"profile": "rgb", "primaries": _SRGB_PRIMARIES}
-    icc: bytes = _littlecms().cms_profile(space.pop("profile"), whitepoint=_D65, gamma=1.0, **space)
-    return icc[:24] + b"\x07\xd0\0\1\0\1".ljust(12, b"\0") + icc[36:]  # A fixed date, for repeatable files.
+    return make_profile("linear sRGB", REC709, STRAIGHT, is_grey=format.is_grey)
+
+
+def _tags(icc: bytes) -> dict[bytes, slice]:
+    count = min(int.from_bytes(icc[128:132]), (len(icc) - 132) // 12)
+    entries = struct.iter_unpack(">4sII", icc[132:][: 12 * max(count, 0)])
+    return {name: slice(start, start + size) for name, start, size in entries}
+
+
+def _transformed(values: Pixels, source: bytes, destination: bytes) -> Pixels:
+    """Relative colorimetric, with black point compensation."""
+    codecs = _littlecms()
+    result: Pixels = codecs.cms_transform(
+        values,
+        source,
+        destination,
+        colorspace=source[16:20].decode("latin-1").strip().lower(),
+        outcolorspace=destination[16:20].decode("latin-1").strip().lower(),
+        intent=_RELATIVE_COLORIMETRIC,
+        flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
+    )
+    return result
 
 
 def _littlecms() -> Any:

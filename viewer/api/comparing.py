@@ -1,0 +1,45 @@
+"""`viewer.compare`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from viewer.api.arguments import HostPicture, host_pixels
+from viewer.api.recipes import PathLike, as_path
+from viewer.base.errors import UsageError
+from viewer.base.values import as_integer, check_keys, shown
+from viewer.engine.comparison import Comparison, Input, Report
+from viewer.media.read_options import READ_KEYS, ReadOptions
+from viewer.runtime.device import shared_device
+from viewer.runtime.drivers.opencl import driver_errors
+
+
+def compare(
+    first: HostPicture | PathLike,
+    second: HostPicture | PathLike,
+    *,
+    offset: int = 0,
+    device: int | str | None = None,
+    **options: Any,
+) -> Report:
+    """PSNR and SSIM for each plane and frame of two files or arrays. Any thread may call this.
+
+    The result is the dictionary that `clview compare --json` prints, but with `math.inf` for infinity.
+    Other keywords say how to read the inputs, and are named as the command line's options are.
+    """
+    check_keys(options, (*READ_KEYS, "offset", "device"), "the call")
+    if not (device is None or isinstance(device, int | str)):
+        raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
+    reading, offset = ReadOptions(**options), as_integer(offset, "offset")
+    inputs = _as_input(first), _as_input(second)
+    if reading.given and not any(isinstance(each, os.PathLike) for each in inputs):
+        raise UsageError(f"{next(iter(reading.given))} says how to read a file, and neither picture is one")
+    with driver_errors(), Comparison.opened(shared_device(device), *inputs, reading, offset) as comparison:
+        for _ in comparison.scores():
+            pass
+        return comparison.report()
+
+
+def _as_input(picture: HostPicture | PathLike) -> Input:
+    return as_path(picture) if isinstance(picture, str | os.PathLike) else host_pixels(picture)

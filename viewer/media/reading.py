@@ -6,6 +6,7 @@ from pathlib import Path
 
 from viewer.media.formats import FORMATS, format_of
 from viewer.media.picture_file import PictureFile
+from viewer.media.read_options import ReadOptions
 from viewer.picture.frame import Frame
 
 STILL_SUFFIXES = frozenset(suffix for format in FORMATS for suffix in format.suffixes.split())
@@ -18,11 +19,17 @@ def identify(head: bytes) -> str | None:
     return format.name if format else None
 
 
-def read_picture(source: Path | bytes, *, frame: int | None = None, name: str | None = None) -> Frame:
+def read_picture(
+    source: Path | bytes,
+    *,
+    frame: int | None = None,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+) -> Frame:
     """Decode one frame of a local file, or of a file's bytes: by default its primary one, else its first.
 
     The pixels are C-contiguous, and may be read-only. Messages call the source `name`. Any thread may
     call this.
     """
-    with PictureFile(source, name) as opened:
+    with PictureFile(source, name, options) as opened:
         return opened.read(frame)

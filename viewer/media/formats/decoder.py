@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from viewer.base.limits import INPUT_PIXELS
+from viewer.media.losses import Holding
+from viewer.media.read_options import ReadOptions
+from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
 DEFAULT_DURATION_S = 0.1
@@ -24,12 +28,16 @@ class Decoded(NamedTuple):
     pixels: Pixels
     """Grey or RGB with straight alpha, not yet upright, of any real type. The caller may keep it."""
     icc: bytes | None = None
-    exif: bytes | None = None
+    """A profile that outranks `colour_space`, if it suits the pixels."""
+    metadata: Metadata = Metadata()
+    """As the file has it: `PictureFile` applies and resets the orientation."""
     orientation: int | None = None
-    """As in EXIF, for a format that has its own; None leaves it to `exif`."""
+    """As in EXIF, for a format that has its own; None leaves it to the EXIF data, then to XMP."""
     is_linear: bool = False
-    """The values are proportional to light. A profile in `icc` overrides this."""
+    """Short for a `colour_space` of LINEAR."""
     duration_s: float = DEFAULT_DURATION_S
+    colour_space: ColourSpace = SRGB
+    """What the file says of its colours by other means than a profile."""
 
 
 class Decoder(ABC):
@@ -39,9 +47,17 @@ class Decoder(ABC):
     primary = 0
     is_animation = False
     """Several frames of this format are a sequence, not alternatives."""
+    has_pages = False
+    """The sequence has no timing: its frames are pages or slices."""
+    takes: frozenset[str] = frozenset()
+    """Which of the options `layer`, `axes` and `at` this file can use."""
+    stack: Any = None
+    extras: tuple[Holding, ...] = ()
+    """What the file holds beside its frames and their metadata: a gain map, other layers, a clip."""
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
+    def __init__(self, file: BinaryIO, name: str, options: ReadOptions | None = None) -> None:
         self.file = file
+        self.options = options or ReadOptions()
         self.name = name
         self.file_bytes = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -54,6 +70,10 @@ class Decoder(ABC):
     @abstractmethod
     def read(self, index: int) -> Decoded:
         """Decode a frame, having called `check_size` first."""
+
+    def preview(self) -> Decoded | None:
+        """A stand-in that is much quicker to decode than the primary frame, if the file has one."""
+        return None
 
     def check_size(self, width: int, height: int) -> None:
         if width < 1 or height < 1:

@@ -12,6 +12,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
 from viewer.media.formats.pillow import PillowDecoder
 from viewer.media.libraries import required
 from viewer.media.samples import to_full_scale, unpremultiplied
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
 
@@ -51,7 +52,7 @@ class Heic(Decoder):
         if image.premultiplied_alpha:
             pixels = unpremultiplied(pixels)
         # libheif has applied the container's turns, which EXIF's orientation only repeats.
-        return Decoded(pixels, image.info.get("icc_profile"), image.info.get("exif"), orientation=1)
+        return Decoded(pixels, image.info.get("icc_profile"), Metadata(image.info.get("exif")), orientation=1)
 
 
 class Avif(PillowDecoder):
@@ -68,7 +69,7 @@ class Avif(PillowDecoder):
         if self._bits == 8:
             return super().read(index)
         info = self.image.info
-        frame = Decoded(self._deep_frames[index], info.get("icc_profile"), info.get("exif"))
+        frame = Decoded(self._deep_frames[index], info.get("icc_profile"), Metadata(info.get("exif")))
         if self.frame_count > 1:  # Only Pillow knows the duration.
             frame = frame._replace(duration_s=super().read(index).duration_s)
         if frame.pixels.dtype == np.uint8:  # The deep picture was a gain map.

@@ -17,6 +17,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, Unsuppor
 from viewer.media.libraries import required
 from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
 
 MOST_PIXELS_A_SIDE = 65500
 MOST_EXIF_BYTES = 65533 - len(exif.JPEG_PREFIX)
@@ -93,7 +94,9 @@ class Jpeg(Decoder):
         if header.channels == 4:  # JPEG stores its inks inverted, as Photoshop always has.
             pixels = rgb_from_cmyk(pixels, is_inverted=True)
         icc = b"".join(part[2:] for part in sorted(part for _, part in header.find(_APP2, _ICC_PREFIX)))
-        return Decoded(pixels, icc, next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
+        return Decoded(
+            pixels, icc, Metadata(next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
+        )
 
     def _further_views(self) -> Iterator[_Header]:
         """The other pictures of an MPO file: not its previews, gain maps or depth maps."""

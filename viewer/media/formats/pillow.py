@@ -11,6 +11,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.samples import bands
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
 
@@ -61,7 +62,7 @@ class PillowDecoder(Decoder):
             pixels = pixels_of(self.image, self.mode)
         info = self.image.info
         duration = duration_s(info.get("duration", 0) / 1000)
-        return Decoded(pixels, info.get("icc_profile"), info.get("exif"), duration_s=duration)
+        return Decoded(pixels, info.get("icc_profile"), Metadata(info.get("exif")), duration_s=duration)
 
 
 class WebP(PillowDecoder):

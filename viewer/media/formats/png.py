@@ -21,6 +21,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration
 from viewer.media.libraries import required
 from viewer.media.samples import packed, stored_like, white_of
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -65,12 +66,12 @@ class Png(Decoder):
     def read(self, index: int) -> Decoded:
         patch = self._patches[index]
         if self.frame_count == 1 and patch.rect == self._whole:
-            return Decoded(self._decode(patch), self._icc, self._exif)
+            return Decoded(self._decode(patch), self._icc, Metadata(self._exif))
         if index < self._next:
             self._canvas, self._next = None, 0
         while self._next < index:
             self._draw_next()
-        return Decoded(self._draw_next(), self._icc, self._exif, duration_s=patch.duration_s)
+        return Decoded(self._draw_next(), self._icc, Metadata(self._exif), duration_s=patch.duration_s)
 
     def _read_chunks(self) -> list[_Patch]:
         """The animation's patches, or else a single patch that is the still picture."""

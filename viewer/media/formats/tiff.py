@@ -25,6 +25,7 @@ from viewer.media.samples import (
     white_of,
 )
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat, Pixels
 
 _MIN_IS_WHITE, _RGB, _PALETTE, _CMYK, _YCBCR, _CIE_LAB, _ICC_LAB = 0, 2, 3, 5, 6, 8, 9
@@ -47,7 +48,7 @@ _RGB_FROM_RELATIVE_XYZ = np.array(
 
 
 class Tiff(Decoder):
-    is_animation = True
+    is_animation = has_pages = True
 
     def read_header(self) -> None:
         # Told a file's flavour, tifffile would open its companion files and scan all its pages.
@@ -71,7 +72,7 @@ class Tiff(Decoder):
             pixels = _interpreted(self._samples(page), page)
         icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
         is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f"
-        return Decoded(pixels, icc, exif.from_tiff(self.file, page.offset), orientation, is_linear)
+        return Decoded(pixels, icc, Metadata(exif.from_tiff(self.file, page.offset)), orientation, is_linear)
 
     def _page(self, index: int) -> Any:
         return self._pages[index].aspage()

@@ -108,4 +108,4 @@ def _with_ffmpeg(pairs: Iterable[tuple[av.VideoFrame, av.VideoFrame]]) -> None:
 if __name__ == "__main__":
     size_text, count_text = (*sys.argv[1:], *("1920x1080", "60")[len(sys.argv) - 1 :])
     for each in measure(shared_device(None), as_size(size_text, "the size"), int(count_text)):
-        print(*(f"{k} {v:.3g}" if isinstance(v, float) else f"{v:18}" for k, v in each.items()), sep="   ")
+        print(*(f"{k} {v:.4g}" if isinstance(v, float) else f"{v:18}" for k, v in each.items()), sep="   ")

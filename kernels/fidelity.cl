@@ -17,7 +17,19 @@
 #define ODDS(left, right) (real)((left).odd, (right).odd)
 #endif
 
-// The total of some samples, and the sum of their squared deviations from their mean.
+#define LARGER(p, q) ((p) > (q) ? (p) : (q))
+
+// One load of a whole run. PoCL's vload takes elements two at a time, which made this kernel 4 times slower.
+#define DECLARE_UNALIGNED(type) \
+    typedef struct __attribute__((packed, aligned(sizeof(type)))) { WIDE(type) run; } unaligned_##type
+#define UNALIGNED(type, address) (((global const unaligned_##type *)(address))->run)
+DECLARE_UNALIGNED(uchar);
+DECLARE_UNALIGNED(ushort);
+DECLARE_UNALIGNED(int);
+DECLARE_UNALIGNED(float);
+
+// The total of some samples, and the sum of their squares. Floats may lie far from 0, so their squares are
+// taken about their mean. Integers' are taken about 0, which is quicker, until `centred`.
 typedef struct { real total, scatter; } moments;
 // The moments of a + b and of a - b, over the same samples.
 typedef struct { moments sum, error; } patch;
@@ -27,13 +39,25 @@ typedef struct { float field[4][TILE_WIDTH + 2 * RUN_WIDTH]; } patch_row;
 // `halvings` repeats the samples of a plane that is coarser than the other.
 typedef struct { component samples; int2 halvings; } plane;
 typedef struct { plane a, b; float b_gain; int2 size; } plane_pair;
-typedef struct { real squares, largest; } errors;
+typedef struct { real squares; whole largest; } errors;
 
 // Two groups of `count` samples each, as one (Chan's formula).
 INLINE moments pooled(moments p, moments q, int count)
 {
-    const real gap = p.total - q.total;
-    return (moments){p.total + q.total, p.scatter + q.scatter + gap * gap * (0.5f / count)};
+    const real gap = p.total - q.total, scatter = p.scatter + q.scatter;
+    return (moments){p.total + q.total, IS_FLOAT ? scatter + gap * gap * (0.5f / count) : scatter};
+}
+
+INLINE moments moments_of(const real *v)
+{
+    const real total = v[0] + v[1] + (v[2] + v[3]), origin = IS_FLOAT ? 0.25f * total : (real)0.0f;
+    const real p = v[0] - origin, q = v[1] - origin, r = v[2] - origin, s = v[3] - origin;
+    return (moments){total, p * p + q * q + r * r + s * s};
+}
+
+INLINE moments centred(moments m, int count)
+{
+    return (moments){m.total, IS_FLOAT ? m.scatter : m.scatter - m.total * m.total * (1.0f / count)};
 }
 
 INLINE patch joined(patch p, patch q, int count)
@@ -61,8 +85,11 @@ INLINE real gathered(plane p, whole x, int y, int bytes)
 // The run at (x, y), with 0 beyond the plane. `is_plain` promises a whole run, with no halvings.
 INLINE real run_at(plane p, int x, int y, int2 size, int bytes, bool is_plain)
 {
-    if (is_plain && bytes == 1) return CAST(float, CAST(int, LOAD_RUN(p.samples.plane + y * p.samples.pitch + x)));
-    if (is_plain && bytes <= 4) return value_of(samples_from(p.samples, x, y, bytes));
+    const component c = p.samples;
+    global const uchar *start = c.plane + (y * c.pitch + x) * bytes;
+    if (is_plain && bytes == 1) return value_of(CAST(int, UNALIGNED(uchar, start)));
+    if (is_plain && bytes == 2) return value_of((CAST(int, UNALIGNED(ushort, start)) >> c.shift) & c.mask);
+    if (is_plain && bytes == 4) return value_of((UNALIGNED(int, start) >> c.shift) & c.mask);
     if (y >= size.y) return (real)0.0f;
     const whole xs = x + LANE_INDICES;
     return xs < size.x ? gathered(p, within(xs, size.x), y, bytes) : (real)0.0f;
@@ -85,44 +112,73 @@ INLINE patch columns_at(plane_pair pair, int x, int y, bool is_plain, errors *fo
         sum[row] = a + b * pair.b_gain;
         error[row] = a - b * pair.b_gain;
 #endif
+        // Floats above 0 are ordered as their bits are, and a comparison of integers is the quicker.
+        found->largest = LARGER(found->largest, AS_WHOLE(magnitude(error[row])));
     }
-    real squares[4];
-    UNROLLED for (int row = 0; row < 4; row++) squares[row] = error[row] * error[row];
-#define LARGER(p, q) ((p) > (q) ? (p) : (q))
-    const real upper = LARGER(squares[0], squares[1]), lower = LARGER(squares[2], squares[3]);
-    const real largest = LARGER(upper, lower), square_total = squares[0] + squares[1] + (squares[2] + squares[3]);
-    found->largest = LARGER(found->largest, largest);
-    found->squares += square_total;
-#define TWO(v, i) (moments){v[i] + v[i + 1], (v[i] - v[i + 1]) * (v[i] - v[i + 1]) * 0.5f}
-#define FOUR(v) pooled(TWO(v, 0), TWO(v, 2), 2)
-    return (patch){FOUR(sum), FOUR(error)};
+    found->squares += error[0] * error[0] + error[1] * error[1] + error[2] * error[2] + error[3] * error[3];
+    return (patch){moments_of(sum), moments_of(error)};
 }
+
+#if A_BYTES == 1 && B_BYTES == 1 && RUN_WIDTH == 16 && defined(__AVX512BW__)
+#define PAIRWISE_DOT __builtin_ia32_pmaddwd512
+#elif A_BYTES == 1 && B_BYTES == 1 && RUN_WIDTH == 8 && defined(__AVX2__)
+#define PAIRWISE_DOT __builtin_ia32_pmaddwd256
+#endif
+
+#ifdef PAIRWISE_DOT
+typedef short halves __attribute__((ext_vector_type(2 * RUN_WIDTH)));
+typedef struct __attribute__((packed)) { halves run; } unaligned_halves;
+
+// blocks_at for plain bytes on x86, in a third of the instructions: a lane's 4 bytes are one row of its
+// block, so nothing is shuffled, and one instruction squares and adds two samples.
+INLINE patch byte_blocks_at(plane_pair pair, int x, int y, errors *found)
+{
+    const component p = pair.a.samples, q = pair.b.samples;
+    halves sums = (short)0, differences = (short)0, largest = (short)0;
+    whole sum_squares = 0, error_squares = 0;
+    UNROLLED for (int row = y; row < y + 4; row++) {
+        const halves a = UNALIGNED(halves, p.plane + row * p.pitch + x), b = UNALIGNED(halves, q.plane + row * q.pitch + x);
+        UNROLLED for (short shift = 0; shift < 16; shift += 8) {
+            const halves a_byte = a >> shift & (short)255, b_byte = b >> shift & (short)255;
+            const halves sum = a_byte + b_byte, error = a_byte - b_byte, distance = LARGER(error, -error);
+            sums += sum, differences += error, largest = LARGER(largest, distance);
+            sum_squares += PAIRWISE_DOT(sum, sum), error_squares += PAIRWISE_DOT(error, error);
+        }
+    }
+    const whole low = AS_WHOLE(largest) & 0xffff, high = AS_WHOLE(largest) >> 16;
+    *found = (errors){value_of(error_squares), AS_WHOLE(value_of(LARGER(low, high)))};
+    return (patch){{value_of(PAIRWISE_DOT(sums, (halves)1)), value_of(sum_squares)},
+                   {value_of(PAIRWISE_DOT(differences, (halves)1)), value_of(error_squares)}};
+}
+#endif
 
 // A patch for each of the RUN_WIDTH blocks from (x, y) on, in samples.
 INLINE patch blocks_at(plane_pair pair, int x, int y, bool is_plain, errors *found)
 {
+#ifdef PAIRWISE_DOT
+    if (is_plain) return byte_blocks_at(pair, x, y, found);
+#endif
 #define COLUMNS(run) columns_at(pair, x + run * RUN_WIDTH, y, is_plain, found)
     const patch left = folded(COLUMNS(0), COLUMNS(1), 4), right = folded(COLUMNS(2), COLUMNS(3), 4);
     return folded(left, right, 8);
 }
 
-INLINE patch load_patches(const patch_row *row, int i)
+#define FIELD(n) (((unaligned_float *)(row->field[n] + i))->run)
+
+INLINE patch load_patches(patch_row *row, int i)
 {
-#define FIELD(n) LOAD_RUN(row->field[n] + i)
     return (patch){{FIELD(0), FIELD(1)}, {FIELD(2), FIELD(3)}};
 }
 
 INLINE void store_patches(patch_row *row, int i, patch p)
 {
-    STORE_RUN(p.sum.total, row->field[0] + i);
-    STORE_RUN(p.sum.scatter, row->field[1] + i);
-    STORE_RUN(p.error.total, row->field[2] + i);
-    STORE_RUN(p.error.scatter, row->field[3] + i);
+    FIELD(0) = p.sum.total, FIELD(1) = p.sum.scatter, FIELD(2) = p.error.total, FIELD(3) = p.error.scatter;
 }
 
 // 1 - SSIM of a window. `stabilisers` are SSIM's C1 and C2, on the scale of totals and of scatters.
 INLINE real dissimilarity(patch window, float2 stabilisers)
 {
+    window = (patch){centred(window.sum, 64), centred(window.error, 64)};
     const real level = window.sum.total * window.sum.total, shift = window.error.total * window.error.total;
     const real luminance = 2.0f * shift / (level + shift + 2.0f * stabilisers.x);
     const real structure = 2.0f * window.error.scatter
@@ -131,7 +187,7 @@ INLINE real dissimilarity(patch window, float2 stabilisers)
     return loss == loss ? loss : (real)1.0f;
 }
 
-// Writes (sum of squared errors, largest squared error, sum of 1 - SSIM, 0) for each work-item, from
+// Writes (sum of squared errors, largest error, sum of 1 - SSIM, 0) for each work-item, from
 // totals[first] on. Only the first `owned` blocks count: the rest of `size` is a halo, for their windows.
 NO_AUTO_VECTORISE
 kernel void fidelity(global const uchar *a, int4 a_form, global const uchar *b, int4 b_form, int4 halvings,
@@ -147,7 +203,7 @@ kernel void fidelity(global const uchar *a, int4 a_form, global const uchar *b, 
     const int2 reach = max(blocks, windows + 1);
 
     patch_row rows[2];
-    errors found = {0.0f, 0.0f};
+    errors found = {0.0f, 0};
     real loss = 0.0f;
     for (int j = 0; j < reach.y; j++) {
         patch_row *row = rows + j % 2;
@@ -155,7 +211,7 @@ kernel void fidelity(global const uchar *a, int4 a_form, global const uchar *b, 
         int i = 0;
         for (; i < reach.x; i += RUN_WIDTH) {
             const int x = 4 * (left + i);
-            errors here = {0.0f, 0.0f};
+            errors here = {0.0f, 0};
             if (is_same_grid && x + 4 * RUN_WIDTH <= size.x && y + 4 <= size.y)
                 store_patches(row, i, blocks_at(pair, x, y, true, &here));
             else
@@ -172,7 +228,7 @@ kernel void fidelity(global const uchar *a, int4 a_form, global const uchar *b, 
         }
     }
 
-    const lanes squares = {AS_WHOLE(found.squares)}, largest = {AS_WHOLE(found.largest)}, losses = {AS_WHOLE(loss)};
+    const lanes squares = {AS_WHOLE(found.squares)}, largest = {found.largest}, losses = {AS_WHOLE(loss)};
     float4 total = 0.0f;
     FOR_EACH_LANE(lane) {
         total.x += as_float(squares.lane[lane]);

@@ -179,16 +179,15 @@ def _score(
 
     score = {}
     for name, (_, _, size, owned) in pairs.items():
-        squares, largest_squares, losses, _ = partial[spans[name]].T.astype(np.float64)
+        squares, largest, losses, _ = partial[spans[name]].T.astype(np.float64)
         across, down = (
             max(min(side // _BLOCK_SIDE - 1, count), 0)
             for side, count in zip(size, blocks[name], strict=True)
         )
-        largest = math.sqrt(largest_squares.max())
         score[name] = PlaneError(
             owned.area,
             float(squares.sum()) / peak**2,
-            largest if is_float else round(largest),
+            float(largest.max()) if is_float else round(largest.max()),
             across * down,
             float(losses.sum()),
         )

@@ -21,7 +21,10 @@ from PIL import Image
 
 import viewer
 from benchmarks.processes import clview
-from viewer.app.application import Application, Settings
+from viewer.app.application import Application
+from viewer.app.files.navigation import Files
+from viewer.app.playback.playback import Playback
+from viewer.app.workspace import Settings
 from viewer.base import resources
 from viewer.base.geometry import Size
 from viewer.display.bridge import Backend
@@ -103,7 +106,7 @@ def _application(
     path: Path, size: Size, edit: Edit, backend: Backend = "auto", *, headless: bool = False
 ) -> Application:
     app = Application(Settings(edit, size=size, backend=backend, headless=headless, is_scripted=True))
-    app.controls.files.open([path])
+    app.workspace.get(Files).open([path])
     app.settle()
     app.press("ad")
     app.settle()
@@ -122,12 +125,12 @@ def _cold_response(picture: Path, size: Size) -> list[Row]:
 def response(picture: Path, size: Size) -> Iterator[Row]:
     with _application(picture, size, Edit()) as app:
         for option in ("median:size=31", "median:size=15", "gaussian:sigma=60"):
-            app.workspace.apply(Edit(filters=[option]))
+            app.pane.apply(Edit(filters=[option]))
             waits_s, applied_s = [], time.perf_counter()
             while (
                 not waits_s
-                or app.picture.is_busy
-                or not (app.picture.pyramid and app.picture.pyramid.is_complete)
+                or app.pane.renderer.is_busy
+                or not (app.pane.renderer.pyramid and app.pane.renderer.pyramid.is_complete)
             ):
                 started_s = time.perf_counter()
                 app.press("a")
@@ -151,15 +154,15 @@ def _video(folder: Path, size: Size) -> Row:
     path, warm_up, frames = folder / f"clip_{size}.nv12", 30, 300
     np.tile(np.random.default_rng(0).integers(16, 236, size.area * 3 // 2, np.uint8), 30).tofile(path)
     with _application(path, size, Edit(rotate=30, filters=["median"]), headless=size.width > 1280) as app:
-        player, shown, last = app.controls.playback.player, 0, None
+        player, shown, last = app.workspace.get(Playback).player, 0, None
         assert player
         player.unpaced = player.loop = True
         player.toggle()
         started_s = 0.0
         while shown < warm_up + frames:
             app.step(0.1)
-            if app.picture.is_current and app.picture.presented is not last:
-                shown, last = shown + 1, app.picture.presented
+            if app.pane.renderer.is_current and app.pane.renderer.presented is not last:
+                shown, last = shown + 1, app.pane.renderer.presented
                 started_s = time.perf_counter() if shown == warm_up else started_s
         fps = frames / (time.perf_counter() - started_s)
     return {"case": f"{size} NV12, median 3, turned", "result": f"{fps:.0f} frames a second"}

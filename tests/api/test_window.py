@@ -193,7 +193,7 @@ def test_a_warning_goes_to_whoever_asked(tmp_path, caplog):
         assert caplog.text.count("loses depth") == 1
         asker.update(deep)
         asker.wait()
-        heard = [[each.text for each in w._app.workspace.messages.recent] for w in (asker, bystander)]
+        heard = [[each.text for each in w._app.messages.recent] for w in (asker, bystander)]
     assert ["loses depth" in " ".join(texts) for texts in heard] == [True, False]
 
 
@@ -223,7 +223,7 @@ def test_many_in_turn_leave_nothing_behind():
     for _ in range(6):
         with viewer.Window(filters=["invert"], **HIDDEN) as window:
             window.update(noise(*SIZE))
-            devices.append(weakref.ref(window._app.workspace.device))
+            devices.append(weakref.ref(window._app.pane.device))
     gc.collect()
     assert not any(reference() for reference in devices)
     assert set(threading.enumerate()) <= threads

@@ -26,16 +26,16 @@ def test_the_window_measures_against_a_second_picture():
     pixels, other = noise(), noise()
     other[7, 9, 1] ^= 16
     with using(pixels) as user:
-        workspace = user.workspace
+        pane = user.pane
         for compared, words in [
             (other, f"PSNR {10 * np.log10(255**2 * pixels.size / 16**2):.2f} dB, largest error 16"),
             (pixels, "Identical"),
             (pixels[:50], "no PSNR: the pictures differ in size"),
         ]:
-            workspace.compared = HostSource(workspace.device, compared)
+            pane.compared = HostSource(pane.device, compared)
             user.app.settle()
             assert words in user.words()
-        workspace.compared = HostSource(workspace.device, other)
+        pane.compared = HostSource(pane.device, other)
         user.keys("b")
         assert "Identical" not in user.words()
 
@@ -43,7 +43,7 @@ def test_the_window_measures_against_a_second_picture():
 def test_the_split_follows_a_drag():
     with using(np.full((100, 200, 3), 40, np.uint8), filters=["invert"]) as user:
         user.click("split")
-        width = user.workspace.viewport.width
+        width = user.workspace.picture_area.width
         user.drag((width // 2, 300), (150, 320))
         assert list(user.app.screenshot()[300, [140, 160], 0]) == [40, 215]
-        assert user.workspace.view.zoom is None
+        assert user.pane.view.zoom is None

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from tests.support.display import picture_on_screen
 from tests.support.interface import noise, on_screen, using
+from viewer.app.geometry.crop import Crop
 from viewer.base.geometry import Rect, Size
 from viewer.editing import crop_box
 
@@ -77,7 +78,7 @@ def user(bare_user):
 )
 def test_keys_crop_with_no_interface(user, keys, expected):
     user.keys(keys)
-    assert (user.workspace.edit.crop, user.workspace.tool) == (expected, None)
+    assert (user.pane.edit.crop, user.pane.tool) == (expected, None)
 
 
 def test_a_bare_window_shows_no_box(user):
@@ -89,15 +90,15 @@ def test_the_box_stays_valid_at_every_angle(user):
     user.keys("x x c shift+Left Right")
     for _ in range(12):
         user.keys("a a a")
-        assert user.workspace.layout.canvas.rect.contains(user.app.controls.crop.box)
-    box = user.app.controls.crop.box
+        assert user.pane.layout.canvas.rect.contains(user.app.workspace.get(Crop).box)
+    box = user.app.workspace.get(Crop).box
     user.keys("Enter")
-    assert user.workspace.layout.crop == box
+    assert user.pane.layout.crop == box
 
 
 def test_a_preset_turns_with_the_picture(user):
     user.keys("c o o o ]")
-    crop = user.app.controls.crop
+    crop = user.app.workspace.get(Crop)
     assert (crop.aspect, crop.box.size) == ("2:3", (100, 150))
 
 
@@ -112,9 +113,9 @@ def test_the_mouse_draws_adjusts_and_applies_a_box():
         inside, outside = (screen[y, x, 0] for x, y in (on_screen(user, 70, 35), on_screen(user, 20, 35)))
         assert (inside, outside) == (200, 80)
         user.click("Apply")
-        assert user.workspace.edit.crop == (50, 25, 100, 60)
+        assert user.pane.edit.crop == (50, 25, 100, 60)
         user.click("Clear")
-        assert user.workspace.edit.crop is None
+        assert user.pane.edit.crop is None
 
 
 @pytest.mark.parametrize(
@@ -128,9 +129,9 @@ def test_the_mouse_draws_adjusts_and_applies_a_box():
 )
 def test_a_quarter_turn_keeps_what_was_shown_on_any_canvas(edit, canvas_after):
     with using(noise(), bare=True, **edit) as user:
-        before = user.workspace.layout
+        before = user.pane.layout
         user.keys("]")
-        after = user.workspace.layout
-        assert (after.output, user.workspace.edit.canvas) == (before.output[::-1], canvas_after)
+        after = user.pane.layout
+        assert (after.output, user.pane.edit.canvas) == (before.output[::-1], canvas_after)
         corner = after.source_from_output((after.output.width, 0))
         assert corner == pytest.approx(before.source_from_output((0, 0)), abs=1)

@@ -34,16 +34,16 @@ def test_running_out_of_device_memory_keeps_the_edit(monkeypatch, device):
     with opened(picture, filters=["invert"]) as app:
         app.press("h1")
         np.testing.assert_array_equal(
-            picture_on_screen(app), expected[app.workspace.placement.visible_grid.slices]
+            picture_on_screen(app), expected[app.pane.placement.visible_grid.slices]
         )
-        assert app.workspace.problems == {}
+        assert app.messages.problems == {}
 
 
 def test_a_failed_build_of_the_display_kernel_is_logged(monkeypatch, caplog):
     real = Device._program
     monkeypatch.setattr(Device, "_program", lambda on, code: real(on, code + "?" * ("void present(" in code)))
     with opened(PICTURE) as app:
-        assert "does not compile" in app.workspace.problems["display"]
+        assert "does not compile" in app.messages.problems["display"]
     assert "does not compile" in caplog.text
 
 
@@ -56,11 +56,11 @@ def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monk
 
     with opened(PICTURE) as app:
         monkeypatch.setattr(Device, "_program", program)
-        app.workspace.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
+        app.pane.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
         app.settle()
-        assert "does not compile" in " ".join(app.workspace.problems.values())
+        assert "does not compile" in " ".join(app.messages.problems.values())
         assert "does not compile" in caplog.text
-        assert app.workspace.edit == edit
+        assert app.pane.edit == edit
         app.press(["ctrl+z"])
         app.settle()
-        assert app.workspace.problems == {}
+        assert app.messages.problems == {}

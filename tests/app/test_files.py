@@ -10,9 +10,12 @@ from PIL import Image
 from tests.support.clips import y4m_bytes
 from tests.support.display import clview, picture_on_screen, run_until, viewing
 from tests.support.pictures import RGB8, noise
-from viewer.app import actions
-from viewer.app.application import Application, Settings
-from viewer.app.saving import unsaved_commands
+from viewer.app.application import Application
+from viewer.app.files.navigation import Files
+from viewer.app.files.saving import unsaved_commands
+from viewer.app.playback import actions
+from viewer.app.playback.playback import Playback
+from viewer.app.workspace import Settings
 from viewer.base.geometry import Size
 from viewer.display.events import Drop
 from viewer.editing.recipe import read_recipe
@@ -34,7 +37,7 @@ def test_files_come_in_natural_order_past_a_bad_one_each_with_its_own_edit(folde
     with viewing(folder / "1.png") as app:
         app.press(["Right", "h", "Right"])
         np.testing.assert_array_equal(picture_on_screen(app), PICTURES["10.png"])
-        assert any("3.png" in message.text and message.is_error for message in app.workspace.messages.recent)
+        assert any("3.png" in message.text and message.is_error for message in app.messages.recent)
         app.press(["Left"])
         np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"][:, ::-1])
 
@@ -47,7 +50,7 @@ def test_neighbours_are_decoded_ahead_within_the_budget(folder, monkeypatch, bud
     )
     monkeypatch.setenv("CLVIEW_DECODE_AHEAD_BYTES", budget or "")
     with viewing(folder / "1.png") as app:
-        run_until(app, lambda: app.controls.files.position and len(decoded) >= len(expected))
+        run_until(app, lambda: app.workspace.get(Files).position and len(decoded) >= len(expected))
         assert sorted(decoded) == expected
         app.press(["Right"])
         assert decoded.count("2.png") == 1
@@ -58,26 +61,22 @@ def test_a_file_that_is_half_written_deleted_and_replaced_keeps_its_edit(folder)
     with viewing(path) as app:
         app.press("v")
         for damage in (lambda: path.write_bytes(path.read_bytes()[:500]), path.unlink):
-            app.workspace.messages.recent.clear()
+            app.messages.recent.clear()
             damage()
-            run_until(
-                app, lambda: any("last good picture stays" in m.text for m in app.workspace.messages.recent)
-            )
+            run_until(app, lambda: any("last good picture stays" in m.text for m in app.messages.recent))
             np.testing.assert_array_equal(picture_on_screen(app), PICTURES["1.png"][::-1])
-        document = app.workspace.document
+        document = app.pane.document
         (folder / "2.png").rename(path)
-        run_until(app, lambda: app.workspace.document is not document)
+        run_until(app, lambda: app.pane.document is not document)
         np.testing.assert_array_equal(picture_on_screen(app), PICTURES["2.png"][::-1])
-        assert not any(message.is_error for message in app.workspace.messages.recent)
+        assert not any(message.is_error for message in app.messages.recent)
 
 
 def test_copies_and_recipes_take_free_names(folder):
     with viewing(folder / "1.png") as app:
         app.press(["h", "ctrl+s", "[", "ctrl+s", "ctrl+shift+s"])
-        assert str(folder / "1-edit-2.png") in [
-            m.text.removeprefix("saved ") for m in app.workspace.messages.recent
-        ]
-        assert read_recipe(folder / "1-edit.json", bool) == app.workspace.edit
+        assert str(folder / "1-edit-2.png") in [m.text.removeprefix("saved ") for m in app.messages.recent]
+        assert read_recipe(folder / "1-edit.json", bool) == app.pane.edit
     flipped = PICTURES["1.png"][:, ::-1]
     np.testing.assert_array_equal(Image.open(folder / "1-edit.png"), flipped)
     np.testing.assert_array_equal(Image.open(folder / "1-edit-2.png"), np.rot90(flipped))
@@ -101,8 +100,8 @@ def test_a_clip_steps_and_plays_with_the_edit_applied(tmp_path):
     assert json.loads((tmp_path / "r.json").read_text())["frame"] == 2
     with viewing(tmp_path / "clip.png") as app:
         app.press(["Space"])
-        run_until(app, lambda: app.workspace.document.frame.index >= 3)
-        np.testing.assert_array_equal(picture_on_screen(app), frames[app.workspace.document.frame.index])
+        run_until(app, lambda: app.pane.document.frame.index >= 3)
+        np.testing.assert_array_equal(picture_on_screen(app), frames[app.pane.document.frame.index])
 
 
 @contextlib.contextmanager
@@ -111,27 +110,27 @@ def started(path, **reading):
     options = ReadOptions(**reading)
     settings = Settings(reading=options, size=Size(40, 30), bare=True, headless=True, is_scripted=True)
     with Application(settings) as app:
-        app.controls.files.start([path], loading.Load(path, options))
+        app.workspace.get(Files).start([path], loading.Load(path, options))
         app.settle()
         yield app
 
 
 def rewrite(app, path, data):
-    document = app.workspace.document
+    document = app.pane.document
     path.with_suffix(".partial").write_bytes(data)
     path.with_suffix(".partial").rename(path)
-    run_until(app, lambda: app.workspace.document is not document)
+    run_until(app, lambda: app.pane.document is not document)
     app.press([])
-    return app.workspace.document
+    return app.pane.document
 
 
 def test_a_reloaded_clip_keeps_its_frame_plane_colour_and_pause(tmp_path):
     (path := tmp_path / "clip.y4m").write_bytes(y4m_bytes(9))
     with started(path) as app:
         app.press([".", ".", ".", "Y", "L"])
-        actions.override_colour(app.workspace, "matrix", "2020")
+        actions.override_colour(app.pane, "matrix", "2020")
         document = rewrite(app, path, y4m_bytes(9).replace(bytes([3]) * 12, bytes([77]) * 12))
-        player = app.controls.playback.player
+        player = app.workspace.get(Playback).player
         assert (player.index, player.is_playing, player.loop) == (3, False, False)
         assert document.frame.content.colour.matrix == "2020"
         assert np.unique(picture_on_screen(app)).tolist() == [77]
@@ -143,7 +142,7 @@ def test_a_clip_that_is_reloaded_as_it_plays_goes_on_from_there(tmp_path):
     with started(path) as app:
         app.press(["PageDown", "Space"])
         assert rewrite(app, path, data).frame.index >= 500
-        assert app.controls.playback.player.is_playing
+        assert app.workspace.get(Playback).player.is_playing
 
 
 def test_the_first_files_frame_option_is_not_for_reloading_others(folder):
@@ -158,26 +157,26 @@ def test_a_file_that_was_left_keeps_how_it_is_read(folder):
     (raw := folder / "capture.bin").write_bytes(bytes(36))
     with started(raw, raw="4x2:I420") as app:
         app.press([".", "h"])
-        actions.override_colour(app.workspace, "range", "full")
+        actions.override_colour(app.pane, "range", "full")
         app.screen.post(Drop((folder / "1.png",)))
         app.settle()
-        assert unsaved_commands(app.workspace.document, app.controls.files.histories) == [
+        assert unsaved_commands(app.pane.document, app.workspace.get(Files).histories) == [
             f"clview render {raw} -o {folder}/capture-edit.png --frame 1 --raw 4x2:I420 --range full --flip h"
         ]
         app.screen.post(Drop((raw,)))
         app.settle()
-        assert app.workspace.document.frame.content.colour.range == "full"
+        assert app.pane.document.frame.content.colour.range == "full"
 
 
 def test_next_finds_new_files_and_passes_over_deleted_ones_and_saved_copies(folder):
     with viewing(folder / "1.png") as app:
         app.press(["h", "ctrl+s", "Right"])
-        assert app.workspace.document.path.name == "2.png"
+        assert app.pane.document.path.name == "2.png"
         (folder / "2.png").rename(folder / "3.png")
         app.press(["Right"])
-        assert app.workspace.document.path.name == "3.png"
+        assert app.pane.document.path.name == "3.png"
         app.press(["Left"])
-        assert (app.workspace.document.path.name, app.controls.files.position) == ("1.png", (1, 3))
+        assert (app.pane.document.path.name, app.workspace.get(Files).position) == ("1.png", (1, 3))
 
 
 def test_the_printed_crop_fits_a_picture_that_has_shrunk(folder):
@@ -185,5 +184,5 @@ def test_the_printed_crop_fits_a_picture_that_has_shrunk(folder):
         app.press(["c", "shift+Left", "Enter"])
         Image.fromarray(noise(13, 30, RGB8)).save(small := folder / "small.png")
         document = rewrite(app, path, small.read_bytes())
-        [command] = unsaved_commands(document, app.controls.files.histories)
+        [command] = unsaved_commands(document, app.workspace.get(Files).histories)
         assert command.endswith("--crop 13x10+0+10")

@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.support.display import run_until, viewing
 from tests.support.pictures import RGB8, noise
+from viewer.app.files.navigation import Files
 from viewer.engine import inputs
 
 _recorders = []
@@ -45,13 +46,13 @@ def touched(folder):
 
 def name_after(app, *keys):
     app.press(keys)
-    return app.workspace.document.path.name
+    return app.pane.document.path.name
 
 
 def test_opening_a_picture_reads_only_its_two_neighbours_and_none_on_the_windows_thread(folder, touched):
     with viewing(folder / "2.png") as app:
         run_until(app, lambda: {"1.png", "3.png"} <= touched.names)
-        assert app.controls.files.position == (2, 5)
+        assert app.workspace.get(Files).position == (2, 5)
         assert touched.names == {"1.png", "2.png", "3.png"}
         assert name_after(app, "Left") == "1.png"
         assert touched.names - {"6.png"} == {"1.png", "1.xmp", "2.png", "3.png"}
@@ -63,8 +64,8 @@ def test_a_step_finds_a_picture_by_its_content_and_passes_other_files_in_silence
     with viewing(folder / start) as app:
         assert name_after(app, key) == "4 scan"
         assert name_after(app, *[key] * 6) == "4 scan"
-        assert app.controls.files.position == (4, 6)
-        assert not app.workspace.messages.recent
+        assert app.workspace.get(Files).position == (4, 6)
+        assert not app.messages.recent
 
 
 @pytest.mark.parametrize(
@@ -92,9 +93,9 @@ def test_the_window_answers_while_a_folder_is_slow_and_then_takes_each_step(fold
     with viewing(folder / "1.png") as app:
         assert name_after(app, "h") == "1.png"
         for _ in range(2):
-            app.controls.files.step(1)
+            app.workspace.get(Files).step(1)
             app.step(0)
-        assert app.controls.files.position is None
+        assert app.workspace.get(Files).position is None
         answered.set()
         assert name_after(app) == "3.png"
 
@@ -103,7 +104,7 @@ def test_a_round_of_bad_files_ends_where_it_began(folder):
     for name in ["2.png", "3.png", "4 scan", "5.png", "6.png"]:
         (folder / name).write_text("not a picture")
     with viewing(folder / "1.png") as app:
-        document = app.workspace.document
+        document = app.pane.document
         app.press(["Right"])
-        assert app.workspace.document is document
-        assert "6.png: is not a picture" in app.workspace.messages.recent[-1].text
+        assert app.pane.document is document
+        assert "6.png: is not a picture" in app.messages.recent[-1].text

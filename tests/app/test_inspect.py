@@ -3,6 +3,9 @@ import pytest
 
 import viewer
 from tests.support.interface import noise, on_screen, using
+from viewer.app.files.navigation import Files
+from viewer.app.measure.inspector import Inspector
+from viewer.app.playback.playback import Playback
 from viewer.pipeline.histogram import histogram
 from viewer.pipeline.source import HostSource
 
@@ -27,23 +30,23 @@ def test_the_values_under_the_cursor_are_the_files_and_the_exports(pixels):
     with using(pixels, flip="h", rotate=0.25, canvas="same") as user:
         user.keys("i")
         user.point_at(on_screen(user, 110.5, 60.5))
-        probe = user.interface.inspector.probe.answer
+        probe = user.workspace.get(Inspector).probe.answer
         assert (probe.result_at, probe.source_at) == ((110, 60), (89, 60))
         assert probe.source.dtype == probe.result.dtype == pixels.dtype
         assert np.array_equal(probe.source, pixels[60, 89].ravel())
         assert np.array_equal(probe.result, exported[60, 110].ravel())
         words = user.words()
         assert f"\n{probe.result[0]!s}\n" in words
-        assert user.interface.inspector.histogram.answer.counts[0].sum() == 200 * 100
+        assert user.workspace.get(Inspector).histogram.answer.counts[0].sum() == 200 * 100
 
 
 def test_a_clip_shows_its_planes_and_takes_another_range(tmp_path):
     frames = (b"FRAME\n" + bytes([60 + index]) * 256 + b"\x64" * 64 + b"\x96" * 64 for index in range(9))
     (path := tmp_path / "clip.y4m").write_bytes(b"YUV4MPEG2 W16 H16 F25:1 C420jpeg\n" + b"".join(frames))
     with using() as user:
-        user.app.controls.files.open([path])
+        user.app.workspace.get(Files).open([path])
         user.keys("i .")
-        probe = user.interface.inspector.probe
+        probe = user.workspace.get(Inspector).probe
         assert probe.answer.yuv == (61, 100, 150)
         user.click("##seek", along=0.99)
         assert probe.answer.yuv == (68, 100, 150)
@@ -55,12 +58,12 @@ def test_a_clip_shows_its_planes_and_takes_another_range(tmp_path):
         user.click("V")
         assert "V plane alone" in user.words()
         user.click("Loop")
-        assert not user.app.controls.playback.player.loop
+        assert not user.app.workspace.get(Playback).player.loop
 
 
 def test_an_automatic_range_has_a_standing_sign(tmp_path):
     np.save(tmp_path / "dim.npy", np.full((8, 8), 1000, np.uint16))
     with using() as user:
-        user.app.controls.files.open([tmp_path / "dim.npy"])
+        user.app.workspace.get(Files).open([tmp_path / "dim.npy"])
         user.keys("Escape )")
         assert {"Automatic range 0 to 1023", "Exposure +0.5 stops"} <= set(user.words().splitlines())

@@ -13,7 +13,6 @@ from PIL import Image
 from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import RGB8, RGBA8, noise
 from viewer.app.bindings import BINDINGS
-from viewer.app.ui.interface import Interface
 from viewer.base.geometry import Size
 from viewer.display.events import Drop, KeyDown, KeyUp, MouseButton, MouseMove, Scroll
 from viewer.display.gl import GL
@@ -27,7 +26,6 @@ SIZE = Size(640, 480)
 class Monkey:
     def __init__(self, app, folder):
         self.app, self.folder, self.random = app, folder, random.Random(1)
-        self.dialog = next(part for part in app.parts if isinstance(part, Interface))._scene.dialog
         for number in range(3):
             self.write(number)
 
@@ -55,16 +53,16 @@ class Monkey:
         elif roll < 0.98:
             sides = [0, 1, 50, 300, 640, 777, 900]
             self.app.screen.resize(Size(self.random.choice(sides), self.random.choice(sides)))
-            self.app.workspace.redraw()
+            self.app.screen.redraw()
         elif roll < 0.995:
             self.write(self.random.randrange(3))
         else:
             path = self.folder / f"{self.random.randrange(3)}.png"
             path.unlink(missing_ok=True) if roll < 0.997 else path.write_bytes(b"\x89PNG\r\n\x1a\n half")
         self.app.step(0)
-        self.app.workspace.is_closing = False
+        self.app.screen.is_closing = False
         # The dialog would lead out of the test's own folder.
-        while self.dialog.is_open or self.app.workspace.shown.dialog:
+        while self.app.workspace.shown.dialog:
             post(KeyDown("Escape"))
             self.app.step(0)
 
@@ -79,8 +77,8 @@ class Monkey:
         app.screen.post(Drop((self.folder / "home.png",)))
         app.press(["r", "1"])
         app.workspace.shown = type(app.workspace.shown)()
-        app.workspace.messages.recent.clear()
-        app.workspace.redraw()
+        app.messages.recent.clear()
+        app.screen.redraw()
         np.testing.assert_array_equal(picture_on_screen(app), home)
         for saved in self.folder.glob("*-edit*"):
             saved.unlink()
@@ -88,10 +86,10 @@ class Monkey:
 
 def census(app):
     gc.collect()
-    app.workspace.device.free_idle_memory()
+    app.pane.device.free_idle_memory()
     kinds = GL.glIsTexture, GL.glIsBuffer, GL.glIsFramebuffer, GL.glIsRenderbuffer, GL.glIsProgram
     return {
-        "cl": app.workspace.device.pool.live_count,
+        "cl": app.pane.device.pool.live_count,
         "gl": sum(bool(exists(name)) for exists in kinds for name in range(1, 200 + EVENTS)),
         "files": len(list(Path("/proc/self/fd").iterdir())),
         "threads": len(list(Path("/proc/self/task").iterdir())),

@@ -61,4 +61,4 @@ def test_input_that_comes_all_at_once_does_the_same():
         for event in events:
             user.app.screen.post(event)
         user.app.settle()
-        assert user.app.workspace.edit.crop == (20, 10, 100, 60)
+        assert user.app.pane.edit.crop == (20, 10, 100, 60)

@@ -12,14 +12,14 @@ def user():
 
 
 def _under(user, point):
-    return user.workspace.placement.viewport_from_output.inverse()(point)
+    return user.pane.placement.viewport_from_output.inverse()(point)
 
 
 def test_the_wheel_zooms_at_the_cursor(user):
     user.keys("0")
     before = _under(user, (90, 110))
     user.wheel(4, (90, 110))
-    assert user.workspace.placement.zoom == pytest.approx(4)
+    assert user.pane.placement.zoom == pytest.approx(4)
     assert _under(user, (90, 110)) == pytest.approx(before, abs=0.25)
 
 
@@ -33,7 +33,7 @@ def test_a_drag_takes_the_picture_along(user, keys, button):
 
 def test_keys_pan(user):
     user.keys("r 1 shift+Right ctrl+Up")
-    assert user.workspace.view.pan == (30, -1)
+    assert user.pane.view.pan == (30, -1)
 
 
 def test_every_key_is_bound_once_and_can_be_scripted():

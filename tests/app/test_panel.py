@@ -24,13 +24,13 @@ def user():
 
 
 def _filters(user):
-    return [str(step) + " off" * (not step.enabled) for step in user.workspace.edit.filters]
+    return [str(step) + " off" * (not step.enabled) for step in user.pane.edit.filters]
 
 
 def test_the_picture_fits_beside_the_panel(user):
-    assert user.workspace.placement.picture.right == 900 - 312
+    assert user.pane.placement.picture.right == 900 - 312
     user.click("Panel")
-    assert user.workspace.placement.picture.right == 900
+    assert user.pane.placement.picture.right == 900
 
 
 def test_buttons_make_an_edit(user):
@@ -38,7 +38,7 @@ def test_buttons_make_an_edit(user):
         user.click(label)
     for label in ("##background", "white", "##resizes", "50%"):
         user.click(label)
-    assert user.workspace.edit == Edit(
+    assert user.pane.edit == Edit(
         rotate=-90, flip="h", canvas="same", interp="nearest", edge="mirror", background="white", resize="50%"
     )
 
@@ -46,12 +46,12 @@ def test_buttons_make_an_edit(user):
 def test_a_drag_is_one_step_to_undo(user):
     x, y = user.find("##angle")
     user.drag((x, y), (x + 10, y), (x + 30, y), (x + 300, y + 40), (x + 310, y))
-    assert user.workspace.edit.rotate == 45
+    assert user.pane.edit.rotate == 45
     user.drag((x, y), (x + 10, y))
     user.click("Undo")
-    assert user.workspace.edit.rotate == 45
+    assert user.pane.edit.rotate == 45
     user.click("Undo")
-    assert user.workspace.edit == Edit()
+    assert user.pane.edit == Edit()
 
 
 def test_filters_are_added_set_reordered_and_removed(user):
@@ -90,32 +90,32 @@ def test_every_kind_of_parameter_has_a_widget(user, tmp_path):
         user.type(text)
         user.keys("Enter")
     expected = {"n": 9, "mode": "y", "tiny": 1e-6, "free": 2.5, "count": -7, "pair": (1, 4)}
-    assert user.workspace.edit.filters[0].params == {"other": str(tmp_path / "second.png"), **expected}
+    assert user.pane.edit.filters[0].params == {"other": str(tmp_path / "second.png"), **expected}
 
 
 def test_keys_keep_their_meaning_after_a_click_but_not_while_typing(user):
     user.click("Flip V")
     user.keys("Space Enter a")
-    assert user.workspace.edit == Edit(flip="v", rotate=1)
+    assert user.pane.edit == Edit(flip="v", rotate=1)
     user.click("Output")
     user.click("##resize")
     user.type("20x10")
     user.keys("Enter d")
-    assert user.workspace.edit == Edit(flip="v", resize="20x10")
+    assert user.pane.edit == Edit(flip="v", resize="20x10")
     user.click("##resize")
     user.type("hq")
     user.keys("Enter")
-    assert "resize" in user.workspace.messages.recent[-1].text
-    assert (user.workspace.edit, user.workspace.is_closing) == (Edit(flip="v", resize="20x10"), False)
+    assert "resize" in user.messages.recent[-1].text
+    assert (user.pane.edit, user.app.screen.is_closing) == (Edit(flip="v", resize="20x10"), False)
 
 
 def test_the_panel_works_by_keys_alone(user):
     user.keys("P Down Down Down Down Space")
-    assert user.workspace.edit.rotate == 90
+    assert user.pane.edit.rotate == 90
     user.keys("Up Right Enter 7 Enter")
-    assert user.workspace.edit.rotate == 7
+    assert user.pane.edit.rotate == 7
     user.keys("Escape Tab")
-    assert len(user.workspace.edit.filters) == 1
+    assert len(user.pane.edit.filters) == 1
 
 
 def test_the_dialog_opens_files_by_mouse_and_by_keys(user, tmp_path, monkeypatch):
@@ -126,22 +126,22 @@ def test_the_dialog_opens_files_by_mouse_and_by_keys(user, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     for label in ("Open...", "##entry 0", "##entry 1", "Open##dialog"):
         user.click(label)
-    assert user.workspace.document.path.name == "10.png"
+    assert user.pane.document.path.name == "10.png"
     user.keys("ctrl+o")
     assert "2 %s##.png\n10.png\nq\\udcff.png" in user.words()
     user.keys("q Enter")
-    assert user.workspace.document.path.name == names[2]
+    assert user.pane.document.path.name == names[2]
     user.keys("ctrl+o Escape a")
-    assert user.workspace.edit.rotate == 1
+    assert user.pane.edit.rotate == 1
     assert os.listdir(tmp_path) == ["folder"]  # noqa: PTH208
 
 
 def test_problems_notes_and_offers_show_as_plain_text(user):
     answers = []
-    user.workspace.set_problem("test", KernelError("k.cl:1: %s %n ##\0\udcff\n  ^ 写真"))
-    user.workspace.notes["test"] = "100%d"
+    user.messages.set_problem("test", KernelError("k.cl:1: %s %n ##\0\udcff\n  ^ 写真"))
+    user.messages.notes["test"] = "100%d"
     for answer in ("Yes (y)", "No (Escape)"):
-        user.workspace.offer = Offer("Restore?", lambda: answers.append(True), lambda: answers.append(False))
+        user.messages.offer = Offer("Restore?", lambda: answers.append(True), lambda: answers.append(False))
         user.click(answer)
     assert answers == [True, False]
     assert "k.cl:1: %s %n ##\\x00\\udcff\n  ^ 写真\n100%d" in user.words()
@@ -154,13 +154,13 @@ def test_the_help_lists_every_binding(user):
 
 
 def test_any_size_of_window_will_do(user):
-    user.workspace.set_problem("test", KernelError("a long line " * 99))
+    user.messages.set_problem("test", KernelError("a long line " * 99))
     user.keys("i c S ? ctrl+o")
     for size in (Size(1, 1), Size(30, 900), Size(280, 200), Size(520, 240)):
         user.app.screen.resize(size)
         user.post(Redraw())
         assert user.app.screenshot().shape == (size.height, size.width, 3)
-        assert user.workspace.viewport.area * 4 >= size.area
+        assert user.workspace.picture_area.area * 4 >= size.area
 
 
 def test_the_interface_catches_up_and_then_rests(user):
@@ -171,11 +171,11 @@ def test_the_interface_catches_up_and_then_rests(user):
     panel = app.screen.begin_capture().read()[:700, 588:]
     assert np.array_equal(panel, app.screenshot()[:700, 588:])
     app.step(0.1)
-    frames = app.controls.statistics.frames
+    frames = app.workspace.statistics.frames
     for point in ((100, 100), (200, 300)):
         user.point_at(point)
         app.step(0.05)
-    assert app.controls.statistics.frames == frames
+    assert app.workspace.statistics.frames == frames
 
 
 def test_two_windows_keep_apart(user):
@@ -183,10 +183,10 @@ def test_two_windows_keep_apart(user):
         other.click("Flip H")
         user.app.screen.make_current()
         user.click("Flip V")
-        assert (user.workspace.edit.flip, other.workspace.edit.flip) == ("v", "h")
+        assert (user.pane.edit.flip, other.pane.edit.flip) == ("v", "h")
     user.app.screen.make_current()
     user.click("Flip H")
-    assert user.workspace.edit.flip == "hv"
+    assert user.pane.edit.flip == "hv"
 
 
 def test_a_bare_window_never_loads_imgui():
@@ -195,12 +195,10 @@ def test_a_bare_window_never_loads_imgui():
 
 
 def test_without_system_fonts_the_panel_still_has_words(monkeypatch):
-    for name in ("_SANS", "_MONO"):
-        monkeypatch.setattr(f"viewer.app.ui.fonts.{name}", ())
-    monkeypatch.setattr("viewer.app.ui.fonts._matching", lambda _: [])
+    monkeypatch.setattr("viewer.app.ui.fonts._font_with", lambda _: "no such font")
     monkeypatch.setenv("CLVIEW_SCALE", "1.5")
     with using(noise()) as user:
-        user.workspace.messages.say("写真")
+        user.messages.say("写真")
         x, y = user.find("Straighten")
         assert user.app.screenshot()[y - 8 : y + 8, x - 30 : x + 30].max() > 200
         assert user.workspace.inset_px == (468, 63)
@@ -211,7 +209,7 @@ def test_a_field_pastes_from_the_systems_clipboard(user):
     user.click("Output")
     user.click("##resize")
     user.keys("ctrl+v Enter")
-    assert user.workspace.edit.resize == "50%"
+    assert user.pane.edit.resize == "50%"
 
 
 def test_a_sliders_grab_passes_behind_its_number(user):

@@ -1,10 +1,12 @@
 """What work the window does, when, and on which thread."""
 
+import sys
 import threading
 
 import numpy as np
 import pytest
 
+import viewer
 from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import GREY8, RGB8, noise
 from tests.support.rendering import render_on
@@ -24,13 +26,13 @@ def test_it_draws_only_when_something_changed_and_a_frame_allocates_nothing():
         for _ in range(2):
             app.press("aaa")
             app.settle()
-        frames, allocations = app.report()["frames"], app.workspace.device.pool.allocations
+        frames, allocations = app.report()["frames"], app.pane.device.pool.allocations
         for _ in range(5):
             app.step(0.02)
         assert app.report()["frames"] == frames
         app.press("a" * 10)
         app.settle()
-        assert app.workspace.device.pool.allocations == allocations
+        assert app.pane.device.pool.allocations == allocations
 
 
 @pytest.fixture
@@ -67,13 +69,13 @@ def test_input_is_answered_while_a_filter_is_stuck_and_stale_work_is_dropped(mon
 
     with opened(picture) as app:
         monkeypatch.setattr(chain, "run_filter", held_up)
-        app.workspace.apply(Edit(filters=["median:size=3"]))
+        app.pane.apply(Edit(filters=["median:size=3"]))
         frames = app.report()["frames"]
         app.press(["a", "Up", "Up", "d", "1"])
         assert app.report()["frames"] >= frames + 5
-        assert app.picture.is_busy
+        assert app.pane.renderer.is_busy
         gate.set()
-        shown, visible = picture_on_screen(app), app.workspace.placement.visible_grid
+        shown, visible = picture_on_screen(app), app.pane.placement.visible_grid
     assert 5 not in sizes
     np.testing.assert_array_equal(
         shown[..., 0], render_on(device, picture, filters=["median:size=7"])[visible.slices]
@@ -101,6 +103,44 @@ def test_the_windows_thread_never_compiles(monkeypatch):
     assert threading.current_thread() not in threads
 
 
+def test_the_windows_thread_never_compiles_for_an_array_on_the_device(monkeypatch):
+    import pyopencl.array
+
+    threads, cached, build_now = [], programs.cached_program, programs.build_program
+    monkeypatch.setattr(
+        programs, "cached_program", lambda *key: None if "void gather(" in key[2] else cached(*key)
+    )
+    monkeypatch.setattr(
+        programs,
+        "build_program",
+        lambda *key, apart: threads.append(threading.current_thread()) or cached(*key) or build_now(*key),
+    )
+    with viewer.Window(size=(97, 61), headless=True, bare=True) as window:
+        window.update(pyopencl.array.to_device(window.queue, PICTURE))
+        np.testing.assert_array_equal(window.screenshot(), PICTURE)
+    assert threads
+    assert threading.current_thread() not in threads
+
+
+def test_the_windows_thread_never_decodes_a_second_picture(tmp_path):
+    threads = []
+    np.save(second := tmp_path / "second.npy", 255 - PICTURE)
+    hook = lambda event, arguments: (  # noqa: E731
+        event == "open" and str(arguments[0]) == str(second) and threads.append(threading.current_thread())
+    )
+    sys.addaudithook(hook)
+    with opened(PICTURE, size=(97, 61)) as app:
+        app.pane.apply(edit := Edit(filters=[f"blend:with={second}"]))
+        shown = picture_on_screen(app)
+        assert threads
+        assert threading.current_thread() not in threads
+        np.testing.assert_array_equal(shown, viewer.render(PICTURE, edit))
+        second.with_name("bad.png").write_text("not a picture")
+        app.pane.apply(Edit(filters=[f"blend:with={second.with_name('bad.png')}"]))
+        app.settle()
+        assert "bad.png" in app.messages.problems["stages"]
+
+
 def test_behind_a_picture_on_show_programs_are_built_in_another_process(monkeypatch):
     cached, compiled = programs.cached_program, []
     with opened(PICTURE) as app:
@@ -108,7 +148,7 @@ def test_behind_a_picture_on_show_programs_are_built_in_another_process(monkeypa
             programs, "cached_program", lambda *key: None if "void invert(" in key[2] else cached(*key)
         )
         monkeypatch.setattr(programs, "compile_program", lambda *key: compiled.append(key[2]))
-        app.workspace.apply(Edit(filters=["invert"]))
+        app.pane.apply(Edit(filters=["invert"]))
         app.press("1")
         np.testing.assert_array_equal(picture_on_screen(app), 255 - PICTURE)
     assert compiled == []
@@ -145,7 +185,7 @@ def test_only_a_quick_stream_is_filtered_on_the_windows_thread(monkeypatch, is_q
     with opened(PICTURE, size=PICTURE.shape[1::-1], filters=["invert"]) as app:
         threads.clear()
         for frame in (PICTURE // 2, PICTURE // 3):
-            app.workspace.document.source = HostSource(app.workspace.device, frame)
+            app.pane.document.source = HostSource(app.pane.device, frame)
             app.step(0)
             np.testing.assert_array_equal(picture_on_screen(app), 255 - frame)
     assert [thread is threading.current_thread() for thread in threads] == [is_quick] * 2

@@ -19,13 +19,13 @@ def test_a_line_turns_the_picture_and_one_click_trims_it():
         middle = user.app.screenshot()[300:400, 200:400]
         assert set(np.unique(middle)) > {100}, "the grid shows"
         user.drag((100, 300), (105, 304))
-        assert user.workspace.edit.rotate == 0
+        assert user.pane.edit.rotate == 0
         user.drag((100, 300), (300, 310), (500, 335))
         user.click("Trim the corners")
         user.click("Done")
-        edit = user.workspace.edit
-        assert (edit.rotate, edit.canvas, user.workspace.tool) == (5.0, "inscribed", None)
+        edit = user.pane.edit
+        assert (edit.rotate, edit.canvas, user.pane.tool) == (5.0, "inscribed", None)
         assert set(np.unique(user.app.screenshot()[300:400, 200:400])) == {100}
 
         user.keys("s a a t Escape")
-        assert user.workspace.edit == edit
+        assert user.pane.edit == edit

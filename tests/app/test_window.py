@@ -14,7 +14,7 @@ from tests.support import reference
 from tests.support.display import RealWindow, eventually, opened, picture_on_screen, show, xvfb
 from tests.support.pictures import RGB8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
-from viewer.app.actions import ready_filters
+from viewer.app.filtering.actions import ready_filters
 from viewer.base.geometry import Size
 from viewer.base.keys import parse_keys
 from viewer.display import bridge
@@ -30,7 +30,7 @@ PICTURE = noise(97, 61, RGB8)
 def edit_after(keys, **edit):
     with opened(PICTURE, **edit) as app:
         app.press(parse_keys(keys))
-        return app.workspace.edit
+        return app.pane.edit
 
 
 def test_real_keys_in_a_real_window_show_what_render_gives(display, tmp_path, device):
@@ -97,7 +97,7 @@ def test_keys_act_as_seen_and_the_crop_follows(key, change):
 def test_zoomed_in_it_enlarges_the_exports_own_pixels(device):
     options = {"rotate": 31, "resize": "60%", "filters": ["median"]}
     with opened(PICTURE, size=(300, 300), **options) as app:
-        app.workspace.view = View(3.0)
+        app.pane.view = View(3.0)
         np.testing.assert_array_equal(
             picture_on_screen(app), render_on(device, PICTURE, **options).repeat(3, 0).repeat(3, 1)
         )
@@ -119,10 +119,10 @@ def test_a_picture_too_large_to_keep_is_still_shown_exactly(device, monkeypatch)
             "image_side": 256,
             "allocation_bytes": 960_000,
         }
-        monkeypatch.setattr(app.workspace.device, "capacity", type(device.capacity)(**low))
+        monkeypatch.setattr(app.pane.device, "capacity", type(device.capacity)(**low))
         show(app, picture, **options)
         app.press("1")
-        visible = app.workspace.placement.visible_grid
+        visible = app.pane.placement.visible_grid
         np.testing.assert_array_equal(
             picture_on_screen(app), render_on(device, picture, **options)[visible.slices]
         )
@@ -131,10 +131,10 @@ def test_a_picture_too_large_to_keep_is_still_shown_exactly(device, monkeypatch)
 def test_a_gpu_shows_a_picture_past_its_largest_image_exactly(monkeypatch):
     picture = noise(900, 500, RGB8)
     monkeypatch.setattr(bridge, "Device", functools.partial(Device, like_gpu=True))
-    with opened(size=(800, 450)) as app, capacity(app.workspace.device, image_side=850) as device:
+    with opened(size=(800, 450)) as app, capacity(app.pane.device, image_side=850) as device:
         show(app, picture, rotate=2)
         app.press("1")
-        shown, visible = picture_on_screen(app), app.workspace.placement.visible_grid
+        shown, visible = picture_on_screen(app), app.pane.placement.visible_grid
         np.testing.assert_array_equal(shown, render_on(device, picture, rotate=2)[visible.slices])
 
 
@@ -144,10 +144,10 @@ def test_display_transforms():
         show(app, (ramp * 4095).round().astype(np.uint16))
         assert largest_difference(picture_on_screen(app)[..., 0], ramp * 255) <= 0.6
         show(app, (ramp * 2).astype(np.float32), LINEAR)
-        app.workspace.look = Look(exposure_stops=-1)
+        app.pane.look = Look(exposure_stops=-1)
         assert largest_difference(picture_on_screen(app)[..., 0], reference.to_srgb(ramp) * 255) <= 0.6
         show(app, colours := noise(160, 120, RGB8), filters=["invert"])
-        app.workspace.look = Look(channel="G", comparison="before")
+        app.pane.look = Look(channel="G", comparison="before")
         np.testing.assert_array_equal(picture_on_screen(app), colours[..., [1, 1, 1]])
 
 
@@ -171,16 +171,16 @@ def test_a_tap_is_one_degree_however_slow_the_frame():
         app.screen.post(KeyUp("a"))
         time.sleep(0.35)
         app.step(0)
-        assert app.workspace.edit.rotate == 1
+        assert app.pane.edit.rotate == 1
 
 
 def test_transparency_shows_a_checkerboard_and_high_zoom_a_grid():
     with opened(np.zeros((4, 4, 4), np.uint8), size=(800, 600), bare=False) as app:
-        app.workspace.view = View(8.0)
+        app.pane.view = View(8.0)
         squares = np.indices((32, 32)) // 8
         np.testing.assert_array_equal(picture_on_screen(app)[..., 0], np.where(squares.sum(0) % 2, 77, 107))
         show(app, np.full((4, 4), 200, np.uint8))
-        app.workspace.view = View(16.0)
+        app.pane.view = View(16.0)
         is_line = (np.indices((64, 64)) % 16 == 0).any(0)
         np.testing.assert_array_equal(picture_on_screen(app)[..., 0], np.where(is_line, 164, 200))
 
@@ -197,7 +197,7 @@ def test_nothing_of_an_earlier_frame_is_left_around_the_picture():
     with opened(PICTURE, size=(600, 300), bare=False) as app:
         app.press(["+"] * 3 + ["-"] * 6)
         app.settle()
-        after, viewport, visible = app.screenshot(), app.workspace.viewport, app.workspace.placement.visible
+        after, viewport, visible = app.screenshot(), app.workspace.picture_area, app.pane.placement.visible
         margins = viewport.rect.around(visible)
         assert len(margins) == 4
         assert len(np.unique(np.concatenate([after[m.slices].reshape(-1, 3) for m in margins]), axis=0)) == 1
@@ -210,7 +210,7 @@ def test_clearing_ahead_changes_no_frame():
             screen.may_draw_ahead = may_draw_ahead
             screen.swap = lambda: shown.append(screen.begin_capture().read())
             for key in ["[", "-", "-", "]", "+", None, "["]:
-                app.press([key]) if key else (screen.resize(Size(300, 400)), app.workspace.redraw())
+                app.press([key]) if key else (screen.resize(Size(300, 400)), app.screen.redraw())
                 app.settle()
                 yield shown[-1]
 

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.posix
 RESIZING = """
 import numpy as np, pytest
 from tests.support.display import show
-from viewer.app.application import Application, Settings
+from viewer.app.application import Application
+from viewer.app.workspace import Settings
 from viewer.display import glfw_screen
 from viewer.display.glfw_library import glfw
 from viewer.base.geometry import Size
@@ -34,7 +35,7 @@ with Application(Settings(size=Size(100, 100), bare=True, is_scripted=True)) as 
         shown.append("let go")
 
     def swap():
-        shown.append((screen.size.width, app.workspace.viewport.width))
+        shown.append((screen.size.width, app.workspace.picture_area.width))
         screen._on_refresh(None)  # As when a frame's own call to the system brings a callback.
 
     def interrupt():

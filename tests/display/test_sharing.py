@@ -45,12 +45,12 @@ def _can_share(request):
 @pytest.mark.usefixtures("_can_share")
 def test_shared_pixels_are_the_exports_and_never_visit_the_host(device):
     with opened(PICTURE, backend="shared", filters=["invert"]) as app:
-        before = app.workspace.device.host_bytes
+        before = app.pane.device.host_bytes
         app.press(["a"] * 7 + ["1"])
         np.testing.assert_array_equal(
             picture_on_screen(app), render_on(device, PICTURE, filters=["invert"], rotate=7)
         )
-        assert app.workspace.device.host_bytes == before
+        assert app.pane.device.host_bytes == before
         assert (app.report()["backend"], app.report()["host_bytes_per_frame"]) == ("shared", 0)
 
 

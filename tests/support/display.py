@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from viewer.app.application import Application, Settings
-from viewer.app.document import Document, automatic_range
+from viewer.app.application import Application
+from viewer.app.pane.document import Document, automatic_range
+from viewer.app.workspace import Settings
 from viewer.base.geometry import Size
 from viewer.display.events import Drop
 from viewer.editing.edit import Edit
@@ -67,15 +68,15 @@ def run_until(app, condition):
 
 
 def show(app, pixels, colour_space=SRGB, **edit):
-    source = HostSource(app.workspace.device, pixels, colour_space)
+    source = HostSource(app.pane.device, pixels, colour_space)
     value_range = (0, 1) if colour_space.is_linear else automatic_range(pixels)
-    app.workspace.show(Document("array", source, History(Edit(**edit)), value_range))
+    app.pane.show(Document("array", source, History(Edit(**edit)), value_range))
 
 
 def picture_on_screen(app):
     """The settled picture's visible part, cut from a screenshot."""
     app.settle()
-    return app.screenshot()[app.workspace.placement.visible.slices]
+    return app.screenshot()[app.pane.placement.visible.slices]
 
 
 def eventually(condition, timeout_s=60):

@@ -18,11 +18,11 @@ _WIDGETS = (
 
 class User:
     def __init__(self, app):
-        self.app, self.workspace = app, app.workspace
+        self.app, self.workspace, self.pane, self.messages = app, app.workspace, app.pane, app.messages
 
     @property
     def interface(self):
-        return next(part for part in self.app.parts if isinstance(part, Interface))
+        return self.workspace.get(Interface)
 
     def keys(self, text):
         self.app.press(text.split())
@@ -114,4 +114,4 @@ def noise():
 
 def on_screen(user, x, y):
     """The window's pixel at a point of the result."""
-    return tuple(map(round, user.workspace.placement.viewport_from_output((x, y))))
+    return tuple(map(round, user.pane.placement.viewport_from_output((x, y))))

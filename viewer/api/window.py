@@ -17,8 +17,10 @@ from viewer.api.arguments import (
     take_reading,
 )
 from viewer.api.recipes import PathLike, as_edit, as_path
-from viewer.app.application import Application, Settings
-from viewer.app.document import Document, automatic_range
+from viewer.app.application import Application
+from viewer.app.files.navigation import Files
+from viewer.app.pane.document import Document, automatic_range
+from viewer.app.workspace import Settings
 from viewer.base.errors import UsageError, without_traceback
 from viewer.base.keys import parse_keys
 from viewer.base.values import as_choice, as_numbers, as_size, check_keys, shown
@@ -32,7 +34,7 @@ from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.pipeline import device_arrays
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime import transfer
-from viewer.runtime.drivers.opencl import cl, driver_errors
+from viewer.runtime.drivers.opencl import cl
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
@@ -104,33 +106,33 @@ class Window:
 
     @property
     def is_open(self) -> bool:
-        """False once the user, or `close`, has closed it. Asking also keeps it answering to input."""
-        if self._app is None or self._app.workspace.is_closing:
+        """False once the window is closed. Asking also keeps the window answering to input."""
+        if self._app is None or self._app.screen.is_closing:
             return False
         self._current().step(0)
-        return not self._app.workspace.is_closing
+        return not self._app.screen.is_closing
 
     @property
     def edit(self) -> Edit:
         """What is being done to the picture. Setting it is one step that the user can undo."""
-        return self._app.workspace.edit if self._app and self._app.workspace.document else self._history.edit
+        return self._app.pane.edit if self._app and self._app.pane.document else self._history.edit
 
     @edit.setter
     def edit(self, edit: Edit) -> None:
-        workspace = self._current().workspace
-        (workspace.document.history if workspace.document else self._history).change(as_edit(edit))
-        workspace.select_last_filter()
-        workspace.redraw()
+        pane = self._current().pane
+        (pane.document.history if pane.document else self._history).change(as_edit(edit))
+        pane.select_last_filter()
+        pane.screen.redraw()
 
     @property
     def context(self) -> cl.Context:
-        """For making arrays, images and programs whose results `update` takes with no copy to the host."""
-        return self._open_app().workspace.device.context
+        """The OpenCL context. `update` takes arrays and images made on it with no copy to the host."""
+        return self._open_app().pane.device.context
 
     @property
     def queue(self) -> cl.CommandQueue:
         """An in-order queue on `context`. What is enqueued here before `update` needs no waiting for."""
-        return self._open_app().workspace.device.queue
+        return self._open_app().pane.device.queue
 
     def update(self, frame: HostPicture | Array | cl.Image) -> None:
         """Show `frame`, which may be changed or freed as soon as this returns.
@@ -138,12 +140,12 @@ class Window:
         Work on a `pyopencl.Image` must be on `queue`, or finished.
         """
         app = self._current()
-        if not app.workspace.is_closing:
+        if not app.screen.is_closing:
             self._take(frame)
-            app.run_until(lambda: not app.picture.is_busy)
+            app.run_until(lambda: not app.pane.is_busy)
 
     def wait(self) -> None:
-        """Until the user closes it. With `headless` there is no user, so only until the picture is exact."""
+        """Run until the user closes the window; with `headless`, only until the picture is exact."""
         app = self._current()
         if self._is_headless:
             self._settle()
@@ -159,7 +161,7 @@ class Window:
         return self._current().report() if self._app else self._last_report
 
     def close(self) -> None:
-        """Calling it twice is harmless."""
+        """Close the window. A second call is harmless."""
         if self._app:
             with contextlib.closing(self._current()):
                 try:
@@ -173,7 +175,7 @@ class Window:
         return self._app
 
     def _current(self) -> Application:
-        """Another window, or the program itself, may have made another GL context current."""
+        """The application, with its GL context made current: another window may have taken over."""
         app = self._open_app()
         if threading.get_ident() != self._thread:
             raise UsageError("a window can be used only from the thread that made it")
@@ -183,22 +185,21 @@ class Window:
     def _settle(self) -> Application:
         """Raises what the window would only display: nobody may be looking."""
         app = self._current()
-        was_closing, app.workspace.is_closing = app.workspace.is_closing, False
+        was_closing, app.screen.is_closing = app.screen.is_closing, False
         app.settle()
-        app.workspace.is_closing |= was_closing
-        if self._is_headless and app.workspace.errors:
-            raise without_traceback(next(iter(app.workspace.errors.values())))
+        app.screen.is_closing |= was_closing
+        if self._is_headless and app.messages.errors:
+            raise without_traceback(next(iter(app.messages.errors.values())))
         return app
 
     def _take(self, frame: Any) -> None:
-        workspace, document = self._open_app().workspace, self._document
-        with driver_errors():
-            source, pixels = self._source_of(frame)
-        if document is None or document is not workspace.document:
+        pane, document = self._open_app().pane, self._document
+        source, pixels = self._open_app().on_device(lambda: self._source_of(frame))
+        if document is None or document is not pane.document:
             Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
             value_range = self._range_for(source.format, pixels)
             self._document = Document(self._title, source, self._history, value_range)
-            workspace.show(self._document)
+            pane.show(self._document)
             return
         # A range chosen anew for each frame would make a steady picture flicker.
         if source.format != document.source.format:
@@ -206,7 +207,7 @@ class Window:
         document.source = source
 
     def _source_of(self, frame: Any) -> tuple[Source, Pixels | None]:
-        device, pixels = self._open_app().workspace.device, None
+        device, pixels = self._open_app().pane.device, None
         if is_instance(frame, "pyopencl.array", "Array"):
             surface = device_arrays.from_array(device, frame)
         elif isinstance(frame, cl.Image):
@@ -234,7 +235,7 @@ class Window:
 
 
 class _Showing(Window):
-    """With what only `show` needs."""
+    """A window that can also open a file and press keys, for `show`."""
 
     def __init__(self, reading: ReadOptions | None, edit: Edit | None, **options: Any) -> None:
         self._reading = reading or self._reading
@@ -243,8 +244,8 @@ class _Showing(Window):
     def open(self, load: Load) -> None:
         app = self._current()
         Layout.of(self.edit, filtered_size(self.edit, load.result().frame.size))
-        app.controls.files.start([load.path], load)
-        if self._value_range and (document := app.workspace.document):
+        app.workspace.get(Files).start([load.path], load)
+        if self._value_range and (document := app.pane.document):
             document.value_range = self._range_for(document.source.format, None)
 
     def press(self, keys: Iterable[str]) -> None:

@@ -1,59 +1,40 @@
-"""One window: its parts, and the loop that runs them."""
+"""One window, and the loop that runs its components and draws its panes."""
 
 from __future__ import annotations
 
 import contextlib
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeVar
 
 from viewer.app import window_state
-from viewer.app.controls import Controls
-from viewer.app.files import Files
-from viewer.app.keyboard import Keyboard
-from viewer.app.parts import extra_parts
-from viewer.app.picture import Picture
-from viewer.app.playback import Playback
-from viewer.app.saving import Saver
-from viewer.app.statistics import Statistics
-from viewer.app.title import title_of
-from viewer.app.workspace import Part, Workspace
+from viewer.app.components import COMPONENTS
+from viewer.app.pane.renderer import build_in_background
+from viewer.app.playback.playback import Playback
+from viewer.app.workspace import Settings, Workspace
 from viewer.base import notices
-from viewer.base.errors import DisplayError, ViewerError
-from viewer.base.geometry import Size
-from viewer.display import gl
-from viewer.display.bridge import Backend, Bridge
+from viewer.base.errors import DisplayError, ViewerError, printable
+from viewer.base.geometry import Rect, Size
+from viewer.display import gl, painter
+from viewer.display.bridge import Bridge
 from viewer.display.desktop import WindowState
 from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
 from viewer.display.screen import DEFAULT_SIZE_PT
 from viewer.display.screens import open_screen
-from viewer.editing.edit import Edit
 from viewer.editing.recipe import to_recipe
-from viewer.media.read_options import ReadOptions
+from viewer.filters.step import FilterStep
 from viewer.picture.pixels import Pixels
+from viewer.runtime.device import NotBuilt
+from viewer.runtime.drivers.opencl import driver_errors
+from viewer.runtime.priority import Busy
 from viewer.runtime.selection import choose_device
 
-
-@dataclass(frozen=True)
-class Settings:
-    edit: Edit = field(default_factory=Edit)
-    """What each file starts with."""
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    backend: Backend = "auto"
-    device: int | str | None = None
-    size: Size | None = None
-    bare: bool = False
-    headless: bool = False
-    is_scripted: bool = False
-    """Nobody is at the keys, so a clip waits to be played, and no offer is made."""
-    started_s: float = field(default_factory=time.perf_counter)
-    remembers_window: bool = False
-    """The window opens as the last such one was left."""
+_T = TypeVar("_T")
+_BACKDROP, _BARE_BACKDROP = (0.075, 0.078, 0.086, 1), (0, 0, 0, 1)
 
 
 class Application:
-    """Use it from one thread, which on macOS must be the main one."""
+    """For use from one thread, which on macOS must be the main thread."""
 
     def __init__(self, settings: Settings) -> None:
         # ROCm finds no device if GL has started first.
@@ -67,26 +48,13 @@ class Application:
             if settings.remembers_window:
                 stack.callback(lambda: window_state.remember(self.screen.state))
             bridge = stack.enter_context(contextlib.closing(Bridge(settings.backend, settings.device)))
-            self.workspace = workspace = Workspace(self.screen, bridge)
+            self.workspace = workspace = Workspace(self.screen, bridge, settings)
+            self.pane, self.messages = workspace.pane, workspace.messages
             listening.enter_context(workspace.messages.audience.listening())
-            stack.callback(self._forget_pictures)
-            self.picture = stack.enter_context(contextlib.closing(Picture(workspace, bare=settings.bare)))
-            self.controls = controls = Controls(
-                workspace,
-                self.picture,
-                Files(workspace, settings.edit, settings.reading),
-                Playback(workspace, self.picture, autoplay=not settings.is_scripted),
-                Saver(workspace),
-                Statistics(settings.started_s),
-            )
-            own: list[Part] = [Keyboard(controls), controls.files, controls.playback, controls.saver]
-            for part in own:
-                stack.callback(part.close)
-            extra = [
-                stack.enter_context(contextlib.closing(part))
-                for part in extra_parts(controls, settings.bare, settings.is_scripted)
-            ]
-            self.parts = [*extra, *own]
+            stack.callback(self._close_panes)
+            for make in reversed(COMPONENTS):
+                if component := make(workspace):
+                    workspace.components.insert(0, stack.enter_context(contextlib.closing(component)))
             self._stack: contextlib.ExitStack | None = stack.pop_all()
         self._wait_s: float | None = 0
         self._was_busy = False
@@ -101,40 +69,58 @@ class Application:
         self.close()
 
     def close(self) -> None:
-        """In the reverse order of making: parts, then OpenCL, then GL. Calling it twice is harmless."""
+        """Close the components, then OpenCL, then GL. A second call is harmless."""
         stack, self._stack = self._stack, None
         if stack:
-            self.workspace.is_closing = True
+            self.screen.is_closing = True
             self.screen.draw_frame = lambda: None  # The screen would otherwise keep the application alive.
             self.screen.make_current()
             with self.workspace.messages.audience.listening():
                 stack.close()
 
     def run(self) -> None:
-        while not self.workspace.is_closing:
+        while not self.screen.is_closing:
             self.step(None)
 
     def run_until(self, is_done: Callable[[], bool]) -> None:
         self.step(0)
-        while not is_done() and not self.workspace.is_closing and self.screen.size.area:
+        while not is_done() and not self.screen.is_closing and self.screen.size.area:
             self.step(0.05)
 
     def settle(self) -> None:
-        """Until the screen shows the exact picture, and nothing is under way."""
-        self.controls.playback.pause()
+        """Run until the screen shows the exact picture, and nothing is under way."""
+        workspace = self.workspace
+        workspace.get(Playback).pause()
         self.run_until(
-            lambda: not self._is_pending and self.picture.is_settled and not self.workspace.needs_redraw
+            lambda: (
+                all(each.is_settled for each in workspace.components)
+                and all(pane.renderer.is_settled and not pane.is_busy for pane in workspace.panes)
+                and not self.screen.needs_redraw
+            )
         )
 
     def press(self, keys: Iterable[str]) -> None:
-        """Through the real bindings, with a frame for each."""
-        self.run_until(lambda: not self._is_pending and self.picture.has_answered)
+        """Press keys through the real bindings, with a frame for each."""
+        self.run_until(self._has_answered)
         for key in keys:
-            if self.workspace.is_closing:
+            if self.screen.is_closing:
                 return
             self.screen.post(KeyDown(key))
             self.screen.post(KeyUp(key))
-            self.run_until(lambda: not self._is_pending and self.picture.has_answered)
+            self.run_until(self._has_answered)
+
+    def on_device(self, work: Callable[[], _T]) -> _T:
+        """Run `work`, which must be safe to repeat. The window stays alive while its kernels are compiled."""
+        while True:
+            try:
+                with driver_errors(), self.pane.device.priority.foreground():
+                    return work()
+            except NotBuilt as missing:
+                build = build_in_background(self.pane.device, missing, self.screen)
+                self.run_until(build.done)
+                build.result()
+            except Busy:
+                self.step(0)
 
     def step(self, timeout_s: float | None) -> None:
         """One turn of the loop: wait so long for input, act on it, and draw if anything changed."""
@@ -147,13 +133,16 @@ class Application:
             for event in events:
                 self._dispatch(event)
             now_s = time.perf_counter()
-            waits = [part.update(now_s) for part in self.parts]
-            has_changed, wait_s = self.picture.refresh(now_s)
-            is_busy = self.picture.is_busy
-            if (has_changed or workspace.needs_redraw or is_busy != self._was_busy) and self.screen.size.area:
+            workspace.arrange_panes()
+            waits = [component.update(now_s) for component in workspace.components]
+            has_changed = self._refresh_panes(now_s, waits)
+            is_busy = any(pane.is_busy for pane in workspace.panes)
+            if (
+                has_changed or self.screen.needs_redraw or is_busy != self._was_busy
+            ) and self.screen.size.area:
                 self._show_frame(started_s)
         # What waited for the picture may go on now.
-        self._wait_s = 0 if has_changed else _soonest([*waits, wait_s])
+        self._wait_s = 0 if has_changed else _soonest(waits)
         self._was_busy = is_busy
 
     def screenshot(self) -> Pixels:
@@ -167,38 +156,54 @@ class Application:
         return framebuffer.read()
 
     def report(self) -> dict[str, object]:
-        workspace, document, player = self.workspace, self.workspace.document, self.controls.playback.player
+        workspace, document, player = self.workspace, self.pane.document, self.workspace.get(Playback).player
         return {
             "backend": workspace.bridge.backend,
             "reason": workspace.bridge.reason,
-            "device": workspace.device.name,
+            "device": self.pane.device.name,
             "gl_renderer": gl.renderer(),
             "file": str(document.path or document.name) if document else None,
             "frame": document.frame.index if document and document.frame else 0,
             "dropped_frames": player.dropped if player else 0,
-            "edit": to_recipe(workspace.edit),
-            "errors": list(workspace.problems.values()),
-            **self.controls.statistics.summary(),
+            "edit": to_recipe(self.pane.edit),
+            "errors": list(self.messages.problems.values()),
+            **self.workspace.statistics.summary(),
         }
 
-    @property
-    def _is_pending(self) -> bool:
-        return any(part.is_pending for part in self.parts)
+    def _has_answered(self) -> bool:
+        return not any(each.is_pending for each in self.workspace.components) and all(
+            pane.renderer.has_answered and not pane.loader.is_decoding for pane in self.workspace.panes
+        )
+
+    def _refresh_panes(self, now_s: float, waits: list[float | None]) -> bool:
+        """Returns whether any pane's texture changed, and adds to `waits`."""
+        self.workspace.arrange_panes()
+        has_changed = False
+        for pane in self.workspace.panes:
+            is_new, wait_s = pane.refresh(now_s)
+            has_changed |= is_new
+            waits.append(wait_s)
+        errors = self.pane.errors
+        for pane in self.workspace.panes[1:]:
+            errors = {topic: errors[topic] or error for topic, error in pane.errors.items()}
+        for topic, error in errors.items():
+            self.messages.set_problem(topic, error)
+        return has_changed
 
     def _dispatch(self, event: Event) -> None:
-        self.workspace.is_closing |= isinstance(event, Close)
+        self.screen.is_closing |= isinstance(event, Close)
         if isinstance(event, Redraw):
-            self.workspace.needs_redraw, self._cleared = True, None
+            self.screen.needs_redraw, self._cleared = True, None
         try:
-            for part in self.parts:
-                # Every part hears of a key's release, or one that is held would stay held.
-                if part.handle(event) and not isinstance(event, KeyUp):
+            for component in self.workspace.components:
+                # Every component hears of a key's release, or a key that is held would stay held.
+                if component.handle(event) and not isinstance(event, KeyUp):
                     break
         except ViewerError as error:
             notices.error(error)
 
     def _show_frame(self, started_s: float) -> None:
-        self.workspace.needs_redraw = False
+        self.screen.needs_redraw = False
         self.screen.begin_frame()
         self._draw()
         gl.GL.glFinish()
@@ -206,34 +211,55 @@ class Application:
         self.screen.swap()
         frame_s, swap_s = drawn_s - started_s, time.perf_counter() - drawn_s
         self._clear_ahead()
-        has_picture = self.picture.presented is not None
-        self.controls.statistics.add(
-            frame_s, swap_s, self.workspace.device.host_bytes, has_picture=has_picture
-        )
-        self.screen.set_title(title_of(self.workspace))
-        self.workspace.device.pool.trim(self.workspace.device.queue)
+        has_picture = self.pane.renderer.presented is not None
+        self.workspace.statistics.add(frame_s, swap_s, self.pane.device.host_bytes, has_picture=has_picture)
+        self.screen.set_title(_title(self.workspace))
+        self.pane.device.pool.trim(self.pane.device.queue)
 
     def _clear_ahead(self) -> None:
-        """While we wait for input, so that the answer to it need not."""
+        """Clear the next frame before its input comes, so that the answer to the input is quicker."""
         if self.screen.may_draw_ahead:
-            self.picture.clear()
-            self._cleared = self.screen.size, self.workspace.viewport
+            self._clear([self.workspace.picture_area.rect])
+            self._cleared = self.screen.size, self.workspace.picture_area
+
+    def _clear(self, areas: list[Rect]) -> None:
+        painter.clear(areas, self.screen.size, _BARE_BACKDROP if self.workspace.settings.bare else _BACKDROP)
 
     def _draw(self) -> None:
-        self.picture.draw(is_cleared=self._cleared == (self.screen.size, self.workspace.viewport))
+        area = self.workspace.picture_area
+        covered = [pane.renderer.draw(pane.viewport) for pane in self.workspace.panes]
+        if self._cleared != (self.screen.size, area):
+            margins = [area.rect]
+            for picture in covered:
+                margins = [piece for margin in margins for piece in margin.around(picture)]
+            self._clear(margins)
         self._cleared = None
-        for part in reversed(self.parts):
+        for component in reversed(self.workspace.components):
             try:
-                part.draw()
+                component.draw()
             except ViewerError as error:
                 notices.error(error)
         gl.check_errors("drawing")
 
-    def _forget_pictures(self) -> None:
-        """Their device memory must go before the context does."""
-        workspace = self.workspace
-        workspace.document = workspace.compared = workspace.marked = None
-        workspace.find_stages = lambda _: None
+    def _close_panes(self) -> None:
+        for pane in self.workspace.panes:
+            pane.close()
+
+
+def _title(workspace: Workspace) -> str:
+    if workspace.pane.document is None:
+        return f"clview | {workspace.bridge.backend}"
+    edit = workspace.pane.edit
+    filters = " + ".join(map(_summary, edit.active_filters)) or "no filter"
+    angle = f"{round(edit.rotate, 2) + 0.0:g}°"
+    return printable(
+        f"{workspace.pane.document.name} | {angle} | {filters} | {workspace.bridge.backend} | clview"
+    )
+
+
+def _summary(step: FilterStep) -> str:
+    numbers = [f"{value:g}" for _, value in step.settings if isinstance(value, int | float)]
+    return " ".join([step.label, *numbers[:1]])
 
 
 def _first_state(settings: Settings) -> WindowState | None:

@@ -47,6 +47,6 @@ class Statistics:
 
 
 def _rank(values: Iterable[float], share: float) -> float:
-    """The smallest value that `share` of them do not exceed."""
+    """The smallest value that `share` of the values do not exceed."""
     ordered = sorted(values)
     return ordered[math.ceil(share * len(ordered)) - 1] if ordered else 0

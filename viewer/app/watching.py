@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from viewer.base import notices
@@ -26,7 +25,7 @@ class Watcher:
         self._threads: list[threading.Thread] = []
 
     def watch(self, stamps: dict[Path, Stamp]) -> None:
-        """Watch just these. Take each stamp before reading its file, and no change can slip between."""
+        """Watch just these files. Take each stamp before reading its file, and no change can slip between."""
         self._stamps, self._is_suspect = dict(stamps), True
         # Folders, since an editor that saves by renaming makes a new file.
         folders = {each.parent for path in stamps for each in (path.absolute(), Path(os.path.realpath(path)))}
@@ -52,28 +51,31 @@ class Watcher:
         for thread in self._threads:
             thread.join()
 
-    def _run(self, folders: Iterable[Path], stop: threading.Event) -> None:
+    def _run(self, folders: Collection[Path], stop: threading.Event) -> None:
+        try:
+            self._watch(folders, stop)
+        except (OSError, RuntimeError) as error:
+            notices.warn(f"changed files will not be reloaded: {error}", topic="watching")
+
+    def _watch(self, folders: Collection[Path], stop: threading.Event) -> None:
         # The import is left until the first picture is up.
         if stop.wait(0.25):
             return
-        # With no notifications, because the folder is gone or the system has no watches left, we poll.
-        with contextlib.suppress(OSError, RuntimeError, ImportError, ValueError):
-            import watchfiles
+        import watchfiles
 
-            self._compare()
-            for _ in watchfiles.watch(
-                *folders,
-                watch_filter=None,
-                debounce=200,
-                step=40,
-                stop_event=stop,
-                rust_timeout=_RECHECK_MS,  # A network drive sends no notifications.
-                yield_on_timeout=True,
-                recursive=False,
-                raise_interrupt=False,
-            ):
-                self._compare()
-        while not stop.wait(_RECHECK_MS / 4000):
+        self._compare()
+        for _ in watchfiles.watch(
+            *filter(Path.is_dir, folders),
+            watch_filter=None,
+            debounce=200,
+            step=40,
+            stop_event=stop,
+            rust_timeout=_RECHECK_MS,  # A network drive, or a folder that was gone, sends no notifications.
+            yield_on_timeout=True,
+            recursive=False,
+            raise_interrupt=False,
+            ignore_permission_denied=True,
+        ):
             self._compare()
 
     def _compare(self) -> None:

@@ -21,7 +21,7 @@ _FARTHEST_COORDINATE = 1 << 20
 
 
 def recall() -> WindowState | None:
-    """None if there is none, or it is damaged."""
+    """The state that was last remembered. None if its file is missing or damaged."""
     try:
         with _path().open("rb") as file:
             stored = json.loads(file.read(_MOST_BYTES))

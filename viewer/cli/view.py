@@ -43,8 +43,10 @@ def run(options: Namespace) -> int:
     # The files decode while the drivers load.
     load = Load(paths[0], reading)
     compared = Load(Path(options.compare), ReadOptions()) if options.compare else None
-    from viewer.app.application import Application, Settings
-    from viewer.app.saving import unsaved_commands
+    from viewer.app.application import Application
+    from viewer.app.files.navigation import Files
+    from viewer.app.files.saving import Saver, unsaved_commands
+    from viewer.app.workspace import Settings
     from viewer.engine.frames import frame_source
 
     load = _first_that_opens(load, paths, reading)
@@ -64,13 +66,13 @@ def run(options: Namespace) -> int:
         remembers_window=not (is_scripted or size or options.screenshot),
     )
     with Application(settings) as app:
-        workspace, controls = app.workspace, app.controls
-        controls.files.start(paths, load)
+        pane, files, saver = app.pane, app.workspace.get(Files), app.workspace.get(Saver)
+        files.start(paths, load)
         del load
         if second:
             with second:
-                workspace.compared = frame_source(workspace.device, second.frame)
-            workspace.look = replace(workspace.look, comparison="off" if options.bare else "split")
+                pane.compared = frame_source(pane.device, second.frame)
+            pane.look = replace(pane.look, comparison="off" if options.bare else "split")
         try:
             if is_scripted:
                 app.press(keys or [])
@@ -78,15 +80,15 @@ def run(options: Namespace) -> int:
                 app.run()
             _write_results(app, options, is_scripted)
         except BaseException:
-            controls.saver.abandon()
+            saver.abandon()
             raise
         finally:
             try:
-                controls.saver.close()
+                saver.close()
             finally:
-                if commands := unsaved_commands(workspace.document, controls.files.histories):
+                if commands := unsaved_commands(pane.document, files.histories):
                     _print_unsaved(commands)
-        return int(controls.saver.has_failed or (is_scripted and bool(workspace.problems)))
+        return int(saver.has_failed or (is_scripted and bool(app.messages.problems)))
 
 
 def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOptions) -> Load:
@@ -110,15 +112,15 @@ def _print_unsaved(commands: list[str]) -> None:
 
 
 def _write_results(app: Application, options: Namespace, is_scripted: bool) -> None:
-    workspace = app.workspace
+    pane = app.pane
     if is_scripted or options.screenshot:
-        workspace.is_closing = False
+        app.screen.is_closing = False
         app.settle()
     if options.screenshot:
         write_picture(Path(options.screenshot), Frame(app.screenshot()), force=options.force)
     if options.report:
         with atomic_write(Path(options.report), force=options.force) as partial:
             partial.write_text(json.dumps(app.report(), indent=2) + "\n", "utf-8")
-    if options.save_recipe and workspace.document:
-        write_recipe(Path(options.save_recipe), workspace.edit, force=options.force)
-        workspace.document.history.saved = workspace.edit
+    if options.save_recipe and pane.document:
+        write_recipe(Path(options.save_recipe), pane.edit, force=options.force)
+        pane.document.history.saved = pane.edit

@@ -34,7 +34,7 @@ class GlBinding:
     """The X or EGL display, the device context on Windows, or the share group on macOS."""
 
     def properties(self, platform: int) -> list[int]:
-        """For `clCreateContext`, with the closing zero."""
+        """The property list for `clCreateContext`, with the closing zero."""
         if self.system == "cgl":
             return [CL_CONTEXT_PROPERTY_USE_CGL_SHAREGROUP_APPLE, self.display, 0]
         # The platform is optional in the specification, but the loaders refuse a query without it.
@@ -50,7 +50,7 @@ class GlBinding:
 
 
 def current_binding() -> GlBinding | None:
-    """Of the GL context that is current on this thread, whichever toolkit made it."""
+    """The handles of the GL context that is current on this thread, whichever toolkit made it."""
     for system, (names, get_context, get_display) in _SOURCES.items():
         library = next(filter(None, map(_load, names)), None)
         if library and (context := _call(library, get_context)):

@@ -26,7 +26,7 @@ def crashed_before(drivers: str) -> bool:
 
 @contextlib.contextmanager
 def guarding(drivers: str) -> Iterator[None]:
-    """A marker stands while the block runs. Only a crash leaves it behind, whether fatal or caught."""
+    """A marker stands while the block runs. Only a crash, fatal or caught, leaves the marker behind."""
     marker = resources.state_folder() / f"{_prefix(drivers)}.{os.getpid()}"
     with contextlib.suppress(OSError):
         marker.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def _markers(drivers: str) -> list[Path]:
 
 
 def _is_under_way(marker: Path) -> bool:
-    """Whether it belongs to another clview that is starting right now."""
+    """Whether the marker belongs to another clview that is starting right now."""
     age_s = time.time() - marker.stat().st_mtime
     if os.name == "nt":
         return age_s < _LONGEST_TRIAL_S

@@ -30,20 +30,20 @@ class Borders(NamedTuple):
 
 @dataclass(frozen=True)
 class WindowState:
-    """Size and corner are of the content, while it is neither maximised nor full screen."""
+    """Size and corner are of the window's content, while the window is neither maximised nor full screen."""
 
     size_pt: Size
     corner: tuple[int, int] | None = None
     """None where the window has had no place yet, and on Wayland, which tells none."""
     is_maximised: bool = False
     work_areas: tuple[Rect, ...] = ()
-    """Of the monitors that there were."""
+    """The monitors' work areas when the state was taken."""
 
 
 def place(state: WindowState, monitors: Sequence[Monitor], borders: Borders) -> Rect:
     """The content's place: as it was on an unchanged desktop, and otherwise wholly in one work area.
 
-    The first of `monitors` is the primary one, for a window that is on none.
+    The first of `monitors` is the primary monitor, which takes a window that is on no monitor.
     """
 
     def rect_on(monitor: Monitor) -> Rect:

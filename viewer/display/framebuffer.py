@@ -10,7 +10,7 @@ from viewer.picture.pixels import Pixels
 
 
 class Framebuffer:
-    """Unlike a hidden or covered window's, its pixels are all defined."""
+    """All of a framebuffer's pixels are defined, unlike those of a hidden or covered window."""
 
     def __init__(self, size: Size) -> None:
         self.size = size

@@ -46,7 +46,7 @@ def state_of(window: Any, last: WindowState) -> WindowState:
 
 
 def monitor_of(window: Any) -> Any:
-    """The one that holds the window's centre."""
+    """The monitor that holds the window's centre."""
     (x, y), (width, height) = glfw.get_window_pos(window), glfw.get_window_size(window)
     for monitor in glfw.get_monitors():
         (left, top), size = glfw.get_monitor_pos(monitor), glfw.get_video_mode(monitor).size

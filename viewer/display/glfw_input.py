@@ -116,7 +116,7 @@ class GlfwInput:
     def _find_pointer(self, window: Any) -> None:
         """macOS gives an inactive window clicks and scrolling, but no moves.
 
-        A position that is asked for is later than the click, so one from a move is the better.
+        A position that is asked for is later than the click, so it is used only where no move gave any.
         """
         if self._is_position_stale and glfw.get_platform() == glfw.PLATFORM_COCOA:
             self._move_to(window, *glfw.get_cursor_pos(window))

@@ -32,7 +32,7 @@ glfw = _load()
 
 
 def initialise() -> None:
-    """Calling it again is harmless."""
+    """Start GLFW. A second call is harmless."""
     glfw.ERROR_REPORTING = "ignore"
     # GLFW 3.4 follows a null pointer where there is no seat.
     if (

@@ -32,7 +32,7 @@ _CURSORS = {
 # Python handles a signal, such as Ctrl+C, only once GLFW returns.
 _LONGEST_WAIT_S = 0.25
 _PATIENCE_AT_CLOSE_S = 2
-# These run a loop of their own while the user resizes, so GLFW's event call returns only afterwards.
+# These systems run a loop of their own while the user resizes, so GLFW's event call returns only afterwards.
 _BLOCKING_PLATFORMS = (glfw.PLATFORM_WIN32, glfw.PLATFORM_COCOA)
 
 
@@ -64,7 +64,7 @@ class GlfwScreen(Screen):
         self._input = GlfwInput(self._window, self._events.append)
         self._has_moved = False
         self._may_draw = False
-        """Only while this screen waits for events: at other times a frame may be under way."""
+        """True only while this screen waits for events: at other times a frame may be under way."""
         self._draw_error: BaseException | None = None
         glfw.set_window_refresh_callback(self._window, self._on_refresh)
         glfw.set_window_pos_callback(self._window, self._on_move)
@@ -198,7 +198,7 @@ class GlfwScreen(Screen):
                 self._draw_error = error
 
     def _measure(self) -> None:
-        """Only after a change: on X11, each of these questions is a round trip to the server."""
+        """Read the size and scale, only after a change: on X11 each question is a round trip."""
         if not self._hidden:
             is_minimised = glfw.get_window_attrib(self._window, glfw.ICONIFIED)
             self._size = Size(0, 0) if is_minimised else Size(*glfw.get_framebuffer_size(self._window))

@@ -14,6 +14,7 @@ from slimgui import imgui
 from viewer.base.geometry import Rect, Size
 from viewer.display.framebuffer import Framebuffer
 from viewer.display.gl import GL
+from viewer.display.painter import clear
 from viewer.display.shaders import link_program
 
 _INDEX_TYPE = GL.GL_UNSIGNED_SHORT if imgui.INDEX_SIZE == 2 else GL.GL_UNSIGNED_INT
@@ -80,7 +81,7 @@ class ImguiRenderer:
             self._paint_layer(commands, [rect for rect in beside if rect.area])
 
     def draw(self) -> None:
-        """The frame that was last taken, onto the bound framebuffer."""
+        """Draw the frame that was last taken onto the bound framebuffer."""
         if self._beside:
             GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._layer_name)
             for corners in self._beside:
@@ -126,11 +127,7 @@ class ImguiRenderer:
             self._layer = Framebuffer(self._size)
             self._layer_name = int(GL.glGetIntegerv(GL.GL_DRAW_FRAMEBUFFER_BINDING))
         self._layer.bind()
-        GL.glEnable(GL.GL_SCISSOR_TEST)
-        GL.glClearColor(*self._backdrop)
-        for area in areas:
-            self._scissor(area)
-            GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        clear(areas, self._size, self._backdrop)
         self._play(
             [
                 each._replace(clip=clip)
@@ -155,12 +152,9 @@ class ImguiRenderer:
         for clip, texture, count, index_offset, first_vertex in commands:
             if texture != bound:
                 GL.glBindTexture(GL.GL_TEXTURE_2D, bound := texture)
-            self._scissor(clip)
+            GL.glScissor(clip.x, self._size.height - clip.bottom, clip.width, clip.height)
             GL.glDrawElementsBaseVertex(GL.GL_TRIANGLES, count, _INDEX_TYPE, index_offset, first_vertex)
         GL.glDisable(GL.GL_SCISSOR_TEST)
-
-    def _scissor(self, rect: Rect) -> None:
-        GL.glScissor(rect.x, self._size.height - rect.bottom, rect.width, rect.height)
 
     def _update(self, texture: imgui.TextureData) -> None:
         """The atlas grows as new glyphs are met."""

@@ -19,18 +19,20 @@ LARGEST_SIDE_PX = 16384
 
 
 class Screen:
-    """As it stands, one that nobody sees; a window overrides what it has of its own.
+    """An off-screen framebuffer and a queue of events. A real window overrides what it has of its own.
 
-    Only `wake` and `post` may be called from other threads.
+    Only `wake`, `redraw` and `post` may be called from other threads.
     """
 
     def __init__(self, size: Size) -> None:
+        self.needs_redraw = True
+        self.is_closing = False
         self.may_draw_ahead = True
         """After a swap, the next frame can be begun before its input comes."""
         self.draw_frame: Callable[[], None] = lambda: None
         """Called from within `events`, where the system holds on to that call while the user resizes."""
         self.state: WindowState | None = None
-        """As of the last `events`, for a window that was opened from one."""
+        """The window's size and place at the last `events`, if it was opened with a state."""
         self.title = ""
         self.clipboard = ""
         self._size = size
@@ -57,7 +59,7 @@ class Screen:
         self.begin_capture()
 
     def begin_capture(self) -> Framebuffer:
-        """Direct drawing to where it can be read back."""
+        """Direct drawing to a framebuffer that can be read back."""
         if self._framebuffer is None or self._framebuffer.size != self.size:
             self._drop_framebuffer()
             self._framebuffer = Framebuffer(self.size)
@@ -68,7 +70,7 @@ class Screen:
         """Show what was drawn."""
 
     def events(self, timeout_s: float | None) -> list[Event]:
-        """What has happened, waiting so long, or until `wake`, if nothing has."""
+        """The new events. If there are none, wait for one, for `wake`, or for `timeout_s`."""
         self._wait(0 if self._events else timeout_s)
         return [self._events.popleft() for _ in range(len(self._events))]
 
@@ -79,6 +81,11 @@ class Screen:
     def wake(self) -> None:
         self._woken.set()
 
+    def redraw(self) -> None:
+        """Ask for a frame, after a change to the interface. Panes notice their own changes."""
+        self.needs_redraw = True
+        self.wake()
+
     def resize(self, size: Size) -> None:
         self._size = size
 
@@ -86,7 +93,7 @@ class Screen:
         self.title = title
 
     def get_clipboard(self) -> str:
-        """Empty unless it holds text."""
+        """The clipboard's text, or an empty string."""
         return self.clipboard
 
     def set_clipboard(self, text: str) -> None:

@@ -18,7 +18,7 @@ def has_display() -> bool:
 def open_screen(size: Size | None, *, headless: bool = False, state: WindowState | None = None) -> Screen:
     """A window of `size`; else as near to `state` as fits the desktop; else of the default size.
 
-    Headless, it is hidden; or with no display, it is EGL's.
+    A headless window is hidden. With no display, a headless screen is EGL's.
     """
     if size and max(size) > LARGEST_SIDE_PX:
         raise LimitError(f"a window of {size} is over OpenGL's usual limit of {LARGEST_SIDE_PX} a side")

@@ -8,7 +8,7 @@ from viewer.display.gl import GL
 
 
 def link_program(name: str) -> int:
-    """From `shaders/<name>.vert` and `.frag`."""
+    """The program made from `shaders/<name>.vert` and `.frag`."""
     program = int(GL.glCreateProgram())
     for suffix, kind in (("vert", GL.GL_VERTEX_SHADER), ("frag", GL.GL_FRAGMENT_SHADER)):
         shader = GL.glCreateShader(kind)

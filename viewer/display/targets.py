@@ -1,4 +1,4 @@
-"""The two ways in which a frame reaches the texture. They give the same pixels."""
+"""The two ways in which a frame reaches the texture. Both give the same pixels."""
 
 from __future__ import annotations
 
@@ -32,9 +32,7 @@ class SharedTarget:
         self._shared = SharedTexture(device.queue, texture.name)
 
     def write(self, presentation: Presentation) -> None:
-        presentation.kernel(
-            self._device, to_image=True
-        )  # Any build comes before the texture is taken from GL.
+        presentation.kernel(self._device, to_image=True)  # Any build comes before GL gives up the texture.
         with self._shared.acquired() as image:
             presentation.write(self._device, image)
 

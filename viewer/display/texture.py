@@ -10,7 +10,7 @@ from viewer.picture.pixels import Pixels
 
 
 class Texture:
-    """Its size is fixed, since giving a shared texture new storage leaves its OpenCL image undefined."""
+    """The size is fixed, since giving a shared texture new storage leaves its OpenCL image undefined."""
 
     def __init__(self, size: Size) -> None:
         self.size = size

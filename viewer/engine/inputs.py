@@ -15,7 +15,7 @@ from viewer.media.reading import identify
 
 
 class Folder:
-    """The pictures beside an open one. They are known by name: a file is opened only on a step onto it."""
+    """The pictures beside the open picture. They are known by name, and opened only when stepped onto."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -24,7 +24,7 @@ class Folder:
         """Files with no picture's suffix that have turned out to be pictures."""
 
     def pictures(self, start: Path, direction: int, left_out: Collection[Path]) -> list[Path]:
-        """In natural order, and with `start` even if it has been deleted. `left_out` holds absolute paths.
+        """The pictures in natural order, with `start` even if deleted. `left_out` holds absolute paths.
 
         The content decides for the files from `start` to the next (1) or previous (-1) picture.
         """
@@ -52,12 +52,12 @@ class Folder:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """In natural order: 2 comes before 10."""
+    """The folder's pictures in natural order: 2 comes before 10."""
     return list_folder(folder, READABLE_SUFFIXES, identify)
 
 
 def expand(paths: Iterable[Path | None]) -> list[Path | None]:
-    """With each folder replaced by its pictures. None stands for standard input."""
+    """`paths`, with each folder replaced by its pictures. None stands for standard input."""
     files: list[Path | None] = []
     for path in paths:
         if path is None or not is_folder(path):

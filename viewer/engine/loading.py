@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 
-from viewer.base import notices
-from viewer.base.errors import FileError, ViewerError, printable
+from viewer.base.errors import FileError, printable
+from viewer.engine.background import in_background
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions
 
@@ -15,7 +15,7 @@ Stamp = tuple[int, int, int] | None
 
 
 def stamp_of(path: Path) -> Stamp:
-    """Differs after any change. None if there is no such file."""
+    """A value that differs after any change to the file. None if there is no such file."""
     try:
         status = path.stat()
     except (OSError, ValueError):
@@ -24,59 +24,42 @@ def stamp_of(path: Path) -> Stamp:
 
 
 class Load:
-    """The thread is a daemon, so a pipe that never delivers cannot keep the program from ending."""
+    """A file that is being opened. A `path` of None is standard input."""
 
     def __init__(
         self, path: Path | None, options: ReadOptions, on_done: Callable[[], None] = lambda: None
     ) -> None:
         self.path = path
         self.stamp = stamp_of(path) if path else None
-        self._lock = threading.Lock()
-        self._done = threading.Event()
-        self._outcome: Opened | Exception | None = None
-        self._is_discarded = False
-        notices.start_thread("decoder", self._run, options, on_done)
+        self._opening = in_background("decoder", lambda: _open(path, options), on_done)
 
     @property
     def is_done(self) -> bool:
-        return self._done.is_set()
+        return self._opening.done()
 
     @property
     def decoded_bytes(self) -> int:
-        if not isinstance(self._outcome, Opened):
+        if not self.is_done or self._opening.exception():
             return 0
-        frame = self._outcome.frame
+        frame = self._opening.result().frame
         return frame.size.area * frame.format.channels * frame.format.sample_bytes
 
     def result(self) -> Opened:
-        """Wait for it. Raises what opening it raised."""
-        while not self._done.wait(0.2):  # On Windows, Ctrl+C cannot break into a wait.
+        """Wait until the file is open, or raise why it could not be opened."""
+        while wait([self._opening], 0.2).not_done:  # On Windows, Ctrl+C cannot break into a wait.
             pass
-        if isinstance(self._outcome, Opened):
-            return self._outcome
-        raise self._outcome or ViewerError("the file was closed")
+        return self._opening.result()
 
     def discard(self) -> None:
-        """Close the file, now or as soon as it is open."""
-        with self._lock:
-            self._is_discarded = True
-            outcome, self._outcome = self._outcome, None
-        if isinstance(outcome, Opened):
-            outcome.close()
+        """Close the file, now or as soon as it is open, and let go of its pixels."""
+        opening, self._opening = self._opening, Future()
+        self._opening.set_exception(FileError("the file was closed"))
+        opening.add_done_callback(lambda done: None if done.exception() else done.result().close())
 
-    def _run(self, options: ReadOptions, on_done: Callable[[], None]) -> None:
-        outcome: Opened | Exception
-        try:
-            outcome = open_input(self.path, options)
-        except MemoryError:
-            outcome = FileError(
-                f"{printable(self.path or 'standard input')}: there is not enough memory to open it"
-            )
-        except Exception as error:
-            outcome = error
-        with self._lock:
-            self._outcome, is_discarded = outcome, self._is_discarded
-        if is_discarded:
-            self.discard()
-        self._done.set()
-        on_done()
+
+def _open(path: Path | None, options: ReadOptions) -> Opened:
+    try:
+        return open_input(path, options)
+    except MemoryError:
+        name = printable(path or "standard input")
+        raise FileError(f"{name}: there is not enough memory to open it") from None

@@ -1,1 +1,1 @@
-"""The live bench for users' kernels."""
+"""Users' kernels in the window: reloaded, timed and checked as they are saved."""

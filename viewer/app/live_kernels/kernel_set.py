@@ -8,14 +8,13 @@ import math
 import time
 from dataclasses import replace
 
-from viewer.app.controls import Controls
 from viewer.app.live_kernels.kernel import LiveKernel, Sandboxes, carried_over
 from viewer.app.live_kernels.marks import Marks, Request
 from viewer.app.live_kernels.progress import Progress
+from viewer.app.pane.pane import Pane
 from viewer.app.watching import Watcher
 from viewer.base.errors import KernelError, ViewerError
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
 from viewer.filters import catalog
 from viewer.filters.declaration import Declaration
 from viewer.filters.step import FilterStep
@@ -30,20 +29,20 @@ _Key = tuple[str, object]
 
 
 class KernelSet:
-    def __init__(self, controls: Controls, *, is_scripted: bool) -> None:
-        self._workspace = workspace = controls.workspace
-        self._picture = controls.picture
+    def __init__(self, pane: Pane, *, is_scripted: bool) -> None:
+        self._pane = pane
+        self.shows_faults = False
         self._is_scripted = is_scripted
-        self._sandboxes = Sandboxes(workspace.device)
-        self._watcher = Watcher(workspace.screen.wake)
-        self._marks = Marks(workspace)
-        # One that has left the edit is remembered, so that undo can bring back its last good version.
+        self._sandboxes = Sandboxes(pane.device)
+        self._watcher = Watcher(pane.screen.wake)
+        self._marks = Marks(pane)
+        # A kernel that has left the edit is remembered, so that undo can bring back its last good version.
         self._kernels: dict[_Key, LiveKernel] = {}
         self._in_use: dict[_Key, FilterStep] = {}
         self._filters: tuple[FilterStep, ...] | None = None
         self._stages: tuple[Stage, ...] = ()
         self._met: object = None
-        self._progress = Progress(workspace)
+        self._progress = Progress(pane)
 
     @property
     def is_pending(self) -> bool:
@@ -51,11 +50,11 @@ class KernelSet:
         return is_building or self._marks.is_pending or self._progress.is_behind(self._pyramid)
 
     def declaration(self, step: FilterStep) -> Declaration:
-        """For the loader that `stages` is given."""
+        """The last good version of a user's kernel, or a built-in filter's declaration."""
         return (_is_users(step) and self._kernels[_key(step)].good) or step.declaration()
 
-    def stages(self, edit: Edit, loader: StageLoader) -> tuple[Stage, ...] | None:
-        """With the last good version of each kernel; None while one has yet to have any."""
+    def stages(self, edit: Edit) -> tuple[Stage, ...] | None:
+        """With the last good version of each kernel; None while any kernel has yet to have one."""
         self._follow(edit)
         self._stages = ()
         for kernel in (self._kernels[key] for key in self._in_use):
@@ -63,22 +62,23 @@ class KernelSet:
                 return None
             if kernel.good is None:
                 raise KernelError(kernel.error)
-        self._stages = loader.stages(self._fitted(edit))
+        stages = self._pane.loader.stages(self._fitted(edit))
+        self._stages = stages or ()
         self._marks.update(self._marks_request(), time.perf_counter())
-        return self._stages
+        return stages
 
     def update(self, now_s: float) -> None:
-        workspace = self._workspace
-        if workspace.document is None:
+        pane = self._pane
+        if pane.document is None:
             return
-        history = workspace.document.history
+        history = pane.document.history
         self._follow(history.edit)
         has_changed = bool(self._watcher.changed())
         for key, step in self._in_use.items():
             if (has_changed and self._kernels[key].is_stale) or self._kernels[key].deserves_retry(step):
                 self._load(step)
             if self._kernels[key].poll():
-                workspace.stages_version += 1
+                pane.loader.version += 1
                 self._filters = None
         if history.edit.filters is not self._filters:
             # In place: a kernel's new parameters are not the user's change, so there is nothing to undo.
@@ -91,7 +91,7 @@ class KernelSet:
         if not self._in_use:
             self._progress.clear()
             self._sandboxes.close()
-        elif not (self._is_scripted or self.is_pending or self._picture.is_busy):
+        elif not (self._is_scripted or self.is_pending or self._pane.is_busy):
             with contextlib.suppress(ViewerError):
                 self._sandboxes.prepare()
 
@@ -110,7 +110,7 @@ class KernelSet:
             self._in_use,
             {_key(step): step for step in edit.active_filters if _is_users(step)},
         )
-        document = self._workspace.document
+        document = self._pane.document
         met = document and (document.source.size, document.source.format), edit.linear, edit.filters
         if met == self._met:
             return
@@ -119,7 +119,7 @@ class KernelSet:
             if self._kernels[key].is_pending:
                 self._kernels.pop(key).close()
         for key in self._in_use:
-            self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._workspace.screen.wake))
+            self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._pane.screen.wake))
         for key, step in self._in_use.items():
             kernel = self._kernels[key]
             if kernel.meeting not in (None, meeting := self._meeting(step)):
@@ -132,7 +132,7 @@ class KernelSet:
             self._watch()
 
     def _meeting(self, step: FilterStep) -> Meeting:
-        edit, document = self._workspace.edit, self._workspace.document
+        edit, document = self._pane.edit, self._pane.document
         earlier = itertools.takewhile(lambda each: _key(each) != _key(step), edit.active_filters)
         return Meeting.after(earlier, edit, document.source if document else None)
 
@@ -141,7 +141,7 @@ class KernelSet:
         self._note_change()
 
     def _note_change(self) -> None:
-        self._workspace.stages_version += 1
+        self._pane.loader.version += 1
         self._filters = None
         self._watch()
 
@@ -166,44 +166,37 @@ class KernelSet:
         kernels = [self._kernels[key] for key in self._in_use]
         # With no good version, `stages` raises the error, and it is shown as the edit's own.
         errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
-        self._workspace.set_problem("kernel", KernelError(errors[0]) if errors else None)
+        self._pane.messages.set_problem("kernel", KernelError(errors[0]) if errors else None)
         building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
-        self._note("kernel", "\n".join(building or (self._progress.lines() if kernels else [])))
+        self._pane.messages.set_note(
+            "kernel", "\n".join(building or (self._progress.lines() if kernels else []))
+        )
         legend = self._marks.legend
         if legend and (building or errors):  # It is not about the file as it now stands.
             legend = f"In the last good version:\n{legend}" if self._marks.has_faults else None
-        self._note("faults", legend)
-
-    def _note(self, topic: str, text: str | None) -> None:
-        notes = self._workspace.notes
-        if (text or None) != notes.get(topic):
-            if text:
-                notes[topic] = text
-            else:
-                del notes[topic]
-            self._workspace.needs_redraw = True
+        self._pane.messages.set_note("faults", legend)
 
     @property
     def _pyramid(self) -> Pyramid | None:
         """What the window shows, unless that is the marks or the unfiltered picture."""
-        shown = self._picture.pyramid
+        shown = self._pane.renderer.pyramid
         return shown if shown and self._in_use and shown.chain.stages == self._stages != () else None
 
     def _marks_request(self) -> Request | None:
         """For the kernel under the keys, or else the last."""
-        workspace, stages = self._workspace, self._stages
+        pane, stages = self._pane, self._stages
         indices = [index for index, stage in enumerate(stages) if _is_users(stage.step)]
-        if not (workspace.shown.faults and workspace.document and indices):
+        if not (self.shows_faults and pane.document and indices):
             return None
-        edit, document = workspace.edit, workspace.document
-        selected = sum(step.enabled for step in edit.filters[: workspace.slot])
+        edit, document = pane.edit, pane.document
+        selected = sum(step.enabled for step in edit.filters[: pane.selected_filter])
         chain = Chain(document.source, stages, edit.linear)
         index = selected if selected in indices else indices[-1]
         return Request(chain, index, document.value_range[1], self._dot_px())
 
     def _dot_px(self) -> int:
         """A mark's side. It goes by powers of two, so that zooming seldom has them painted again."""
-        crop, shown = self._workspace.layout.crop, self._workspace.placement.picture
+        crop, shown = self._pane.layout.crop, self._pane.placement.picture
         shrink = max(crop.width / shown.width, crop.height / shown.height)
         return 1 if shrink <= 1 else 1 << math.ceil(math.log2(_DOT_SCREEN_PX * shrink))
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewer.app.tools.background_query import BackgroundQuery
-from viewer.app.workspace import Workspace
+from viewer.app.pane.background_query import BackgroundQuery
+from viewer.app.pane.pane import Pane
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.harness import Harness
 from viewer.kernel_check.faults import MARKS, Fault
@@ -44,10 +44,10 @@ class _Found:
 class Marks:
     """The marks stay up until the next are ready, so that they do not blink while a slider moves."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, pane: Pane) -> None:
         self.legend: str | None = None
-        self._workspace = workspace
-        self._query = BackgroundQuery(workspace, self._work, 0)
+        self._pane = pane
+        self._query = BackgroundQuery(pane, self._work, 0)
 
     @property
     def is_pending(self) -> bool:
@@ -55,7 +55,7 @@ class Marks:
 
     @property
     def has_faults(self) -> bool:
-        return self._workspace.marked is not None
+        return self._pane.marked is not None
 
     def update(self, request: Request | None, now_s: float) -> None:
         query = self._query
@@ -64,11 +64,11 @@ class Marks:
             query.answer = None
         problem = f"The kernel could not be checked: {query.problem}" if request and query.problem else None
         found = query.answer
-        self._workspace.marked, self.legend = (found.marked, found.legend) if found else (None, problem)
+        self._pane.marked, self.legend = (found.marked, found.legend) if found else (None, problem)
 
     def close(self) -> None:
         self._query.close()
-        self._query.answer = self._workspace.marked = None
+        self._query.answer = self._pane.marked = None
 
     def _work(self, request: Request) -> _Found:
         last = self._query.answer

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from viewer.app.tools.background_query import BackgroundQuery
-from viewer.app.workspace import Workspace
+from viewer.app.pane.background_query import BackgroundQuery
+from viewer.app.pane.pane import Pane
 from viewer.pipeline.measure import Difference, difference
 from viewer.pipeline.source import Source
 from viewer.preview.pyramid import Chain, Pyramid
 
 
 class Progress:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, pane: Pane) -> None:
         self._query: BackgroundQuery[tuple[Source, Source], Difference] = BackgroundQuery(
-            workspace, lambda pair: difference(*pair), 0, is_slow=True
+            pane, lambda pair: difference(*pair), 0, is_slow=True
         )
         self._chain: Chain | None = None
         self._picture: Source | None = None

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 
 from slimgui import imgui
 
-from viewer.app.controls import Controls
-from viewer.app.ui import theme
+from viewer.app.ui import scene, theme
 from viewer.app.ui.fonts import Fonts
-from viewer.app.ui.regions import Regions
 from viewer.app.ui.widgets import Memory, Ui
+from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import ViewerError
 from viewer.base.geometry import Point, Rect
@@ -30,14 +28,13 @@ _KEYS = {
 
 
 class Context:
-    """ImGui hears of each click and key in a pass of its own, so what it says of the next is never stale."""
+    """ImGui hears of each click and key in a pass of its own, so its answers are never stale."""
 
-    def __init__(self, controls: Controls, show: Callable[[Ui], None]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         self.is_typing = self.has_popup = self.is_holding = False
         self.expires_s: float | None = None
-        self._controls = controls
-        self._show = show
-        self._memory = Memory()
+        self._workspace = workspace
+        self.memory = Memory()
         self._covered: list[Rect] = []
         self._scale = 0.0
         self._is_closed = False
@@ -54,14 +51,14 @@ class Context:
         self._fonts = Fonts()
 
     def covers(self, point: Point) -> bool:
-        """Whether the mouse is ours there."""
+        """Whether the interface, and not the picture, has the mouse at `point`."""
         pixel = Rect(int(point[0]), int(point[1]), 1, 1)
         return self.has_popup or any(rect.contains(pixel) for rect in self._covered)
 
     def move_mouse(self, point: Point | None) -> None:
         imgui.set_current_context(self._context)
         self._io.add_mouse_pos_event(*(point or (-imgui.FLT_MAX, -imgui.FLT_MAX)))
-        self._memory.moved_s = time.perf_counter()
+        self.memory.moved_s = time.perf_counter()
 
     def click(self, event: MouseButton) -> None:
         self.move_mouse(event.position)
@@ -85,7 +82,7 @@ class Context:
             self._io.add_input_character(ord(key) if len(key) == 1 else ord(" "))
         if key == "ctrl+v":
             # Our fields hold one line, and a path copied from a terminal ends with a newline.
-            imgui.set_clipboard_text(self._controls.workspace.screen.get_clipboard().strip("\r\n"))
+            imgui.set_clipboard_text(self._workspace.screen.get_clipboard().strip("\r\n"))
         if len(key) > 1 and name in _KEYS:
             self._modifiers(ctrl=key.startswith("ctrl+"), shift="shift+" in key)
             self._io.add_key_event(_KEYS[name], True)
@@ -93,7 +90,7 @@ class Context:
             self._io.add_key_event(_KEYS[name], False)
             self._modifiers()
             if key in ("ctrl+c", "ctrl+x") and (copied := imgui.get_clipboard_text()):
-                self._controls.workspace.screen.set_clipboard(copied)
+                self._workspace.screen.set_clipboard(copied)
         self.settle()
 
     def settle(self) -> None:
@@ -104,8 +101,8 @@ class Context:
 
     def repaint(self) -> None:
         self.settle()
-        screen = self._controls.workspace.screen
-        self._renderer.take(imgui.get_draw_data(), screen.size, self._controls.workspace.viewport)
+        screen = self._workspace.screen
+        self._renderer.take(imgui.get_draw_data(), screen.size, self._workspace.picture_area)
 
     def draw(self) -> None:
         self._renderer.draw()
@@ -121,8 +118,8 @@ class Context:
         self._io.add_key_event(imgui.Key.MOD_SHIFT, shift)
 
     def _pass(self) -> bool:
-        """False if another would look different."""
-        workspace, fonts, now_s = self._controls.workspace, self._fonts, time.perf_counter()
+        """Run the interface once. False if another pass would look different."""
+        workspace, fonts, now_s = self._workspace, self._fonts, time.perf_counter()
         size, scale = workspace.screen.size, workspace.screen.scale
         imgui.set_current_context(self._context)
         if scale != self._scale:
@@ -133,12 +130,12 @@ class Context:
         self._io.display_size = size
         self._io.delta_time, self._passed_s = max(now_s - self._passed_s, 1e-4), now_s
         if not self.is_holding:
-            self._memory.gesture = object()
+            self.memory.gesture = object()
 
         imgui.new_frame()  # type: ignore[no-untyped-call]
         imgui.push_font(fonts.sans, fonts.size_px(scale))
-        ui = Ui(self._controls, fonts, self._memory, Regions.of(workspace, size, scale), scale, now_s)
-        self._show(ui)
+        ui = Ui(workspace, fonts, self.memory, scene.regions(workspace), scale, now_s)
+        scene.show(ui)
         imgui.pop_font()
         was = self.has_popup, self.is_holding
         self.has_popup = imgui.is_popup_open("", imgui.PopupFlags.ANY_POPUP)
@@ -147,7 +144,7 @@ class Context:
         self._covered, self.expires_s = ui.covered, ui.expires_s
         self.is_typing = self.is_holding and self._io.want_text_input
 
-        # An action may leave another.
+        # An action may add another action to the list.
         for action in ui.actions:
             try:
                 action()

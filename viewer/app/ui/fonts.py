@@ -1,66 +1,49 @@
-"""The system's fonts, with more of them loaded as other scripts turn up, and text made safe to show."""
+"""The interface's font, the system's fonts for other scripts, and text made safe to show."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import struct
 import subprocess
-from collections.abc import Iterable
+import sys
 from pathlib import Path
 
+from font_source_sans_pro import font_directory  # type: ignore[import-untyped]
 from slimgui import imgui
 
 from viewer.base.errors import printable, printable_lines
 
-_EM_PT = 12.5
-_MOST_SEARCHES = 12
+_SIZE_PT = 17
+_MOST_FONTS = 12
 _LAST_LATIN = "\u024f"
-_WINDOWS = Path(os.environ.get("WINDIR", "C:/Windows")) / "Fonts"
-_MAC = Path("/System/Library/Fonts")
-_LINUX = Path("/usr/share/fonts")
-# The usual places, which spare most systems a question to fontconfig at each start.
-_SANS = (
-    _WINDOWS / "segoeui.ttf",
-    _MAC / "HelveticaNeue.ttc",
-    *(_LINUX / folder / "NotoSans-Regular.ttf" for folder in ("truetype/noto", "noto", "google-noto")),
-    *(_LINUX / folder / "DejaVuSans.ttf" for folder in ("truetype/dejavu", "TTF", "dejavu-sans-fonts")),
-)
-_MONO = (
-    _WINDOWS / "consola.ttf",
-    _MAC / "Menlo.ttc",
-    *(
-        _LINUX / folder / "DejaVuSansMono.ttf"
-        for folder in ("truetype/dejavu", "TTF", "dejavu-sans-mono-fonts")
-    ),
-)
-_OTHER_SCRIPTS = (
-    *(_WINDOWS / name for name in ("msyh.ttc", "malgun.ttf", "Nirmala.ttf", "seguisym.ttf")),
-    _MAC / "Supplemental/Arial Unicode.ttf",
-)
+# Pillow finds these by name. Elsewhere, fontconfig is asked for each script.
+_OTHER_SCRIPTS = {
+    "win32": ("segoeui.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "seguisym.ttf"),
+    "darwin": ("Arial Unicode.ttf",),
+}
 
 
 class Fonts:
-    """Of the current ImGui context. Where the system has none, ImGui's own font serves."""
+    """The fonts of the current ImGui context."""
 
     def __init__(self) -> None:
-        self._loaded: set[Path] = set()
+        self._loaded: set[str] = set()
         self._searched: set[int] = set()
         self._wanted: list[str] = []
-        self._size_pt = 13.0
-        self.mono = self._first_of(_MONO) or imgui.get_io().fonts.add_font_default()
-        # ImGui merges further fonts into the last one, so this must be it.
-        self.sans = self._first_of(_SANS) or self._first_of(_matching("sans-serif")) or self.mono
+        self.mono = imgui.get_io().fonts.add_font_default()
+        # ImGui merges further fonts into the font that was added last.
+        data = Path(font_directory, "SourceSansPro-Regular.ttf").read_bytes()
+        self.sans = imgui.get_io().fonts.add_font_from_memory_ttf(data, _SIZE_PT)
 
     @property
     def is_wanting(self) -> bool:
         return bool(self._wanted)
 
     def size_px(self, scale: float) -> int:
-        return max(round(self._size_pt * scale), 4)
+        return max(round(_SIZE_PT * scale), 4)
 
     def plain(self, text: object, *, lines: bool = False) -> str:
-        """With what ImGui cannot hold, such as NUL and undecodable bytes, escaped."""
+        """`text`, with what ImGui cannot hold, such as NUL and undecodable bytes, escaped."""
         text = str(text)
         if text.isprintable() and (text.isascii() or max(text) <= _LAST_LATIN):
             return text
@@ -73,51 +56,33 @@ class Fonts:
         return text
 
     def for_code(self, text: str) -> imgui.Font:
-        """Fixed-width, unless that would lose a script."""
+        """The fixed-width font, unless `text` has a script that it lacks."""
         return self.mono if max(text, default="") <= _LAST_LATIN else self.sans
 
     def load_wanted(self) -> None:
-        """Between frames: a font for each script that `plain` has met."""
+        """Between frames, load a font for each script that `plain` has met."""
         wanted, self._wanted = self._wanted, []
         # One font of Chinese characters has them all, and they span many blocks.
         samples = dict.fromkeys("\u4e2d" if "\u3400" <= c <= "\u9fff" else c for c in wanted)
-        for character in list(samples)[:_MOST_SEARCHES]:
-            for path in (*_OTHER_SCRIPTS, *_matching(f"sans-serif:charset={ord(character):x}")):
-                if path not in self._loaded and len(self._loaded) < _MOST_SEARCHES:
-                    self._load(path, merge=True)
-
-    def _first_of(self, paths: Iterable[Path]) -> imgui.Font | None:
-        return next(filter(None, map(self._load, paths)), None)
-
-    def _load(self, path: Path, *, merge: bool = False) -> imgui.Font | None:
-        try:
-            data = path.read_bytes()
-            height_em = _height_em(data)
-        except (OSError, KeyError, struct.error, ZeroDivisionError):
-            return None
-        self._loaded.add(path)
-        config = imgui.FontConfig()
-        config.merge_mode = merge
-        if not merge:
-            self._size_pt = _EM_PT * height_em
-        return imgui.get_io().fonts.add_font_from_memory_ttf(data, _EM_PT * height_em, config)
+        for character in list(samples)[:_MOST_FONTS]:
+            with contextlib.suppress(OSError, subprocess.SubprocessError):
+                for name in _OTHER_SCRIPTS.get(sys.platform) or [_font_with(character)]:
+                    if name not in self._loaded and len(self._loaded) < _MOST_FONTS:
+                        self._loaded.add(name)
+                        _merge(name)
 
 
-def _matching(pattern: str) -> list[Path]:
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
-        command = ["fc-match", "--format=%{file}", f"{pattern}:color=false"]
-        found = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=2, check=True)
-        return [Path(os.fsdecode(found.stdout))]
-    return []
+def _merge(name: str) -> None:
+    from PIL import ImageFont
+
+    with contextlib.suppress(OSError):
+        data = Path(os.fsdecode(str(ImageFont.truetype(name).path))).read_bytes()
+        # A font with neither of these tables of outlines would break the ImGui context for good.
+        if b"glyf" in data[:4096] or b"CFF " in data[:4096]:
+            (config := imgui.FontConfig()).merge_mode = True
+            imgui.get_io().fonts.add_font_from_memory_ttf(data, _SIZE_PT, config)
 
 
-def _height_em(data: bytes) -> float:
-    """ImGui sizes a font by its line, which differs from one to the next. KeyError for one it cannot draw."""
-    start = struct.unpack_from(">I", data, 12)[0] if data.startswith(b"ttcf") else 0
-    (count,) = struct.unpack_from(">H", data, start + 4)
-    tables = dict(struct.unpack_from(">4s4xI", data, start + 12 + 16 * index) for index in range(count))
-    if b"glyf" not in tables and b"CFF " not in tables:
-        raise KeyError("outlines")
-    (units,) = struct.unpack_from(">H", data, tables[b"head"] + 18)
-    ascent, descent = struct.unpack_from(">hh", data, tables[b"hhea"] + 4)
-    return float((ascent - descent) / units)
+def _font_with(character: str) -> str:
+    command = ["fc-match", "--format=%{file}", f"sans-serif:charset={ord(character):x}:color=false"]
+    return os.fsdecode(subprocess.check_output(command, stdin=subprocess.DEVNULL, timeout=2))

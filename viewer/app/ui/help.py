@@ -6,7 +6,8 @@ import math
 
 from slimgui import imgui
 
-from viewer.app.bindings import BINDINGS, Binding
+from viewer.app.bindings import BINDINGS
+from viewer.app.input.binding import Binding
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
@@ -16,15 +17,16 @@ _KEYS_PT = 136
 _MOUSE = "The wheel zooms, and a drag pans; with a tool out, drag with the right button."
 
 
-def help_card(ui: Ui, scroll_rows: int) -> bool:
-    """Returns whether it is too long for the window, and so scrolls."""
+def help_card(ui: Ui) -> None:
+    if not ui.shown.help:
+        return
     size, line = ui.workspace.screen.size, imgui.get_text_line_height() + ui.px(2)
     columns = _columns(min(max((size.width - 4 * ui.margin) // ui.px(_COLUMN_PT), 1), 3))
     width = min(len(columns) * ui.px(_COLUMN_PT) + 3 * ui.margin, size.width)
     height = min(int(max(map(_rows, columns)) * line) + ui.row + 4 * ui.margin, size.height)
     rect = Rect((size.width - width) // 2, (size.height - height) // 2, width, height)
     with ui.window("help", rect, widgets.ON_TOP | imgui.WindowFlags.NO_NAV, (2 * ui.margin, ui.margin)):
-        if scroll_rows:
+        if scroll_rows := ui.memory.help_scroll_rows:
             imgui.set_scroll_y(imgui.get_scroll_y() + scroll_rows * line)
             ui.is_settled = False
         ui.key_button("Close", "?")
@@ -42,7 +44,7 @@ def help_card(ui: Ui, scroll_rows: int) -> bool:
                     imgui.set_cursor_pos((x + ui.px(_KEYS_PT), y))
                     ui.text(binding.help)
                 y += 2 * line
-    return height == size.height
+    ui.memory.help_scroll_rows = 0 if height == size.height else None
 
 
 def _keys(binding: Binding) -> str:

@@ -1,48 +1,42 @@
-"""The interface as a part of the viewer: which input is its own, and when it is made anew."""
+"""The interface as a component: which input is its own, and when it is made anew."""
 
 from __future__ import annotations
 
 import time
 
-from viewer.app.controls import Controls
-from viewer.app.tools.inspector import Inspector
+from viewer.app.component import Component
+from viewer.app.playback.playback import Playback
+from viewer.app.ui import scene
 from viewer.app.ui.context import Context
-from viewer.app.ui.regions import Regions
-from viewer.app.ui.scene import Scene
-from viewer.app.workspace import Part
+from viewer.app.workspace import Workspace
 from viewer.base.geometry import Point, Size
 from viewer.base.keys import NAMED_KEYS
 from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove, Scroll
 
 # While the picture is in motion, frames in between show the interface as it last was.
 _REPAINT_INTERVAL_S = 0.1
+_HINT_S = 10.0
 _HELP_SCROLL_ROWS = {"Up": -3, "Down": 3, "PageUp": -15, "PageDown": 15}
 
 
-class Interface(Part):
-    def __init__(self, controls: Controls, *, is_scripted: bool) -> None:
-        self.inspector = Inspector(controls)
-        self._controls = controls
-        self._workspace = controls.workspace
-        self._scene = Scene(controls, self.inspector, is_scripted=is_scripted)
-        self._context = Context(controls, self._scene.show)
+class Interface(Component):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._playback = workspace, workspace.get(Playback)
+        self._context = Context(workspace)
+        self._context.memory.hint_until_s = (
+            0.0 if workspace.settings.is_scripted else time.perf_counter() + _HINT_S
+        )
         self._our_buttons: set[Button] = set()
         self._picture_buttons: set[Button] = set()
         self._has_mouse = False
         self._has_moved = False
         self._had_input = False
         self._is_in_motion = False
-        self._has_just_acted = False
         self._source_id = 0
         self._painted_s = 0.0
         self._painted_for: object = None
         self._is_behind = False
         self._layout = self._lay_out()
-
-    @property
-    def is_pending(self) -> bool:
-        # The next scripted key need not wait for a histogram; the screenshot at the end must.
-        return not self._has_just_acted and self.inspector.is_pending
 
     def handle(self, event: Event) -> bool:
         # A key that came just before, with no frame between, may have moved what the mouse is on.
@@ -54,13 +48,13 @@ class Interface(Part):
             self._context.settle()
         match event:
             case KeyDown(key):
-                self._had_input, self._scene.hint_until_s = True, 0.0
+                self._had_input, self._context.memory.hint_until_s = True, 0.0
                 is_ours = self._press(key)
             case MouseMove(position):
                 self._had_input |= bool(self._picture_buttons)
                 return self._move(position)
             case MouseButton():
-                self._scene.hint_until_s = 0.0
+                self._context.memory.hint_until_s = 0.0
                 is_ours = self._click(event)
             case Scroll(notches, position):
                 self._had_input = True
@@ -69,37 +63,37 @@ class Interface(Part):
             case _:
                 return False
         if is_ours:
-            self._workspace.needs_redraw, self._painted_for = True, None
+            self._workspace.screen.needs_redraw, self._painted_for = True, None
         return is_ours
 
     def update(self, now_s: float) -> float | None:
-        workspace, context, player = self._workspace, self._context, self._controls.playback.player
+        workspace, context, player = self._workspace, self._context, self._playback.player
         if self._has_moved:
             if context.is_holding:
                 context.settle()
-            self._has_moved, self._painted_for, workspace.needs_redraw = False, None, True
-        self._scene.open_dialog_if_asked()
+            self._has_moved, self._painted_for, workspace.screen.needs_redraw = False, None, True
         self._layout = self._lay_out()
-        source_id = id(workspace.document and workspace.document.source)
+        source_id = id(workspace.pane.document and workspace.pane.document.source)
         is_streaming = source_id != self._source_id or bool(player and player.is_playing)
-        is_handled = self._had_input or workspace.gesture is not None
-        self._is_in_motion = is_streaming or is_handled or self._controls.picture.is_busy
-        self._has_just_acted, self._had_input, self._source_id = self._had_input, False, source_id
+        is_handled = self._had_input or workspace.pane.gesture is not None
+        self._is_in_motion = is_streaming or is_handled or workspace.pane.is_busy
+        self._had_input, self._source_id = False, source_id
 
-        wait_s = self.inspector.update(now_s)
         due_s = self._painted_s + _REPAINT_INTERVAL_S if self._is_behind else context.expires_s
         if due_s is not None and now_s >= due_s:
-            workspace.needs_redraw, self._painted_for = True, None
+            workspace.screen.needs_redraw, self._painted_for = True, None
             self._is_behind, context.expires_s = False, None
-        elif due_s is not None:
-            wait_s = min(wait_s or due_s - now_s, due_s - now_s)
-        return wait_s
+            return None
+        return None if due_s is None else due_s - now_s
 
     def draw(self) -> None:
         workspace, now_s = self._workspace, time.perf_counter()
         is_recent = now_s < self._painted_s + _REPAINT_INTERVAL_S and self._painted_for == self._layout
         # A tool's marks must move with the picture.
-        was_behind, self._is_behind = self._is_behind, self._is_in_motion and is_recent and not workspace.tool
+        was_behind, self._is_behind = (
+            self._is_behind,
+            self._is_in_motion and is_recent and not workspace.pane.tool,
+        )
         self._is_in_motion = False
         expires_s = self._context.expires_s
         if not self._is_behind:
@@ -109,29 +103,28 @@ class Interface(Part):
         if (
             (self._is_behind and not was_behind)
             or self._context.expires_s != expires_s
-            or workspace.needs_redraw
+            or workspace.screen.needs_redraw
         ):
             # The loop has already been told how long to sleep.
             workspace.screen.wake()
 
     def close(self) -> None:
-        self.inspector.close()
         self._context.close()
 
     def _lay_out(self) -> object:
         """Leave the picture its room. Returns all that a kept drawing must agree with."""
         workspace = self._workspace
         size = workspace.screen.size
-        regions = Regions.of(workspace, size, workspace.screen.scale)
+        regions = scene.regions(workspace)
         workspace.inset_px = Size(size.width - regions.viewport.width, size.height - regions.viewport.height)
-        workspace.shown.has_keys &= bool(regions.panel.area)
-        return regions, workspace.look, workspace.shown.help, self._scene.dialog.is_open
+        workspace.arrange_panes()
+        workspace.shown.panel_has_keys &= bool(regions.panel.area)
+        return regions, workspace.pane.look, workspace.shown.help, workspace.shown.dialog
 
     def _press(self, key: str) -> bool:
         """A key is the viewer's own, unless the user is typing, or has moved the keys into the panel."""
-        context, shown, dialog = self._context, self._workspace.shown, self._scene.dialog
-        self._scene.open_dialog_if_asked()
-        if dialog.is_open:
+        context, memory, shown = self._context, self._context.memory, self._workspace.shown
+        if dialog := shown.dialog:
             context.settle()
             if not dialog.press(key):
                 context.press(key)
@@ -139,11 +132,11 @@ class Interface(Part):
             context.press(key)
         elif shown.help and key == "Escape":
             shown.help = False
-        elif shown.help and self._scene.help_scrolls and key in _HELP_SCROLL_ROWS:
-            self._scene.help_scroll_rows += _HELP_SCROLL_ROWS[key]
-        elif shown.has_keys and key == "Escape":
-            shown.has_keys = False
-        elif shown.has_keys and key.removeprefix("ctrl+").removeprefix("shift+") in NAMED_KEYS:
+        elif shown.help and memory.help_scroll_rows is not None and key in _HELP_SCROLL_ROWS:
+            memory.help_scroll_rows += _HELP_SCROLL_ROWS[key]
+        elif shown.panel_has_keys and key == "Escape":
+            shown.panel_has_keys = False
+        elif shown.panel_has_keys and key.removeprefix("ctrl+").removeprefix("shift+") in NAMED_KEYS:
             context.settle()
             context.press(key)
         else:
@@ -157,7 +150,7 @@ class Interface(Part):
             self._context.move_mouse(position if self._has_mouse else None)
             self._has_moved = True
         if self._has_mouse:
-            self._workspace.pointer = None
+            self._workspace.pane.pointer = None
             self._workspace.screen.set_cursor("arrow")
         return self._has_mouse
 
@@ -165,7 +158,7 @@ class Interface(Part):
         """A drag belongs to whichever of the interface and the picture it started on."""
         context = self._context
         if event.is_down:
-            self._workspace.shown.has_keys = False
+            self._workspace.shown.panel_has_keys = False
             is_ours = not self._picture_buttons and context.covers(event.position)
             (self._our_buttons if is_ours else self._picture_buttons).add(event.button)
             if not is_ours and context.is_holding and not self._our_buttons:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from slimgui import imgui
 
-from viewer.app.bindings import binding_for
-from viewer.app.ui import edit_sections, theme, view_sections, widgets
-from viewer.app.ui.filter_stack import FilterStack
+from viewer.app.input.keyboard import Keyboard
+from viewer.app.ui import theme, widgets
+from viewer.app.ui.contents import SECTIONS
 from viewer.app.ui.widgets import Ui
 
 _MORE = {
@@ -20,31 +20,31 @@ _MORE = {
 }
 
 
-def panel(ui: Ui, filters: FilterStack, *, take_focus: bool) -> None:
+def panel(ui: Ui) -> None:
+    take_focus = ui.shown.panel_has_keys and not ui.memory.held.get("panel keys")
+    ui.memory.held["panel keys"] = ui.shown.panel_has_keys
+    if not ui.regions.panel.area:
+        return
     if take_focus:
+        ui.is_settled = False
         imgui.set_next_window_focus()
     with ui.window("panel", ui.regions.panel, widgets.PANEL):
         if take_focus:
             imgui.set_keyboard_focus_here()
-        imgui.set_nav_cursor_visible(ui.workspace.shown.has_keys)
+        imgui.set_nav_cursor_visible(ui.shown.panel_has_keys)
         _commands(ui)
-        if ui.section("Geometry"):
-            edit_sections.geometry(ui)
-        if ui.section("Filters"):
-            filters.show(ui)
-        if ui.section("Output", is_open=False):
-            edit_sections.output(ui)
-        view_sections.yuv(ui)
-        if ui.section("View"):
-            view_sections.view(ui)
-    if ui.workspace.shown.has_keys:
+        for section in SECTIONS:
+            if section.is_shown(ui.workspace) and ui.section(section.title, is_open=section.is_open):
+                for row in section.rows:
+                    row(ui)
+    if ui.shown.panel_has_keys:
         rect = ui.regions.panel
         corners = (rect.x, rect.y), (rect.x + ui.px(2), rect.bottom)
         imgui.get_background_draw_list().add_rect_filled(*corners, theme.packed(theme.ACCENT))
 
 
 def _commands(ui: Ui) -> None:
-    history = ui.workspace.document.history if ui.workspace.document else None
+    history = ui.pane.document.history if ui.pane.document else None
     is_unsaved = bool(history and history.is_unsaved)
     ui.key_buttons(
         {"Open...": "ctrl+o", "Previous": "Left", "Next": "Right", "Save": "ctrl+s"},
@@ -61,7 +61,7 @@ def _commands(ui: Ui) -> None:
         imgui.open_popup("more")
     if imgui.begin_popup("more"):
         for label, key in _MORE.items():
-            if imgui.menu_item(label, key)[0] and (binding := binding_for(key)):
-                ui.later(binding.press, ui.controls)
+            if imgui.menu_item(label, key)[0] and (binding := ui.workspace.get(Keyboard).binding_for(key)):
+                ui.later(binding.press, ui.workspace)
         ui.watch_shape("more")
         imgui.end_popup()

@@ -2,98 +2,63 @@
 
 from __future__ import annotations
 
-import time
-from pathlib import Path
+from slimgui import imgui
 
-from viewer.app.controls import Controls
-from viewer.app.tools.inspector import Inspector
-from viewer.app.ui import bars, marks, notices
-from viewer.app.ui.dialog import Dialog
-from viewer.app.ui.filter_stack import FilterStack
+from viewer.app.ui import contents, messages, status, theme, widgets
 from viewer.app.ui.help import help_card
-from viewer.app.ui.information import information
 from viewer.app.ui.panel import panel
+from viewer.app.ui.regions import Regions
 from viewer.app.ui.widgets import Ui
-from viewer.filters import catalog
+from viewer.app.workspace import Workspace
+from viewer.base.geometry import Rect, Size
 
-_HINT_S = 10.0
-_GRID_LINGERS_S = 0.8
+_DIALOG_PT = Size(620, 480)
 
 
-class Scene:
-    """What only passes with time, the hint and the lingering grid, is left out when `is_scripted`."""
+def regions(workspace: Workspace) -> Regions:
+    strips_pt = tuple([strip.height_pt * bool(strip.is_shown(workspace)) for strip in contents.STRIPS])
+    return Regions.of(workspace.screen.size, workspace.screen.scale, workspace.shown.panel, strips_pt)
 
-    def __init__(self, controls: Controls, inspector: Inspector, *, is_scripted: bool) -> None:
-        self.dialog = Dialog(controls.workspace)
-        self.hint_until_s = 0.0 if is_scripted else time.perf_counter() + _HINT_S
-        self.help_scroll_rows = 0
-        self.help_scrolls = False
-        self._controls = controls
-        self._inspector = inspector
-        self._filters = FilterStack(controls.workspace, self.dialog)
-        self._is_scripted = is_scripted
-        self._had_keys = False
-        self._tilt: tuple[object, float] = None, 0.0
-        self._grid_until_s = 0.0
 
-    def open_dialog_if_asked(self) -> None:
-        shown = self._controls.workspace.shown
-        if shown.dialog == "open":
-            self.dialog.open("Open a picture or a clip", "picture", self._open)
-        elif shown.dialog == "kernel":
-            self.dialog.open("Add a kernel file as a filter", "kernel", self._filters.add)
-        shown.dialog = None
+def show(ui: Ui) -> None:
+    for overlay in contents.OVERLAYS if ui.pane.document else ():
+        overlay(ui)
+    panel(ui)
+    for index, (strip, rect) in enumerate(zip(contents.STRIPS, ui.regions.strips, strict=True)):
+        if rect.area:
+            _rule(ui, rect)
+            with ui.window(f"strip {index}", rect, widgets.BAR, (ui.margin, ui.px(6))):
+                strip.draw(ui)
+    if ui.regions.status.area:
+        _rule(ui, ui.regions.status)
+        status.status(ui)
+    messages.signs(ui, [text for signs in contents.SIGNS for text in signs(ui)])
+    messages.messages(ui)
+    help_card(ui)
+    _dialog(ui)
 
-    def show(self, ui: Ui) -> None:
-        regions, shown = ui.regions, ui.workspace.shown
-        self._marks(ui)
-        if regions.panel.area:
-            take_focus = shown.has_keys and not self._had_keys
-            panel(ui, self._filters, take_focus=take_focus)
-            ui.is_settled &= not take_focus
-        self._had_keys = shown.has_keys
-        if regions.strip.area:
-            bars.strip(ui)
-        if regions.status.area:
-            bars.status(ui)
-        if shown.information:
-            information(ui, self._inspector)
-        notices.signs(ui, self._inspector)
-        notices.notices(ui, self.hint_until_s)
-        self.help_scrolls = shown.help and help_card(ui, self.help_scroll_rows)
-        self.help_scroll_rows = 0
-        if self.dialog.is_open:
-            self.dialog.show(ui)
-        else:
-            self.dialog.put_away()
 
-    def _open(self, path: Path) -> None:
-        if catalog.is_path(path.name):
-            self._filters.add(path)
-        else:
-            self._controls.files.open([path])
-
-    def _marks(self, ui: Ui) -> None:
-        workspace = ui.workspace
-        if workspace.document is None:
+def _dialog(ui: Ui) -> None:
+    dialog, size = ui.shown.dialog, ui.workspace.screen.size
+    if not imgui.is_popup_open("dialog"):
+        if dialog is None:
             return
-        if workspace.look.comparison == "split":
-            marks.split(ui)
-        if self._is_turning(ui) or workspace.tool == "straighten":
-            marks.grid(ui)
-        if workspace.tool == "crop":
-            marks.crop_box(ui)
-        elif workspace.tool and (line := ui.controls.straighten.line):
-            marks.straighten_line(ui, *line)
-        if workspace.shown.information and self._inspector.position:
-            marks.inspected_pixel(ui, *self._inspector.position)
+        imgui.open_popup("dialog")
+    width, height = min(ui.px(_DIALOG_PT.width), size.width), min(ui.px(_DIALOG_PT.height), size.height)
+    imgui.set_next_window_pos(((size.width - width) // 2, (size.height - height) // 2))
+    imgui.set_next_window_size((width, height))
+    if imgui.begin_popup_modal("dialog", flags=widgets.ON_TOP)[0]:
+        if dialog:
+            dialog.show(ui)
+            ui.watch_shape("dialog")
+        else:
+            imgui.close_current_popup()
+        imgui.end_popup()
 
-    def _is_turning(self, ui: Ui) -> bool:
-        # Measured from the nearest right angle, which a flip or a quarter turn leaves as it was.
-        picture, tilt_deg = id(ui.workspace.document), round(abs((ui.edit.rotate + 45) % 90 - 45), 6)
-        if picture == self._tilt[0] and tilt_deg != self._tilt[1] and not self._is_scripted:
-            self._grid_until_s = ui.now_s + _GRID_LINGERS_S
-        self._tilt = picture, tilt_deg
-        if is_lingering := ui.now_s < self._grid_until_s:
-            ui.expire_at(self._grid_until_s)
-        return is_lingering or "angle" in ui.memory.held
+
+def _rule(ui: Ui, rect: Rect) -> None:
+    corners = (rect.x, rect.y), (rect.right, rect.y + max(ui.px(1), 1))
+    canvas = imgui.get_background_draw_list()
+    canvas.push_clip_rect(*corners)
+    canvas.add_rect_filled(*corners, theme.packed(theme.LINE))
+    canvas.pop_clip_rect()

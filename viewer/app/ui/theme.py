@@ -12,7 +12,7 @@ def _colour(rgb: int, alpha: float = 1.0) -> Colour:
 
 
 def packed(colour: Colour, alpha: float | None = None) -> int:
-    """As draw lists take it."""
+    """A colour as ImGui's draw lists take it."""
     return imgui.color_convert_float4_to_u32((*colour[:3], colour[3] if alpha is None else alpha))
 
 
@@ -50,7 +50,7 @@ _COLOURS = {
 
 
 def apply(scale: float, font_px: float) -> None:
-    """To the current context."""
+    """Style the current ImGui context."""
     style = imgui.get_style()
     for colour, names in _COLOURS.items():
         for name in names.split():

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack, cast
 
 from slimgui import imgui
 
-from viewer.app.bindings import binding_for
-from viewer.app.controls import Controls
+from viewer.app.input.keyboard import Keyboard
 from viewer.app.ui import theme
 from viewer.app.ui.fonts import Fonts
 from viewer.app.ui.regions import Regions
+from viewer.app.workspace import Workspace
 from viewer.base.geometry import Point, Rect
 from viewer.base.values import Colour
 from viewer.editing.edit import Edit, EditOptions
@@ -37,23 +38,28 @@ class Memory:
     """What lasts from one pass to the next."""
 
     gesture: object = field(default_factory=object)
-    """The same for as long as a widget is held."""
+    """The same object for as long as a widget is held, so that a drag is one step to undo."""
     moved_s: float = 0.0
     """When the mouse last moved."""
     held: dict[str, Any] = field(default_factory=dict)
     """What a widget needs while it is held or typed in."""
+    hint_until_s: float = 0.0
+    """When the line of first keys goes away."""
+    help_scroll_rows: int | None = None
+    """Rows by which the help has yet to scroll. None while the help needs no scrolling."""
     shapes: dict[str, object] = field(default_factory=dict)
+    states: dict[type, Any] = field(default_factory=dict)
 
 
 class Ui:
     """Widgets change nothing themselves. They leave `actions`, so that an error cannot break off a pass."""
 
     def __init__(
-        self, controls: Controls, fonts: Fonts, memory: Memory, regions: Regions, scale: float, now_s: float
+        self, workspace: Workspace, fonts: Fonts, memory: Memory, regions: Regions, scale: float, now_s: float
     ) -> None:
-        self.controls = controls
-        self.workspace = controls.workspace
-        self.edit = controls.workspace.edit
+        self.workspace, self.pane, self.edit = workspace, workspace.pane, workspace.pane.edit
+        self.shown, self.messages = workspace.shown, workspace.messages
+        self.tool_name = self.pane.tool.name if self.pane.tool else None
         self.fonts = fonts
         self.memory = memory
         self.regions = regions
@@ -66,7 +72,7 @@ class Ui:
         )
         self.actions: list[Callable[[], object]] = []
         self.covered: list[Rect] = []
-        """Where the mouse is ours."""
+        """Where the mouse belongs to the interface."""
         self.expires_s: float | None = None
         """When this pass will be out of date, though nothing happens."""
         self.is_settled = True
@@ -75,21 +81,30 @@ class Ui:
     def px(self, length_pt: float) -> int:
         return round(length_pt * self.scale)
 
-    def expire_at(self, time_s: float) -> None:
-        self.expires_s = min(self.expires_s or time_s, time_s)
+    def is_before(self, time_s: float) -> bool:
+        """Whether `time_s` is still to come. If so, the interface is drawn again at that time."""
+        if self.now_s < time_s:
+            self.expires_s = min(self.expires_s or time_s, time_s)
+        return self.now_s < time_s
+
+    def state(self, kind: type[_T]) -> _T:
+        """This window's one `kind()`, for what a section or overlay keeps from pass to pass."""
+        if kind not in self.memory.states:
+            self.memory.states[kind] = kind()
+        return cast(_T, self.memory.states[kind])
 
     def later(self, action: Callable[..., object], *arguments: object) -> None:
         self.actions.append(partial(action, *arguments))
 
     def apply(self, make: Callable[[], Edit]) -> None:
         gesture = self.memory.gesture
-        self.later(lambda: self.workspace.apply(make(), gesture))
+        self.later(lambda: self.pane.apply(make(), gesture))
 
     def change(self, **options: Unpack[EditOptions]) -> None:
         self.apply(lambda: self.edit.replace(**options))
 
     def look(self, **changes: Any) -> None:
-        self.later(lambda: setattr(self.workspace, "look", replace(self.workspace.look, **changes)))
+        self.later(lambda: setattr(self.pane, "look", replace(self.pane.look, **changes)))
 
     @contextlib.contextmanager
     def window(
@@ -98,7 +113,9 @@ class Ui:
         imgui.set_next_window_pos((rect.x, rect.y))
         imgui.set_next_window_size((max(rect.width, 1), max(rect.height, 1)))
         imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, padding or (self.margin, self.margin))
-        imgui.push_style_var(imgui.StyleVar.WINDOW_BORDER_SIZE, 0 if rect in self.regions else self.px(1))
+        imgui.push_style_var(
+            imgui.StyleVar.WINDOW_BORDER_SIZE, 0 if flags & _Flags.NO_BACKGROUND else self.px(1)
+        )
         imgui.begin(name, flags=flags)
         imgui.pop_style_var(2)
         self.covered.append(rect)
@@ -107,7 +124,7 @@ class Ui:
         imgui.end()
 
     def watch_shape(self, name: str) -> None:
-        """Call it at a window's end. ImGui sizes and scrolls by what it saw in the pass before."""
+        """Call at the end of an ImGui window. ImGui sizes and scrolls by what it saw in the pass before."""
         shape = imgui.get_cursor_screen_pos(), imgui.get_window_size(), imgui.get_scroll_max_y()
         if self.memory.shapes.get(name) != shape or imgui.is_window_appearing():
             self.memory.shapes[name], self.is_settled = shape, False
@@ -118,16 +135,14 @@ class Ui:
         imgui.text_colored(colour, plain if width is None else shortened(plain, width))
 
     def tip(self, text: str) -> None:
-        """For the last widget, once the mouse rests on it."""
+        """A tooltip for the last widget, shown once the mouse rests there."""
         if (
             not text
             or not imgui.is_item_hovered(imgui.HoveredFlags.NO_NAV_OVERRIDE)
             or imgui.is_any_item_active()
         ):
             return
-        if self.now_s < (due_s := self.memory.moved_s + _TIP_AFTER_S):
-            self.expire_at(due_s)
-        elif imgui.begin_tooltip():
+        if not self.is_before(self.memory.moved_s + _TIP_AFTER_S) and imgui.begin_tooltip():
             imgui.push_text_wrap_pos(self.px(360))
             imgui.text(self.fonts.plain(text, lines=True))
             imgui.pop_text_wrap_pos()
@@ -155,23 +170,35 @@ class Ui:
             imgui.pop_style_color(2)
         return is_pressed
 
-    def key_button(
-        self, label: str, key: str, width: float = 0, *, tool: str | None = None, **state: bool
-    ) -> None:
-        """Does what the key does, and teaches it."""
+    def key_button(self, label: str, key: str, width: float = 0, **state: bool) -> None:
+        """A button that does what `key` does, and names the key in its tip."""
         is_pressed = self.button(label, width, **state)
-        if (is_pressed or imgui.is_item_hovered()) and (binding := binding_for(key, tool)):
+        if (is_pressed or imgui.is_item_hovered()) and (
+            binding := self.workspace.get(Keyboard).binding_for(key)
+        ):
             self.tip(f"{binding.help[0].upper()}{binding.help[1:]}   ({key})")
             if is_pressed:
-                self.later(binding.press, self.controls)
+                self.later(binding.press, self.workspace)
 
     def key_buttons(self, keys: Mapping[str, str], on: Sequence[str] = ()) -> None:
-        """A row of equal buttons, from label to key. Those `on` are lit."""
+        """A row of equal buttons, from label to key. The keys in `on` are lit."""
         width = self.share(len(keys))
         for index, (label, key) in enumerate(keys.items()):
             if index:
                 imgui.same_line()
             self.key_button(label, key, width, is_on=key in on)
+
+    def tool_buttons(self, finish_label: str) -> None:
+        """Starts a tool's strip, with buttons for the tool's Enter and Escape."""
+        self.key_button(finish_label, "Enter", self.px(64), is_on=True)
+        imgui.same_line()
+        self.key_button("Cancel", "Escape", self.px(64))
+        imgui.same_line(0, 2 * self.margin)
+
+    def fill(self, rect: Rect, colour: int) -> None:
+        """A rectangle on the picture. `colour` is from `theme.packed`."""
+        if (rect := rect.clipped(self.regions.viewport)).area:
+            imgui.get_background_draw_list().add_rect_filled(rect[:2], (rect.right, rect.bottom), colour)
 
     def share(self, count: int) -> float:
         """The width of each of so many widgets in the rest of the row."""
@@ -267,8 +294,31 @@ class Ui:
         return imgui.collapsing_header(title, flags=flags)[0]
 
 
+class TextField:
+    """A dialog's line of text, which keeps the keyboard. Make a new field to empty it."""
+
+    _numbers = itertools.count()
+
+    def __init__(self) -> None:
+        self.text = ""
+        self._name = f"##typed {next(self._numbers)}"  # ImGui keeps its own copy of the text, by name.
+        self._is_active = False
+
+    def show(self, ui: Ui, hint: str) -> bool:
+        """Returns whether the text changed."""
+        left = imgui.MouseButton.LEFT
+        if not (self._is_active or imgui.is_mouse_down(left) or imgui.is_mouse_released(left)):
+            imgui.set_keyboard_focus_here()
+            ui.is_settled = False
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        is_changed, self.text = imgui.input_text_with_hint(self._name, hint, self.text)
+        self._is_active = imgui.is_item_active()
+        ui.fonts.plain(self.text)  # Asks for a font for each script typed.
+        return is_changed
+
+
 def shortened(text: str, width: float) -> str:
-    """With its middle left out if need be, since the end of a name tells as much as its start."""
+    """`text`, with its middle left out if need be, since the end of a name tells as much as its start."""
     short, keep = text, len(text)
     while keep > 0 and (measured := imgui.calc_text_size(short)[0]) > width:
         keep = max(min(int(keep * width / measured), keep - 1), 0)

@@ -1,0 +1,1 @@
+"""The result beside its original, or beside a second picture."""

@@ -1,0 +1,44 @@
+"""The table of the window's components."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from viewer.app.bindings import BINDINGS
+from viewer.app.compare.comparison import Comparison
+from viewer.app.component import Component
+from viewer.app.files.journal import Journal
+from viewer.app.files.navigation import Files
+from viewer.app.files.saving import Saver
+from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.straighten import Straighten
+from viewer.app.input.keyboard import Keyboard
+from viewer.app.input.pointer import Pointer
+from viewer.app.live_kernels.live_kernels import LiveKernels
+from viewer.app.measure.inspector import Inspector
+from viewer.app.playback.playback import Playback
+from viewer.app.workspace import Workspace
+
+
+def _interface(workspace: Workspace) -> Component:
+    from viewer.app.ui.interface import Interface  # Only here, so that a bare window never loads ImGui.
+
+    return Interface(workspace)
+
+
+# Events and updates go from the top down. Rows are made from the bottom up, so each may `get` those below.
+COMPONENTS: list[Callable[[Workspace], Component | None]] = [
+    lambda w: None if w.settings.bare else _interface(w),
+    lambda w: LiveKernels(w.pane, w.get(Files), is_scripted=w.settings.is_scripted),
+    # Below the live kernels, to record a dropped kernel before it runs.
+    lambda w: None if w.settings.is_scripted else Journal(w.pane),
+    lambda w: Crop(w.pane),
+    lambda w: Straighten(w.pane),
+    lambda w: Comparison(w.pane),
+    Pointer,
+    lambda w: Keyboard(w, BINDINGS),
+    lambda w: Inspector(w.pane, has_readout=not w.settings.bare),
+    lambda w: Files(w.pane, w.settings.edit, w.settings.reading),
+    lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted),
+    lambda w: Saver(w.pane),
+]

@@ -1,0 +1,1 @@
+"""Opening, stepping through and saving files, and keeping their unsaved edits."""

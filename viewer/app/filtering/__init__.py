@@ -1,0 +1,1 @@
+"""Choosing filters and setting their parameters in the window."""

@@ -1,0 +1,1 @@
+"""Turning, flipping, cropping and straightening in the window."""

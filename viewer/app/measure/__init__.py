@@ -1,0 +1,1 @@
+"""Numbers about the picture: pixel values, the histogram and differences."""

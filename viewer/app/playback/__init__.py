@@ -1,0 +1,1 @@
+"""Playing and stepping through clips."""

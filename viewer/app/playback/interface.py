@@ -1,0 +1,73 @@
+"""A clip's strip, and the panel's section for YUV."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from slimgui import imgui
+
+from viewer.app.playback import actions
+from viewer.app.playback.playback import Playback
+from viewer.app.ui import theme
+from viewer.app.ui.widgets import Ui
+from viewer.app.workspace import Workspace
+from viewer.picture.yuv import MATRICES, PLANES, RANGES, Plane
+
+_PLANES: dict[str, Plane | None] = {"all": None, **{plane: plane for plane in PLANES}}
+
+
+def has_transport(workspace: Workspace) -> bool:
+    document = workspace.pane.document
+    return bool(document and document.opened and document.opened.clip and not workspace.pane.tool)
+
+
+def has_yuv(workspace: Workspace) -> bool:
+    document = workspace.pane.document
+    return bool(document and document.frame and document.frame.yuv)
+
+
+def transport(ui: Ui) -> None:
+    if (player := ui.workspace.get(Playback).player) is None:
+        return
+    ui.key_button("Pause###play" if player.is_playing else "Play###play", "Space", ui.px(56))
+    for label, key in (("<##frame", ","), (">##frame", ".")):
+        imgui.same_line()
+        ui.key_button(label, key, ui.row)
+    imgui.same_line()
+    ui.key_button("Loop", "L", is_on=player.loop, is_enabled=player.can_seek)
+    imgui.same_line(0, ui.margin)
+    count, duration_s = player.frame_count, player.duration_s
+    is_narrow = ui.share(1) < ui.px(400)
+    words = _clock(player.time_s) + (f" / {_clock(duration_s)}" if duration_s and not is_narrow else "")
+    if player.can_seek and count and count > 1:
+        imgui.set_next_item_width(max(ui.share(1) - ui.px(145 if is_narrow else 230), ui.share(3)))
+        last = min(count - 1, 2**30 - 1)
+        index = ui.slider("##seek", player.index, (0, last), "%d" if is_narrow else f"frame %d of 0-{last}")
+        if index is not None and index != ui.memory.held.get("seek"):
+            ui.later(player.seek, int(index))
+        ui.memory.held["seek"] = index if imgui.is_item_active() else None
+    else:
+        ui.text(f"frame {player.index}")
+    imgui.same_line(0, ui.margin)
+    ui.text(words)
+    imgui.same_line(0, ui.margin)
+    ui.text(f"{player.dropped} dropped", theme.WARNING if player.dropped else theme.FAINT)
+
+
+def yuv(ui: Ui) -> None:
+    pane, document = ui.pane, ui.pane.document
+    if not (document and document.frame and (content := document.frame.yuv)):
+        return
+    ui.label("Matrix", "In place of the one that the file names, or that its size suggests")
+    choose = partial(actions.override_colour, pane, "matrix")
+    ui.segments("matrix", {f"BT.{each}": each for each in MATRICES}, content.colour.matrix, choose)
+    ui.label("Range", "Limited has black at 16 and white at 235")
+    choose = partial(actions.override_colour, pane, "range")
+    ui.segments("range", {each: each for each in RANGES}, content.colour.range, choose)
+    ui.label("Plane", "One plane alone, as grey   (Y)")
+    ui.segments("plane", _PLANES, document.plane, partial(actions.show_plane, pane))
+
+
+def _clock(time_s: float) -> str:
+    minutes, hundredths = divmod(round(time_s * 100), 6000)
+    return f"{minutes}:{hundredths / 100:05.2f}"

@@ -1,0 +1,100 @@
+"""Plays the open clip."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from viewer.app.component import Component
+from viewer.app.pane.document import Document
+from viewer.app.pane.pane import Pane
+from viewer.base import notices
+from viewer.engine.frames import read_for
+
+if TYPE_CHECKING:
+    from viewer.engine.player import Player
+
+
+class Playback(Component):
+    def __init__(self, pane: Pane, *, autoplay: bool) -> None:
+        self.player: Player | None = None
+        """None unless a clip is open."""
+        self._pane = pane
+        self._autoplay = autoplay
+        self._document: Document | None = None
+        self._stopped_because: str | None = None
+        self._is_standing_in = False
+        """A frame from before a reload shows until its place has been found again."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.player is not None and self.player.is_seeking
+
+    def toggle(self) -> None:
+        if self.player:
+            self.player.toggle()
+
+    def step(self, direction: int) -> None:
+        if self.player:
+            self.player.step(direction)
+
+    def seek(self, to_share: float | None = None, by_share: float = 0.0) -> None:
+        """Go to a share of the clip's length, or move by a share of it."""
+        if (player := self.player) and (count := player.frame_count):
+            by_frames = int(math.copysign(math.ceil(abs(by_share) * count), by_share))
+            player.seek(player.index + by_frames if to_share is None else round(to_share * count))
+
+    def toggle_loop(self) -> None:
+        if self.player:
+            self.player.loop = not self.player.loop
+
+    def pause(self) -> None:
+        if self.player and self.player.is_playing:
+            self.player.toggle()
+
+    def update(self, now_s: float) -> float | None:
+        if (document := self._pane.document) is not self._document:
+            self._open(document)
+        # A frame that replaced one still being filtered would be replaced in its turn, and none would show.
+        if not (self.player and document) or self._pane.is_busy or not self._pane.renderer.shots:
+            return None
+        if frame := self.player.poll():
+            document.show_frame(frame)
+        elif self._is_standing_in and not self.player.is_seeking and document.opened:
+            document.show_frame(document.opened.frame)
+        self._is_standing_in &= self.player.is_seeking
+        if self.player.stopped_because != self._stopped_because:
+            self._stopped_because = self.player.stopped_because
+            if self._stopped_because:
+                notices.error(self._stopped_because)
+        return self.player.wait_s()
+
+    def close(self) -> None:
+        if self.player:
+            self.player.close()
+        self.player, self._document, self._stopped_because = None, None, None
+
+    def _open(self, document: Document | None) -> None:
+        old_document, old_player = self._document, self.player
+        # A clip that is rewritten as it plays stops with an error just before it is reloaded.
+        was_playing = bool(old_player and (old_player.is_playing or old_player.stopped_because))
+        self.close()
+        self._document, self._is_standing_in = document, False
+        if not (document and (opened := document.opened) and opened.clip):
+            return
+        from viewer.engine.player import Player
+
+        read_for(self._pane.device, opened.clip)
+        self.player = player = Player(opened.clip, opened.frame, self._pane.screen.wake)
+        if old_player and old_document and old_document.frame and old_document.history is document.history:
+            should_play, player.loop = was_playing, old_player.loop
+            player.seek(old_document.frame.index)
+            if player.is_seeking:
+                document.show_frame(old_document.frame)
+                self._is_standing_in = True
+        else:
+            # The pages of a TIFF are for turning by hand.
+            is_pages = opened.path is not None and opened.path.suffix.lower() in (".tif", ".tiff")
+            should_play = self._autoplay and opened.options.frame is None and not is_pages
+        if should_play != player.is_playing:
+            player.toggle()

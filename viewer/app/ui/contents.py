@@ -1,0 +1,59 @@
+"""The tables of what the interface shows. Each row is a function of a feature's own folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from viewer.app.compare import interface as compare
+from viewer.app.filtering.stack import filter_stack
+from viewer.app.geometry import overlays as geometry_overlays
+from viewer.app.geometry import sections as geometry
+from viewer.app.live_kernels import interface as live_kernels
+from viewer.app.measure import information
+from viewer.app.playback import interface as playback
+from viewer.app.ui.widgets import Ui
+from viewer.app.viewing import section as viewing
+from viewer.app.workspace import Workspace
+
+Draw = Callable[[Ui], None]
+
+
+class Section(NamedTuple):
+    title: str
+    rows: list[Draw]
+    is_open: bool = True
+    is_shown: Callable[[Workspace], object] = lambda _: True
+
+
+class Strip(NamedTuple):
+    draw: Draw
+    is_shown: Callable[[Workspace], object]
+    height_pt: int = 34
+
+
+def _with_tool(name: str) -> Callable[[Workspace], object]:
+    return lambda w: w.pane.tool and w.pane.tool.name == name
+
+
+SECTIONS = [
+    Section("Geometry", [geometry.geometry]),
+    Section("Filters", [filter_stack]),
+    Section("Output", [geometry.output], is_open=False),
+    Section("YUV", [playback.yuv], is_shown=playback.has_yuv),
+    Section("View", [viewing.view, compare.section, information.button, live_kernels.button]),
+]
+"""The panel, from the top."""
+
+STRIPS = [
+    Strip(geometry.crop_strip, _with_tool("crop")),
+    Strip(geometry.straighten_strip, _with_tool("straighten")),
+    Strip(playback.transport, playback.has_transport),
+]
+"""The bars under the picture, from the top."""
+
+OVERLAYS: list[Draw] = [compare.overlay, geometry_overlays.overlay, information.overlay]
+"""Drawn on the picture, if there is one. The last is on top."""
+
+SIGNS: list[Callable[[Ui], Iterable[str]]] = [compare.signs, viewing.signs, live_kernels.signs]
+"""The ways in which the screen differs from what would be saved, named at the picture's top right."""

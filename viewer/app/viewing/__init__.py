@@ -1,0 +1,1 @@
+"""Zoom, pan, exposure and channels: what changes the screen and never a saved file."""

@@ -164,6 +164,8 @@ class Affine(NamedTuple):
         return self.xx * x + self.xy * y + self.tx, self.yx * x + self.yy * y + self.ty
 
     def __matmul__(self, inner: Affine) -> Affine:
+        if not isinstance(inner, Affine):
+            return NotImplemented
         (xx, xy, tx, yx, yy, ty), (a, b, c, d, e, f) = self, inner
         return Affine(
             xx * a + xy * d, xx * b + xy * e, xx * c + xy * f + tx,

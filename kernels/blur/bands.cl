@@ -55,7 +55,7 @@ INLINE void blur_along(single *line, int count, const float *weights, int taps)
     }
 }
 
-// With `mend`, only the pixels that coarse.cl has left undecided in `dst` are written.
+// With `mend`, only the pixels that the coarse grid has left undecided in `dst` are written.
 NO_AUTO_VECTORISE
 kernel void blur_bands(global const pixel *src, global pixel *dst, int width, int height, int radius,
                        float2 bell, float2 sharpen, int span, int mend)

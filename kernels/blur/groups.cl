@@ -58,14 +58,17 @@ void blur_at_once(global const pixel *src, global pixel *dst, int width, int hei
 #else
 
 // The first pass writes the picture transposed, so that the second can also read across its work-items.
+// With `has_undecided`, which may be null, only the pixels that the coarse grid has left undecided are written.
+// If it has left none, the kernels still pass their barrier: PoCL crashes on a return before one.
 NO_AUTO_VECTORISE
 kernel void blur_columns(global const pixel *src, global samples *transposed, int width, int height,
-                         int radius, float2 bell)
+                         int radius, float2 bell, global const int *has_undecided)
 {
     local float weights[MAX_TAPS];
-    share_weights(weights, radius, bell);
+    const bool is_idle = has_undecided && !*has_undecided;
+    share_weights(weights, is_idle ? 0 : radius, bell);
     const int x = get_global_id(0), top = get_global_id(1) * BLOCK;
-    if (x >= width || top >= height) return;
+    if (is_idle || x >= width || top >= height) return;
     ZEROED(sums);
     blur_down(sums, src + x, width, height, top, radius, weights);
     UNROLLED for (int n = 0; n < BLOCK; n++)
@@ -74,18 +77,20 @@ kernel void blur_columns(global const pixel *src, global samples *transposed, in
 
 NO_AUTO_VECTORISE
 kernel void blur_rows(global const samples *transposed, global const pixel *src, global pixel *dst, int width,
-                      int height, int radius, float2 bell, float2 sharpen)
+                      int height, int radius, float2 bell, global const int *has_undecided, float2 sharpen)
 {
     local float weights[MAX_TAPS];
-    share_weights(weights, radius, bell);
+    const bool is_idle = has_undecided && !*has_undecided;
+    share_weights(weights, is_idle ? 0 : radius, bell);
     const int y = get_global_id(0), left = get_global_id(1) * BLOCK, taps = 2 * radius + 1;
-    if (y >= height || left >= width) return;
+    if (is_idle || y >= height || left >= width) return;
     ZEROED(sums);
 #define INPUT_ACROSS(k) transposed[nearest_index(left - radius + (k), width) * height + y]
     CONVOLVE_BLOCK(sums, taps, WEIGHT_AT, INPUT_ACROSS);
     UNROLLED for (int n = 0; n < BLOCK; n++) {
         const int start = y * width, x = left + n;
-        if (x < width) store(dst + start + x, finished(sums[n], src + start, x, width, taps, sharpen), 1);
+        if (x < width && (!has_undecided || any_lane(alpha_of(load(dst + start + x)) == UNDECIDED)))
+            store(dst + start + x, finished(sums[n], src + start, x, width, taps, sharpen), 1);
     }
 }
 

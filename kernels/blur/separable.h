@@ -47,7 +47,7 @@ INLINE samples finished(samples sum, global const pixel *row, int x, int width, 
     return IS_ALPHA || alpha_of(own) == 0.0f ? own : sharp;
 }
 
-// What coarse.cl writes in every lane of a pixel that it leaves to the exact blur.
+// What the coarse grid writes in every lane of a pixel that it leaves to the exact blur.
 #define UNDECIDED 1.0f
 
 #endif

@@ -32,7 +32,7 @@ def assert_close(result, expected, pixels, gain=1):
 
 def assert_gaussian(device, pixels, sigma):
     result, expected = apply_filter(device, pixels, f"gaussian:sigma={sigma}"), blurs.gaussian(pixels, sigma)
-    if pixels.dtype == np.uint8 and sigma >= 7 and not device.like_gpu:
+    if pixels.dtype == np.uint8 and sigma >= (10 if device.like_gpu else 7):
         assert largest_difference(result, expected) <= 0.9  # The coarse grid.
     else:
         assert_close(result, expected, pixels)

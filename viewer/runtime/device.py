@@ -9,7 +9,7 @@ import struct
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -32,8 +32,19 @@ from viewer.runtime.surface import Surface
 from viewer.runtime.throttle import Throttle
 from viewer.runtime.work_groups import GroupLimits
 
+T = TypeVar("T")
+
 Argument = (
-    Surface | Block | cl.MemoryObjectHolder | cl.Sampler | cl.LocalMemory | int | float | bytes | np.generic
+    Surface
+    | Block
+    | cl.MemoryObjectHolder
+    | cl.Sampler
+    | cl.LocalMemory
+    | int
+    | float
+    | bytes
+    | np.generic
+    | None
 )
 """A Python int goes as `int`, a float as `float`, and a surface as its buffer. Pack vectors as bytes."""
 
@@ -153,6 +164,8 @@ class Device:
         self._kernels: dict[Hashable, cl.Kernel] = {}
         self.constants: dict[int, tuple[object, Block]] = {}
         """Tables that `transfer.constant` has uploaded, by the identity of the array, which is held too."""
+        self._attachments: dict[Hashable, Any] = {}
+        self._attach_lock = threading.Lock()
         self._programs: dict[str, cl.Program] = {}
         self._launch_lock = threading.Lock()
         self._build_lock = threading.Lock()
@@ -166,6 +179,8 @@ class Device:
             self.constants.clear()
             with contextlib.suppress(cl.Error):
                 self.pool.finish(self.queue, drop_idle=True)
+                self._attachments.clear()
+                self.queue.finish()  # Dropping pinned memory enqueues its unmapping.
             self._kernels.clear()
             self._programs.clear()
             # pyopencl releases a queue and a context only when their objects die.
@@ -262,12 +277,22 @@ class Device:
         self.capacity = replace(old, tile_pixels=old.tile_pixels // 4, resident_bytes=old.resident_bytes // 4)
         return True
 
-    def buffer(self, nbytes: int) -> Block:
+    def attached(self, key: Hashable, make: Callable[[], T]) -> T:
+        """An object that lasts until the device is closed. `make` is called the first time for each `key`."""
+        with self._attach_lock:
+            if key not in self._attachments:
+                self._attachments[key] = make()
+            return cast(T, self._attachments[key])
+
+    def check_allocation(self, nbytes: int) -> None:
         if nbytes > self.capacity.allocation_bytes:
             raise LimitError(
                 f"{nbytes:,} bytes in one piece is over this device's limit of "
                 f"{self.capacity.allocation_bytes:,}; use a smaller picture or another --device"
             )
+
+    def buffer(self, nbytes: int) -> Block:
+        self.check_allocation(nbytes)
         return self.pool.buffer(nbytes)
 
     def surface(self, rect: Rect, pixel: PixelFormat, reserve_pixels: int = 0) -> Surface:
@@ -346,7 +371,12 @@ def floats(*values: float) -> bytes:
 @functools.cache
 def shared_device(wanted: int | str | None = None) -> Device:
     """One device for all work outside windows, so that programs are loaded once."""
-    device = Device(choose_device(wanted))
+    return _shared(choose_device(wanted))
+
+
+@functools.cache
+def _shared(info: cl.Device) -> Device:
+    device = Device(info)
     # It must outlive the interpreter: after Ctrl+C, a kernel may still be writing to the pool's arrays.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(device))
     return device

@@ -1,22 +1,5 @@
-// For wide Gaussians of 8-bit pictures on CPUs: to a grid with a node at every fourth pixel, where the blur
-// is cheap, and back. Both ways use the cubic B-spline, which is positive and lets little alias.
-//
-// `origin` is the pixel of the surface, above and left of it, where the first node lies.
-#include "separable.h"
-
-#define STEP 4
-
-// The spline at 0 to 15 pixels past a point two nodes before its peak.
-constant float SPLINE[4 * STEP] = {
-    0 / 384.0f,   1 / 384.0f,   8 / 384.0f,   27 / 384.0f,
-    64 / 384.0f,  121 / 384.0f, 184 / 384.0f, 235 / 384.0f,
-    256 / 384.0f, 235 / 384.0f, 184 / 384.0f, 121 / 384.0f,
-    64 / 384.0f,  27 / 384.0f,  8 / 384.0f,   1 / 384.0f,
-};
-
-// Alpha below this is the work of the Gaussian's far tail, or may be. The grid does not cut the tail off
-// where the definition does, and dividing by so small an alpha would show the difference.
-#define FAINT 16.0f
+// The coarse grid of coarse.h on a CPU.
+#include "coarse.h"
 
 // A work-item takes NODES nodes in each of two rows, which share three quarters of their pixels.
 NO_AUTO_VECTORISE
@@ -57,11 +40,6 @@ kernel void shrink(global const pixel *src, int width, int height, global single
         }
 }
 
-// The value `phase` pixels past the second of four nodes.
-#define BETWEEN(a, b, c, d, phase)                                                                   \
-    (SPLINE[3 * STEP + (phase)] * (a) + SPLINE[2 * STEP + (phase)] * (b) + SPLINE[STEP + (phase)] * (c) \
-     + SPLINE[phase] * (d))
-
 // A work-item takes the pixels of NODES × CELL_ROWS cells. The first cell to hold any is (2, 2).
 NO_AUTO_VECTORISE
 kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global pixel *dst, int width,
@@ -89,8 +67,7 @@ kernel void enlarge(global const single *grid, int2 nodes, int2 origin, global p
             for (int x = from; x < to; x += PIXELS) {
 #define LINE(back) ((const loose_samples *)(lines[(row - back) & 3] + x - left))->all
                 const samples sum = BETWEEN(LINE(3), LINE(2), LINE(1), LINE(0), y - top);
-                const samples alpha = alpha_of(sum);
-                const samples result = alpha > 0.0f && alpha < FAINT ? UNDECIDED : over_alpha(sum);
+                const samples result = IS_FAINT(alpha_of(sum)) ? UNDECIDED : over_alpha(sum);
                 store(dst + y * width + x, result, to - x);
             }
     }

@@ -10,7 +10,10 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from viewer.base import notices
+import psutil
+
+from viewer.base import limits, notices
+from viewer.base.budget import Budget
 from viewer.base.errors import ViewerError, printable
 from viewer.engine.conversion import Converter
 from viewer.media.video.writing import holds_yuv
@@ -19,8 +22,6 @@ from viewer.media.writing import WRITABLE_SUFFIXES
 Job = tuple[Path | None, Path]
 
 _FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe")
-# Each holds a picture or two, which is all the memory that a batch takes.
-_MOST_WORKERS = 4
 
 
 def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> list[Job]:
@@ -45,7 +46,9 @@ def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> li
 
 def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | None, None, None]:
     """Yields, as each file ends, why it failed, or None. Closing it early lets only encoders finish."""
-    workers = min((os.cpu_count() or 1) + 1, _MOST_WORKERS)
+    # One more than the cores, since at any time a worker is waiting for the device or the disk.
+    workers = (os.cpu_count() or 1) + 1
+    budget = Budget(min(limits.BATCH_BYTES.value, psutil.virtual_memory().available // 2))
     is_stopping = threading.Event()
 
     def stop_if_asked(done: int, total: int | None) -> None:
@@ -55,7 +58,7 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
         try:
-            with converter.device.priority.stoppable(is_stopping.is_set):
+            with budget.job(), converter.device.priority.stoppable(is_stopping.is_set):
                 converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"

@@ -16,6 +16,7 @@ BUILT_ON = {
     "picture": ["base"],
     "media": ["picture"],
     "runtime": ["picture"],
+    "arrays": ["runtime"],
     "filters": ["runtime"],
     "editing": ["filters"],
     "pipeline": ["editing"],
@@ -29,12 +30,12 @@ MAY_IMPORT = {}
 for _layer, _below in BUILT_ON.items():
     MAY_IMPORT[_layer] = set(_below).union(*(MAY_IMPORT[each] for each in _below))
 HOMES = {
-    "pyopencl": {"runtime", "pipeline"},
+    "pyopencl": {"runtime", "arrays", "pipeline"},
     **dict.fromkeys(["OpenGL", "glfw"], frozenset({"display"})),
     **dict.fromkeys(
         ["av", "imagecodecs", "imageio", "OpenEXR", "pillow_heif", "tifffile"], frozenset({"media"})
     ),
-    **dict.fromkeys(["cv2", "scipy"], frozenset()),
+    **dict.fromkeys(["cupy", "cv2", "scipy", "torch"], frozenset()),
 }
 
 

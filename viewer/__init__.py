@@ -17,6 +17,7 @@ from viewer.base.errors import (
 
 if TYPE_CHECKING:
     from viewer import sharing
+    from viewer.api.comparing import compare
     from viewer.api.recipes import load_recipe, save_recipe
     from viewer.api.rendering import render
     from viewer.api.window import Window, show
@@ -33,6 +34,7 @@ __all__ = [
     "UsageError",
     "ViewerError",
     "Window",
+    "compare",
     "load_recipe",
     "render",
     "save_recipe",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Edit": "viewer.editing.edit",
     "Window": "viewer.api.window",
+    "compare": "viewer.api.comparing",
     "load_recipe": "viewer.api.recipes",
     "render": "viewer.api.rendering",
     "save_recipe": "viewer.api.recipes",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -14,6 +13,7 @@ import numpy.typing as npt
 from viewer.api.recipes import PathLike, as_edit, load_recipe
 from viewer.base import limits
 from viewer.base.errors import FileError, UsageError
+from viewer.base.values import is_instance as is_instance
 from viewer.editing.edit import Edit, EditOptions
 from viewer.picture.pixels import Pixels, as_pixels, check_shape
 
@@ -64,6 +64,15 @@ def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None
     return None
 
 
+def take_array_reading(options: dict[str, Any]) -> ReadOptions:
+    """Removes the reading options from `options`. An array takes only those that name its axes."""
+    from viewer.media.read_options import ReadOptions
+
+    axes, at = options.pop("axes", None), options.pop("at", None)
+    take_reading(None, options)
+    return ReadOptions(axes=axes, at=at)
+
+
 def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
     recipe, is_trusted = options.pop("recipe", None), options.pop("trust_kernels", False)
     if recipe is not None:
@@ -76,10 +85,15 @@ def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
     return as_edit(edit).replace(**options) if options else as_edit(edit)
 
 
-def host_pixels(picture: Any) -> Pixels:
+def host_pixels(picture: Any, axes: str | None = None) -> Pixels:
     """Not a copy, if `picture` is an array of a picture's own type."""
     if not isinstance(picture, np.ndarray):
         picture = _unwrapped(picture)
+    if axes:
+        picture = np.asarray(picture)
+        if sorted(axes) != sorted("YXC"[: picture.ndim]):
+            raise UsageError(f"axes={axes!r} does not fit an array of shape {picture.shape}")
+        picture = picture.transpose([axes.index(letter) for letter in "YXC"[: picture.ndim]])
     if isinstance(picture, np.ndarray):
         # Before any conversion: a broadcast view can be larger than all memory.
         check_size(picture.shape)
@@ -91,11 +105,6 @@ def check_size(shape: tuple[int, ...]) -> None:
     limits.INPUT_PIXELS.check(math.prod(shape[:2]), "the array")
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
-    """Without importing `module`: if nobody has, `value` cannot be from it."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
 def _unwrapped(picture: Any) -> Any:
     if is_instance(picture, "PIL.Image", "Image"):
         limits.INPUT_PIXELS.check(picture.width * picture.height, "the PIL image")
@@ -103,12 +112,8 @@ def _unwrapped(picture: Any) -> Any:
             return _from_pillow(picture)
         except (OSError, ValueError) as error:  # Pillow decodes on first use.
             raise FileError(f"the PIL image cannot be read: {error}") from error
-    if is_instance(picture, "pyopencl.array", "Array") or is_instance(
-        picture, "pyopencl", "MemoryObjectHolder"
-    ):
-        raise UsageError(
-            "a picture on the device goes to Window.update; otherwise fetch it first, with .get()"
-        )
+    if is_instance(picture, "torch", "Tensor"):
+        return picture.detach().float() if str(picture.dtype) == "torch.bfloat16" else picture.detach()
     return picture
 
 

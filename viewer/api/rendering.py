@@ -2,41 +2,69 @@
 
 from __future__ import annotations
 
-from typing import Unpack
+import os
+from typing import Any, Unpack
 
-from viewer.api.arguments import FileOptions, HostPicture, edit_from, host_pixels, take_reading
-from viewer.api.recipes import PathLike, as_path
+import numpy as np
+
+from viewer.api.arguments import FileOptions, edit_from, host_pixels, take_array_reading, take_reading
+from viewer.api.recipes import as_path
+from viewer.api.results import deliver, host_view
+from viewer.arrays.device_array import DeviceArray
+from viewer.arrays.recognising import device_array
 from viewer.base.errors import UsageError
 from viewer.base.values import check_keys, shown
 from viewer.editing.edit import Edit
 from viewer.engine.frames import open_source
-from viewer.engine.stages import StageLoader
-from viewer.picture.pixels import Pixels
-from viewer.pipeline.download import to_array
+from viewer.engine.stages import FilterLibrary
+from viewer.media.read_options import ReadOptions
 from viewer.pipeline.export import edited
+from viewer.pipeline.source import Resident, Source
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
+from viewer.runtime.selection import wanted_device
 
 
 def render(
-    picture: HostPicture | PathLike,
+    picture: Any,
     edit: Edit | None = None,
     *,
     device: int | str | None = None,
+    out: Any = None,
     **options: Unpack[FileOptions],
-) -> Pixels:
-    """`picture` after `edit`, as a new array with its channels and sample type. Any thread may call this.
+) -> Any:
+    """`picture` after `edit`, with its channels and sample type. Any thread may call this.
 
-    Keywords are named as the command line's options are, and override `edit`.
+    `picture` is a path, a PIL image, or an array on the host or a device. The result is `out`, or a new
+    array: a device array's own kind, else NumPy's. Keywords are named as the command line's options are,
+    and override `edit`.
     """
-    check_keys(options, (*FileOptions.__annotations__, "device"), "the call")
-    given = dict(options)
-    reading = take_reading(picture, given)
+    check_keys(options, (*FileOptions.__annotations__, "device", "out"), "the call")
+    given, is_file = dict(options), isinstance(picture, str | os.PathLike)
+    reading = take_reading(picture, given) if is_file else take_array_reading(given)
     edit = edit_from(edit, given)
     if not (device is None or isinstance(device, int | str)):
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
+    assert reading
 
     with driver_errors():
-        picture = host_pixels(picture) if reading is None else as_path(picture)
-        source = open_source(shared_device(device), picture, reading)
-        return to_array(edited(source, StageLoader(source.device).stages(edit, source), edit))
+        if array := device_array(picture):
+            source = _on_device(array, reading, device)
+        else:
+            picture = as_path(picture) if is_file else _apart_from(out, host_pixels(picture, reading.axes))
+            source = open_source(shared_device(device), picture, reading if is_file else None)
+        result = edited(source, FilterLibrary(source.device).stages(edit, source), edit)
+        axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
+        return deliver(result, axes, array, out)
+
+
+def _on_device(array: DeviceArray, reading: ReadOptions, wanted: int | str | None) -> Source:
+    view = array.layout.as_picture(reading.axes, reading.plane_at)
+    device = (array.home() if wanted_device(wanted) is None else None) or shared_device(wanted)
+    return Resident(device, array.read(device, view))
+
+
+def _apart_from(out: Any, pixels: Any) -> Any:
+    """A tile of the result must not overwrite what a later tile reads."""
+    is_shared = out is not None and not device_array(out) and np.may_share_memory(pixels, host_view(out))
+    return pixels.copy() if is_shared else pixels

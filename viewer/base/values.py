@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -26,6 +27,11 @@ def shown(value: object) -> str:
     too_long_to_print = isinstance(value, int) and value.bit_length() > 256
     text = "a huge number" if too_long_to_print else repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance` without importing `module`: if nobody has imported it, `value` cannot be from it."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def as_number(value: object, subject: str) -> float:

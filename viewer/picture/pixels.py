@@ -83,7 +83,11 @@ def check_shape(shape: tuple[int, ...]) -> None:
     """Refuse a shape that is not a picture's."""
     if len(shape) not in (2, 3) or (len(shape) == 3 and not 1 <= shape[2] <= 4):
         channels_first = len(shape) == 3 and shape[0] <= 4
-        hint = "; move the channels last with np.moveaxis(array, 0, -1)" if channels_first else ""
+        hint = (
+            "; give axes='CHW', or move the channels last with np.moveaxis(array, 0, -1)"
+            if channels_first
+            else ""
+        )
         raise UsageError(f"a picture's shape is (H, W) or (H, W, 1 to 4), not {shape}{hint}")
     if 0 in shape:
         raise UsageError(f"a picture needs at least one pixel, and its shape is {shape}")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -18,6 +20,8 @@ Bytes = npt.NDArray[np.uint8]
 
 # What Intel's CPU driver needs in order to use the host's memory in place.
 _HOST_ALIGNMENT = 4096
+_LARGEST_SPARE_BYTES = 128 << 20
+_spare_results: deque[Bytes] = deque(maxlen=3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,7 @@ class Block:
         self.allocation = allocation
         self.memory = allocation.memory
         self.is_kept = False
-        """Its owner reads it again and again, so it is never given away."""
+        """Its owner reads it again and again, so it is never lent to a program."""
         self.arrival: cl.Event | None = None
         """Of an upload. pyopencl's event keeps the array alive, and waits for the copy when it is dropped."""
         self._returned = returned
@@ -52,12 +56,33 @@ class Block:
         # This may run on any thread at any moment, so it takes no lock.
         self._returned.append(self.allocation)
 
-    def give_away(self) -> Bytes | None:
-        """The host array behind it, for the caller to keep; the pool will not use it again."""
+    def lend(self) -> Bytes | None:
+        """On a CPU, the same bytes as an array, which holds the lease for as long as any view of it lives."""
         host = None if self.is_kept else self.allocation.host
-        if host is not None:
-            self.allocation = Allocation(self.memory, self.allocation.nbytes)
-        return host
+        return None if host is None else np.asarray(_Lent(host, self))
+
+
+class _Lent:
+    """The base of an array that a program is given, and the last thing to go when it is done with it."""
+
+    def __init__(self, host: Bytes, owner: object) -> None:
+        self.__array_interface__ = host.__array_interface__
+        self._owner = owner
+
+
+def recycled_bytes(count: int) -> Bytes:
+    """Host memory for a result. Touching fresh pages takes longer than a card needs to fill them."""
+    for _ in range(len(_spare_results)):
+        with contextlib.suppress(IndexError):  # Another thread may have taken the last.
+            if (host := _spare_results.popleft()).size == count:
+                break
+            _spare_results.append(host)
+    else:
+        host = np.empty(count, np.uint8)
+    lent = _Lent(host, host)
+    if count <= _LARGEST_SPARE_BYTES:
+        weakref.finalize(lent, _spare_results.append, host)
+    return np.asarray(lent)
 
 
 class Pool:

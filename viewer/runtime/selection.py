@@ -20,8 +20,7 @@ def choose_device(wanted: int | str | None = None) -> cl.Device:
     refusals: list[str] = []
     for device in candidates(wanted):
         try:
-            if not is_gpu(device):  # Only a CPU's compiler has to guess which instructions its device has.
-                prove(device)
+            prepare(device)
         except DeviceError as error:
             refusals.append(str(error))
             continue
@@ -45,6 +44,13 @@ def candidates(wanted: int | str | None) -> list[cl.Device]:
             return [device]
     listed = "; ".join(f"{index}: {describe(device)}" for index, device in enumerate(devices))
     raise UsageError(f"no device matches {wanted!r}; there are {listed}")
+
+
+def prepare(device: cl.Device) -> None:
+    """Make a device fit for use, even one that a program found by itself, or raise `DeviceError`."""
+    # Only a CPU's compiler has to guess which instructions its device has. Listing the devices corrects it.
+    if not is_gpu(device) and device in all_devices():
+        prove(device)
 
 
 def prove(device: cl.Device, *, again: bool = False) -> None:

@@ -11,7 +11,8 @@ from viewer.base.geometry import Rect
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
-from viewer.runtime.memory import Block
+from viewer.runtime.memory import Block, recycled_bytes
+from viewer.runtime.staging import Staging, is_worth_staging
 from viewer.runtime.surface import Surface
 
 _ORDERS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
@@ -22,6 +23,8 @@ _TYPES = {
 }
 _PIXELS_TO_REPACK = 256
 _CONSTANTS_KEPT = 16
+# A program may keep thousands of small results, and each would hold on to a buffer of the pool.
+_LEAST_POOLED_BYTES = 1 << 18
 
 
 def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = False) -> Block:
@@ -46,18 +49,23 @@ def constant(device: Device, table: npt.NDArray[Any]) -> Block:
 
 
 def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bool = False) -> Surface:
-    """`pixels` as the region of a picture that starts at `(x, y)`."""
+    """`pixels` as the region of a picture that starts at `(x, y)`. `borrow` is as for `upload_bytes`."""
     pixel, rect = PixelFormat.of(pixels), Rect(x, y, pixels.shape[1], pixels.shape[0])
     device.host_bytes += pixels.nbytes
+    if staging := _staging_for(device, pixels):
+        block = device.buffer(pixels.nbytes)
+        device.submit(lambda: staging.upload(pixels, block.memory))
+    else:
+        block = upload_bytes(device, pixels, borrow=borrow)
     if pixel.channels != 3:
-        return Surface(rect, pixel, upload_bytes(device, pixels, borrow=borrow))
+        return Surface(rect, pixel, block)
     surface = device.surface(rect, pixel)
-    _repack(device, "pad", upload_bytes(device, pixels, borrow=borrow), surface.block, surface)
+    _repack(device, "pad", block, surface.block, surface)
     return surface
 
 
-def download(device: Device, surface: Surface, *, consume: bool = False) -> Pixels:
-    """The pixels as a new array. With `consume`, nobody uses `surface` again, which saves a CPU the copy."""
+def download(device: Device, surface: Surface, *, consume: bool = False, out: Pixels | None = None) -> Pixels:
+    """The pixels, in `out` or a new array. With `consume`, a CPU may give up the surface's own."""
     block = surface.block
     if surface.format.channels == 3:
         block, consume = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes), True
@@ -65,18 +73,38 @@ def download(device: Device, surface: Surface, *, consume: bool = False) -> Pixe
     shape, sample = surface.format.shape(*surface.size), surface.format.sample
     nbytes = surface.rect.area * surface.format.channels * surface.format.sample_bytes
     device.host_bytes += nbytes
-    if consume and (host := block.give_away()) is not None:
+    if nbytes < _LEAST_POOLED_BYTES:
+        pixels = _read(device, block, np.empty(shape, sample))
+    elif (consume or out is not None) and (host := block.lend()) is not None:
         # Mapping is what obliges a driver to bring the host's bytes up to date.
         mapped, _ = enqueue_map_buffer(
             device.queue, block.memory, cl.map_flags.READ, 0, (nbytes,), np.uint8, is_blocking=False
         )
         mapped.base.release(device.queue)
         pixels = host[:nbytes].view(sample).reshape(shape)
+    elif out is not None and (out.flags.c_contiguous or _staging_for(device, out)):
+        pixels = _read(device, block, out)
     else:
-        pixels = np.empty(shape, sample)
-        device.submit(lambda: enqueue_copy(device.queue, pixels, block.memory))
+        pixels = _read(device, block, recycled_bytes(nbytes).view(sample).reshape(shape))
     device.finish()
+    if out is None or out is pixels:
+        return pixels
+    np.copyto(out, pixels)
+    return out
+
+
+def _read(device: Device, block: Block, pixels: Pixels) -> Pixels:
+    if staging := _staging_for(device, pixels):
+        device.submit(lambda: staging.download(block.memory, pixels))
+    else:
+        device.submit(lambda: enqueue_copy(device.queue, pixels, block.memory))
     return pixels
+
+
+def _staging_for(device: Device, pixels: Pixels) -> Staging | None:
+    if device.on_host or not is_worth_staging(pixels):
+        return None
+    return device.attached(Staging, lambda: Staging(device.queue))
 
 
 def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = None) -> None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import ctypes
+import functools
 import os
 import platform
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from viewer.base.errors import OUT_OF_MEMORY, DeviceError
@@ -66,7 +69,7 @@ class OutOfMemoryError(DeviceError):
 
 @contextlib.contextmanager
 def driver_errors() -> Iterator[None]:
-    """Priority the driver's failures into ours."""
+    """Turns the driver's failures into ours."""
     _refuse_after_fork()
     try:
         yield
@@ -82,6 +85,19 @@ def _refuse_after_fork() -> None:
     """A fork leaves the driver's threads behind, so the first wait for a kernel would last for ever."""
     if _starter_pid not in (None, os.getpid()):
         raise DeviceError(_FORKED)
+
+
+@functools.cache
+def loader() -> Any:
+    """The OpenCL library that pyopencl itself uses, for ctypes; handles from any other would mean nothing."""
+    if sys.platform == "darwin":
+        return ctypes.CDLL("/System/Library/Frameworks/OpenCL.framework/OpenCL")
+    extension = Path(str(sys.modules[cl.Context.__module__].__file__))
+    if sys.platform == "win32":
+        bundled = sorted((extension.parents[1] / "pyopencl.libs").glob("[oO]pen[cC][lL]*.dll"))
+        return ctypes.CDLL(str(bundled[0]) if bundled else "OpenCL.dll")
+    # A symbol is also looked for in the libraries that the extension module links to.
+    return ctypes.CDLL(str(extension))
 
 
 def all_devices() -> list[cl.Device]:

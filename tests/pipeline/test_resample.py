@@ -11,7 +11,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.base.geometry import Rect
 from viewer.editing.edit import EDGES, INTERPS, Edit
 from viewer.picture.pixels import PixelFormat
-from viewer.pipeline import chain
+from viewer.pipeline import chain, resample
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.resample import Resampled
@@ -222,3 +222,34 @@ def test_a_crop_has_exactly_the_pixels_of_the_whole(each_device, interp):
     for crop in Rect(7, 90, 880, 9), Rect(801, 3, 20, 190):
         part = render_on(each_device, pixels, rotate=2, interp=interp, crop=crop)
         np.testing.assert_array_equal(part, whole[crop.slices])
+
+
+@pytest.mark.parametrize("edge", ["border", "mirror"])
+@pytest.mark.parametrize(
+    ("size", "angle", "output"),
+    [((400, 20), 45, (300, 3)), ((20, 400), 20, (4, 150)), ((150, 140), -33, (330, 2))],
+)
+def test_shrinking_along_a_slant_in_passes_gives_what_one_pass_does(
+    device, monkeypatch, size, angle, output, edge
+):
+    y, x = np.indices(size[::-1])
+    pixels = (127 + 70 * np.sin(x / 9 + y / 13) + noise(*size, GREY8) / 8).astype(np.uint8)
+    options = {"rotate": angle, "resize": output, "edge": edge, "background": "#404040"}
+    in_passes = render_on(device, pixels, **options)
+    monkeypatch.setattr(resample, "_LONGEST_FILTER", 1e9)
+    assert largest_difference(in_passes, render_on(device, pixels, **options)) <= 1
+
+
+@pytest.mark.parametrize("edge", ["border", "repeat"])
+def test_the_work_for_a_thin_picture_follows_the_picture_and_not_its_canvas(device, monkeypatch, edge):
+    made, held = [], []
+
+    def count(self, source, rect, whole):
+        made.append(rect.area)
+        held.append(source.rect.area)
+        assert max(self._taps.counts) < 100
+
+    monkeypatch.setattr(Resampled, "_launch", count)
+    pixels = np.zeros((300, 20000), np.uint8)
+    assert render_on(device, pixels, rotate=45, resize="14000x3", edge=edge).shape == (3, 14000)
+    assert sum(made) + sum(held) < (4 if edge == "border" else 40) * pixels.size

@@ -10,7 +10,7 @@ import math
 from viewer.base.geometry import Affine, Point, Rect, Size
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
-from viewer.editing.layout import Layout
+from viewer.editing.layout import Layout, flattened
 
 ASPECTS = ("free", "original", "1:1", "3:2", "4:3", "16:9", "upright", "2:3", "3:4", "9:16")
 """`upright` is the original shape turned by a right angle."""
@@ -81,7 +81,7 @@ def carried(box: Rect, old: Layout, new: Layout) -> tuple[Rect, bool]:
 
     The box follows the picture through a flip or a quarter turn, and keeps its place through other turns.
     """
-    mapping = new.source_from_canvas.inverse() @ old.source_from_canvas
+    mapping = new.flat_from_canvas.inverse() @ old.flat_from_canvas
     square = Affine(*map(round, mapping))
     is_square = all(abs(mapping[i] - square[i]) < 1e-9 for i in (0, 1, 3, 4))
     if box == old.canvas.rect:
@@ -95,7 +95,8 @@ def carried(box: Rect, old: Layout, new: Layout) -> tuple[Rect, bool]:
 
 def upright_size(edit: Edit, source: Size) -> Size:
     """The picture's size after the nearest whole quarter turns."""
-    return Size(source.height, source.width) if round(edit.rotate / 90) % 2 else source
+    flat = flattened(edit, source)
+    return Size(flat.height, flat.width) if round(edit.rotate / 90) % 2 else flat
 
 
 def levelling_turn_deg(start: Point, end: Point) -> float:

@@ -1,4 +1,4 @@
-"""Where an edit puts a picture: source pixels → canvas (flip, rotate) → output (crop, resize)."""
+"""Where an edit puts a picture: source → flat (perspective) → canvas (flip, rotate) → output."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import NamedTuple
 from viewer.base.errors import UsageError
 from viewer.base.geometry import Affine, Rect, Size
 from viewer.base.values import as_size
+from viewer.editing.corners import flat_size, points_of
 from viewer.editing.edit import Edit, fitted, resized
+from viewer.editing.homography import Homography
 
 # Keeps rounding error in a sine from adding or dropping a whole row of pixels.
 _SLACK_PX = 1e-6
@@ -22,14 +24,16 @@ class Layout(NamedTuple):
     canvas: Size
     crop: Rect
     output: Size
-    source_from_canvas: Affine
+    source_from_flat: Homography | Affine | None
+    """The perspective. With none, the flat picture is the source."""
+    flat_from_canvas: Affine
     is_covered: bool
     """The picture fills the whole canvas."""
 
     @classmethod
     def of(cls, edit: Edit, source: Size) -> Layout:
         """The layout of a picture whose size after the filters is `source`."""
-        canvas = canvas_size(edit, source)
+        flat, canvas = flattened(edit, source), canvas_size(edit, source)
         crop = edit.crop or canvas.rect
         if edit.crop and not canvas.rect.contains(crop):
             raise UsageError(f"crop {crop} is outside the canvas, which is {canvas}")
@@ -37,35 +41,54 @@ class Layout(NamedTuple):
         turn = Affine(*[round(term * FIXED_ONE) / FIXED_ONE for term in Affine.turn(-edit.rotate)])
         if edit.flip:
             turn = Affine.scale(-1 if "h" in edit.flip else 1, -1 if "v" in edit.flip else 1) @ turn
-        mapping = Affine.shift(*source.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)
+        mapping = Affine.shift(*flat.centre) @ turn @ Affine.shift(-canvas.width / 2, -canvas.height / 2)
         is_covered = edit.canvas == "inscribed"
         if edit.rotate % 90 == 0:
             # An odd and an even side would put centres between pixels, and a right angle must not blur.
             mapping = mapping._replace(tx=math.floor(mapping.tx), ty=math.floor(mapping.ty))
-            is_covered = source.rect.contains(mapping.bounds(canvas.rect))
-        return cls(
-            source, canvas, crop, fitted(resized(crop.size, edit.resize), edit.fit), mapping, is_covered
-        )
+            is_covered = flat.rect.contains(mapping.bounds(canvas.rect))
+        perspective = None
+        if edit.perspective:
+            perspective, points = Homography.onto(edit.perspective, flat), points_of(edit.perspective)
+            is_covered &= all(0 <= x <= source.width and 0 <= y <= source.height for x, y in points)
+        output = fitted(resized(crop.size, edit.resize), edit.fit)
+        return cls(source, canvas, crop, output, perspective, mapping, is_covered)
 
     @property
     def canvas_from_output(self) -> Affine:
         return Affine.onto(self.crop, self.output)
 
     @property
-    def source_from_output(self) -> Affine:
+    def flat_from_output(self) -> Affine:
+        return self.flat_from_canvas @ self.canvas_from_output
+
+    @property
+    def source_from_canvas(self) -> Homography | Affine:
+        return (
+            self.source_from_flat @ self.flat_from_canvas if self.source_from_flat else self.flat_from_canvas
+        )
+
+    @property
+    def source_from_output(self) -> Homography | Affine:
         return self.source_from_canvas @ self.canvas_from_output
 
 
+def flattened(edit: Edit, source: Size) -> Size:
+    """The picture's size after the perspective."""
+    return flat_size(edit.perspective) if edit.perspective else source
+
+
 def canvas_size(edit: Edit, source: Size) -> Size:
+    flat = flattened(edit, source)
     if edit.canvas == "same":
-        return source
+        return flat
     turn = Affine.turn(edit.rotate)
     cos, sin = abs(turn.xx), abs(turn.xy)
-    width, height = source.width * cos + source.height * sin, source.width * sin + source.height * cos
+    width, height = flat.width * cos + flat.height * sin, flat.width * sin + flat.height * cos
     if edit.canvas == "expand":
         return Size(math.ceil(width - _SLACK_PX), math.ceil(height - _SLACK_PX))
-    scale = min(source.width / width, source.height / height)
-    return Size(*(max(math.floor(side * scale + _SLACK_PX), 1) for side in source))
+    scale = min(flat.width / width, flat.height / height)
+    return Size(*(max(math.floor(side * scale + _SLACK_PX), 1) for side in flat))
 
 
 def filtered_size(edit: Edit, size: Size) -> Size:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from viewer.base.geometry import Affine, Size
+from viewer.base.geometry import Affine, Point, Size
 from viewer.base.values import Colour, as_colour
 from viewer.editing.edit import Edge, Edit, Interp
+from viewer.editing.homography import Homography, principal_stretches
 from viewer.editing.layout import Layout
 from viewer.picture.colour import ColourSpace
 from viewer.picture.pixels import PixelFormat
@@ -17,7 +18,7 @@ _MOST_SHRINK_IN_ONE_PASS = 8
 
 
 class Sampling(NamedTuple):
-    source_from_grid: Affine
+    source_from_grid: Homography | Affine
     grid: Size
     format: PixelFormat
     """The result's pixel format."""
@@ -63,44 +64,53 @@ class Sampling(NamedTuple):
     @property
     def is_copy(self) -> bool:
         """Whether each grid pixel falls exactly on a source pixel, so that no value changes."""
-        return self.source_from_grid.stretch == (1, 1) and all(t % 1 == 0 for t in self.source_from_grid)
+        mapping = self.source_from_grid
+        return isinstance(mapping, Affine) and mapping.stretch == (1, 1) and all(t % 1 == 0 for t in mapping)
+
+    @property
+    def shrink(self) -> Point:
+        """The fewest and the most source pixels that one step on the grid crosses."""
+        mapping = self.source_from_grid
+        if isinstance(mapping, Affine):
+            return min(mapping.stretch), max(mapping.stretch)
+        least, most = zip(*(principal_stretches(mapping.near(at)) for at in mapping.page), strict=True)
+        return min(least), max(most)
 
     @property
     def is_widened(self) -> bool:
-        return (
-            self.antialias
-            and self.interp != "nearest"
-            and max(self.source_from_grid.stretch) > _SHRINKS_ABOVE
-        )
+        return self.antialias and self.interp != "nearest" and self.shrink[1] > _SHRINKS_ABOVE
 
     @property
     def level(self) -> int:
         """How many times the source may be halved first."""
         if self.interp == "nearest":
             return 0
-        return max(math.floor(math.log2(min(self.source_from_grid.stretch) / self.least_shrink) + 1e-9), 0)
+        return max(math.floor(math.log2(self.shrink[0] / self.least_shrink) + 1e-9), 0)
 
     @property
     def uneven_halving(self) -> tuple[int, int] | None:
         """Divisors for the source, where one of its axes shrinks so much that it may be halved alone."""
         if not self.is_widened:
             return None
-        inverse = self.source_from_grid.inverse()
-        across, down = (2 if step * _MOST_SHRINK_IN_ONE_PASS < 1 - 1e-9 else 1 for step in inverse.stretch)
+        mapping = self.source_from_grid
+        steps = [mapping] if isinstance(mapping, Affine) else map(mapping.near, mapping.page)
+        grid_steps = map(max, zip(*(step.inverse().stretch for step in steps), strict=True))
+        across, down = (2 if step * _MOST_SHRINK_IN_ONE_PASS < 1 - 1e-9 else 1 for step in grid_steps)
         return (across, down) if across * down > 1 else None
 
     def at_level(self, level: int) -> Sampling:
         """This sampling, from a source that has been halved `level` times."""
-        if level == 0:
-            return self
-        return self._replace(source_from_grid=Affine.scale(0.5**level, 0.5**level) @ self.source_from_grid)
+        return self.divided(1 << level, 1 << level) if level else self
+
+    def divided(self, across: int, down: int) -> Sampling:
+        """This sampling, from a source that has been shrunk by these factors."""
+        return self._replace(source_from_grid=Affine.scale(1 / across, 1 / down) @ self.source_from_grid)
 
     def shrunk_to(self, grid: Size) -> Sampling:
         """The same picture on a coarser grid, for a window that is zoomed out."""
         scale = Affine.scale(self.grid.width / grid.width, self.grid.height / grid.height)
-        mapping = self.source_from_grid @ scale
-        interp = "cubic" if min(mapping.stretch) > 1 else self.interp
-        return self._replace(source_from_grid=mapping, grid=grid, interp=interp, least_shrink=1.0)
+        shrunk = self._replace(source_from_grid=self.source_from_grid @ scale, grid=grid, least_shrink=1.0)
+        return shrunk._replace(interp="cubic") if shrunk.shrink[0] > 1 else shrunk
 
     def cheaper(self) -> Sampling:
         """A draft for a frame in motion: four taps, from the pyramid level that is nearest in size."""

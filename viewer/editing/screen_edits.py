@@ -73,7 +73,7 @@ def _with_crop_following(old: Edit, new: Edit, source: Size) -> Edit:
     if old.crop is None:
         return new
     before, after = Layout.of(old, source), Layout.of(new.replace(crop=None), source)
-    new_from_old = after.source_from_canvas.inverse() @ before.source_from_canvas
+    new_from_old = after.flat_from_canvas.inverse() @ before.flat_from_canvas
     square = Affine(*(round(term) for term in new_from_old))
     return new.replace(crop=kept_inside(square.bounds(old.crop), after.canvas))
 

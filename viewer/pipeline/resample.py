@@ -4,61 +4,26 @@ from __future__ import annotations
 
 import itertools
 import math
-import struct
 
-from viewer.base.geometry import Affine, Rect, Size
-from viewer.editing.edit import EDGES, Edge
-from viewer.editing.layout import FIXED_ONE
+from viewer.base.geometry import Affine, Rect
 from viewer.editing.sampling import Sampling
 from viewer.pipeline.source import Derived, Resident, Source
+from viewer.pipeline.taps import taps_for
 from viewer.runtime import transfer
 from viewer.runtime.convert import curve_between
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
 
-_TAPS = {"nearest": 1, "linear": 2, "cubic": 4, "lanczos": 6}
-# resample.cl's `job`: the head is the same for every region, and the tail is packed for each launch.
-_JOB_HEAD, _JOB_TAIL = struct.Struct("=4q8f2i2f3i4x"), struct.Struct("=2q8i16x")
-
-
-class Taps:
-    """Which source pixels a sampling reads, in the kernel's own fixed-point arithmetic."""
-
-    def __init__(self, sampling: Sampling) -> None:
-        mapping = sampling.source_from_grid
-        self.width = 1 if sampling.is_copy else _TAPS[sampling.interp]
-        self.is_widened = sampling.is_widened
-        self._edge = sampling.edge
-
-        # The filter lies along the grid's axes, and never gets narrower than the source's pixels.
-        axes = self.filter_from_source = Affine()
-        if self.is_widened:
-            axes = mapping._replace(tx=0, ty=0) @ Affine.scale(*(1 / min(s, 1) for s in mapping.stretch))
-            self.filter_from_source = axes.inverse()
-        radius_x = self.width / 2 * (abs(axes.xx) + abs(axes.xy))
-        radius_y = self.width / 2 * (abs(axes.yx) + abs(axes.yy))
-        self.counts = math.ceil(2 * radius_x - 1e-9), math.ceil(2 * radius_y - 1e-9)
-        self.first_offset = 1 - radius_x, 1 - radius_y
-
-        x, y = mapping((0.5, 0.5))
-        # A centre exactly between two pixels belongs to the second, however the steps were rounded.
-        tie = sum(sampling.grid) if self.width == 1 else 0
-        self._origin = _fixed(x + 0.5 - radius_x) + tie, _fixed(y + 0.5 - radius_y) + tie
-        self.steps = [_fixed(term) for term in (mapping.xx, mapping.yx, mapping.xy, mapping.yy)]
-
-    def first(self, x: int, y: int) -> tuple[int, int]:
-        """The top left tap of a pixel of the grid."""
-        (origin_x, origin_y), steps = self._origin, self.steps
-        return origin_x + x * steps[0] + y * steps[2], origin_y + x * steps[1] + y * steps[3]
-
-    def footprint(self, rect: Rect, source: Size) -> Rect:
-        """The part of the source that `rect` is made from. In repeat mode, it may wrap past the far edges."""
-        corners = itertools.product((rect.x, rect.right - 1), (rect.y, rect.bottom - 1))
-        xs, ys = zip(*itertools.starmap(self.first, corners), strict=True)
-        left, right = _folded(min(xs) >> 32, (max(xs) >> 32) + self.counts[0], source.width, self._edge)
-        top, bottom = _folded(min(ys) >> 32, (max(ys) >> 32) + self.counts[1], source.height, self._edge)
-        return Rect.between(left, top, right, bottom)
+# A filter that is longer than this many source pixels to a tap is applied in passes.
+_LONGEST_FILTER = 32
+# How much the first of those passes shrinks.
+_FIRST_SHRINK = 4
+# Wider than any filter reaches.
+_MARGIN_PX = 4
+Taps = taps_for
+# A canvas that an edge mode fills is worked through at up to this many times the source's and result's area.
+_MOST_FILLED_AREA = 16
 
 
 class Resampled(Derived):
@@ -69,14 +34,7 @@ class Resampled(Derived):
         """False for a draft of a picture too large for an image object: buffer reads round differently."""
         self._upstream = _InTiles(upstream) if is_past_images and not is_draft else upstream
         self._sampling = sampling
-        self._taps = taps = Taps(sampling)
-        m = taps.filter_from_source
-        self._job_head = _JOB_HEAD.pack(
-            *taps.steps,
-            *sampling.background,
-            *(m.xx, m.xy, m.yx, m.yy, *taps.counts, *taps.first_offset),
-            *(*upstream.size, EDGES.index(sampling.edge)),
-        )
+        self._taps = taps_for(sampling)
         self._kernels: dict[bool, cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:
@@ -98,7 +56,7 @@ class Resampled(Derived):
     @property
     def halo_px(self) -> int | None:
         halo_px = self._upstream.halo_px
-        return halo_px and math.ceil(halo_px / max(self._sampling.source_from_grid.stretch))
+        return halo_px and math.ceil(halo_px / self._sampling.shrink[1])
 
     def _read_upstream(self, needed: Rect) -> Surface:
         upstream, (width, height) = self._upstream, self._upstream.size
@@ -122,13 +80,12 @@ class Resampled(Derived):
             rect.size,
             transfer.as_image(device, held) if as_image else held,
             whole,
-            self._job_head + _JOB_TAIL.pack(*self._taps.first(x, y), *held.rect, *region),
+            self._taps.job(self._upstream.size, held.rect, rect, region),
         )
 
     def _load_kernel(self, as_image: bool) -> cl.Kernel:
         self._kernels[as_image] = self.device.kernel(
-            "resample.cl",
-            "resample",
+            *self._taps.kernel,
             SRC_CHANNELS=self._upstream.format.channels,
             SRC_BITS=8 * self._upstream.format.sample_bytes,
             DST_CHANNELS=self.format.channels,
@@ -166,33 +123,51 @@ def from_level(reduced: Source, sampling: Sampling) -> Source:
     """The sampling's grid, from a picture that has been halved as often as its level says."""
     sampling = sampling.at_level(sampling.level)
     while divisors := sampling.uneven_halving:
-        reduced = _divided(reduced, *divisors)
-        mapping = Affine.scale(*divisors).inverse() @ sampling.source_from_grid
-        sampling = sampling._replace(source_from_grid=mapping)
+        reduced, sampling = _divided(reduced, *divisors), sampling.divided(*divisors)
+    mapping = sampling.source_from_grid
+    if isinstance(mapping, Affine) and sampling.is_widened and sampling.shrink[1] > _LONGEST_FILTER:
+        return _shrunk_along_slant(reduced, sampling, mapping)
     return Resampled(reduced, sampling)
+
+
+def _shrunk_along_slant(source: Source, sampling: Sampling, source_from_grid: Affine) -> Source:
+    """For a grid that shrinks far more one way than the other, along a slant that no halving can follow.
+
+    One pass would cost the canvas's area, and a thin picture's canvas is mostly empty. So the picture is
+    first laid along a strip, whose columns run the way that shrinks, and then the strip's height is halved.
+    """
+    is_filled, canvas_area = sampling.edge != "border", sampling.grid.area * math.prod(sampling.shrink)
+    most_area = _MOST_FILLED_AREA * (source.size.area + sampling.grid.area)
+    while is_filled and canvas_area > max(most_area, 1 << 26):
+        source, source_from_grid = halved(source), Affine.scale(0.5, 0.5) @ source_from_grid
+        canvas_area /= 4
+
+    across, down = sorted(source_from_grid.stretch)
+    strip_from_grid = Affine.scale(min(across, 1), down / _FIRST_SHRINK)
+    if source_from_grid.stretch[0] == down:
+        strip_from_grid @= Affine(xx=0, xy=1, yx=1, yy=0)
+    if is_filled:
+        box = strip_from_grid.bounds(sampling.grid.rect.grown(_MARGIN_PX)).grown(_MARGIN_PX)
+    else:
+        # A shear makes the picture's longer side level, so that the strip is no taller than the picture.
+        m, (width, height) = strip_from_grid @ source_from_grid.inverse(), source.size
+        shear = Affine(yx=-m.yx / m.xx if abs(m.xx) * width > abs(m.xy) * height else -m.yy / m.xy)
+        strip_from_grid, box = shear @ strip_from_grid, (shear @ m).bounds(source.size.rect).grown(_MARGIN_PX)
+
+    floats = sampling._replace(format=sampling.format.with_sample("float32"), colour_space=None)
+    while True:
+        strip_from_grid = Affine.shift(-box.x, -box.y) @ strip_from_grid
+        source_from_strip = source_from_grid @ strip_from_grid.inverse()
+        source = Resampled(source, floats._replace(source_from_grid=source_from_strip, grid=box.size))
+        source_from_grid = strip_from_grid
+        if abs(source_from_grid.yx) + abs(source_from_grid.yy) <= 4 * _FIRST_SHRINK:
+            return Resampled(source, sampling._replace(source_from_grid=source_from_grid))
+        # Unlike a pyramid's level, a halved strip gains a margin, which keeps the blur of its edges.
+        strip_from_grid, floats = Affine.scale(1, 0.5) @ strip_from_grid, floats._replace(interp="linear")
+        box = Rect(0, -1, box.width, box.height // 2 + 3)
 
 
 def _divided(source: Source, across: int, down: int) -> Source:
     """A halving weights four pixels 1, 3, 3, 1, which aliases far less than a box."""
     size = source.size.divided(across, down)
     return Resampled(source, Sampling(Affine.scale(across, down), size, source.format, "linear"))
-
-
-def _fixed(position: float) -> int:
-    """`position` in fixed point. Ties round up: rounding to even would make a crop differ from the whole."""
-    return math.floor(position * FIXED_ONE + 0.5)
-
-
-def _folded(start: int, end: int, length: int, edge: Edge) -> tuple[int, int]:
-    """The span of a picture's axis that the span from `start` to `end` reads."""
-    if edge in ("border", "edge"):
-        return min(max(start, 0), length - 1), min(max(end, 1), length)
-    if end - start >= length:
-        return 0, length
-    first, last = start % length, (end - 1) % length
-    if edge == "repeat":
-        return first, first + end - start
-    starts_backwards, ends_backwards = start // length % 2, (end - 1) // length % 2
-    if starts_backwards == ends_backwards:
-        return (length - 1 - last, length - first) if starts_backwards else (first, last + 1)
-    return (0, max(length - first, last + 1)) if starts_backwards else (min(first, length - 1 - last), length)

@@ -1,4 +1,4 @@
-// Statistics of a picture. Both kernels read RGBA floats with white at 1.
+// Statistics of a picture. The kernels read RGBA floats with white at 1.
 //
 // Each work-item takes `run` neighbouring pixels at a time: one on a GPU, so that reads coalesce, and many on a CPU.
 #define FOR_EACH_PIXEL(i, count, run)                                                          \
@@ -44,4 +44,35 @@ kernel void difference(global const float4 *a, global const float4 *b, int count
     }
     totals[2 * get_global_id(0)] = squares;
     totals[2 * get_global_id(0) + 1] = largest;
+}
+
+// A value in the file's own units. `peak` is white in an integer picture, and 0 in a float picture.
+static float4 stored(float4 value, float peak) { return peak > 0.0f ? rint(value * peak) : value; }
+
+// Writes six float4 for each work-item, over its finite samples, channel by channel: their count; a pivot,
+// which is one of them; the sum and the sum of squares about the pivot; their minimum and their maximum.
+kernel void statistics(global const float4 *pixels, int count, int run, float peak, global float4 *totals)
+{
+    float4 counted = 0.0f, pivot = 0.0f, sum = 0.0f, squares = 0.0f, least = INFINITY, most = -INFINITY;
+    FOR_EACH_PIXEL(i, count, run) {
+        const float4 value = stored(pixels[i], peak);
+        const int4 is_finite = isfinite(value);
+        pivot = is_finite & (counted == 0.0f) ? value : pivot;
+        const float4 deviation = is_finite ? value - pivot : 0.0f;
+        counted += is_finite ? (float4)1.0f : 0.0f;
+        sum += deviation;
+        squares += deviation * deviation;
+        least = is_finite & (value < least) ? value : least;
+        most = is_finite & (value > most) ? value : most;
+    }
+    totals += 6 * get_global_id(0);
+    totals[0] = counted, totals[1] = pivot, totals[2] = sum, totals[3] = squares, totals[4] = least, totals[5] = most;
+}
+
+// Copies the pixels at places[first] to places[first + count - 1], which lie in the region `rect`.
+kernel void pick(global const float4 *pixels, int4 rect, global const int2 *places, int first, int count, float peak,
+                 global float4 *values)
+{
+    const int i = first + get_global_id(0);
+    if (i < first + count) values[i] = stored(pixels[(places[i].y - rect.y) * rect.z + places[i].x - rect.x], peak);
 }

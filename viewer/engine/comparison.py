@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from viewer.base import notices
 from viewer.base.errors import UsageError
 from viewer.engine.frames import frame_source, read_for
-from viewer.engine.matching import Cursor, Matcher
+from viewer.engine.matching import Cursor, Matcher, is_matched_by_time
 from viewer.engine.overlap import read_ahead
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import FrameRange, ReadOptions
@@ -130,7 +130,7 @@ def clip_mismatches(first: Opened, second: Opened) -> Iterator[str]:
     if first.clip and second.clip:
         rates = " and ".join(f"{float(clip.rate):.5g}" for clip in (first.clip, second.clip))
         if abs(first.clip.rate / second.clip.rate - 1) > 2e-4:
-            if Matcher(first, second).is_by_time:
+            if is_matched_by_time(first.clip, second.clip):
                 yield f"the frame rates differ, {rates}; each frame meets the one on show at its time"
             else:
                 yield "an input has no frame rate of its own, so frames are matched by their numbers"
@@ -143,12 +143,19 @@ class Comparison:
     """Two open inputs. Iterate over `scores` to measure them, then ask for the `report`."""
 
     def __init__(
-        self, device: Device, first: Opened, second: Opened, wanted: FrameRange, offset: int
+        self,
+        device: Device,
+        first: Opened,
+        second: Opened,
+        wanted: FrameRange,
+        offset: int,
+        warn: Callable[[str], object],
     ) -> None:
         if offset and not (first.clip and second.clip):
             raise UsageError("--offset shifts one clip against another, and needs two clips")
         self.measured = what_is_measured(first.frame, second.frame)
         self._device = device
+        self._warn = warn
         # The frames of a clip are counted, even where a single picture is named before it.
         self._first, self._second = (second, first) if second.clip and not first.clip else (first, second)
         self._wanted = wanted
@@ -182,7 +189,7 @@ class Comparison:
                 if not all(each.path for each in inputs):
                     raise UsageError("--frame and --frames need a clip, or two files with pages")
                 inputs = [files.enter_context(open_input(each.path, options)) for each in inputs]
-            yield cls(device, inputs[0], inputs[1], wanted, offset)
+            yield cls(device, inputs[0], inputs[1], wanted, offset, notices.warn)
 
     def scores(self) -> Iterator[FrameScore]:
         """Each input is decoded on a thread of its own, while the device measures."""
@@ -233,9 +240,10 @@ class Comparison:
             frame = cursor.at_index(frame.index + 1)
 
     def _pairs(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Frame]]:
-        first, second, matcher = self._first, self._second, Matcher(self._first, self._second)
+        first, second, matcher = self._first, self._second, Matcher(self._first.clip, self._second)
         last: Frame | None = None
         for frame in frames:
+            matcher.note_time(frame)
             if match := matcher.match(frame, self._offset):
                 yield (last := frame), match
             elif frame.index >= -self._offset:
@@ -257,7 +265,7 @@ class Comparison:
     def _note(self, text: str) -> None:
         if text not in self._notes:
             self._notes.append(text)
-            notices.warn(text)
+            self._warn(text)
 
 
 def _score_notes(score: Score) -> Iterator[str]:

@@ -13,72 +13,73 @@ from viewer.picture.frame import Frame
 _SLACK = 0.45
 # Within this many frames, reading on costs less than guessing and perhaps overshooting.
 _READ_ON_FRAMES = 8
+_TIMES_KEPT = 10_000
 
 
 class Cursor:
     """A place in a clip, which moves to a frame's number or to a time. For one thread at a time.
 
-    A pipe only goes forwards: asked for an earlier frame, the cursor gives None.
+    The last `keep` frames that were read are kept. A pipe can go back no further than those.
     """
 
-    def __init__(self, clip: Clip, frame: Frame) -> None:
+    def __init__(self, clip: Clip, frame: Frame, keep: int = 2) -> None:
         self.clip = clip
         self._frame = frame
-        self._following: Frame | None = None
+        self._keep = keep
+        self._recent = {frame.index: frame}
 
     def at_index(self, index: int) -> Frame | None:
-        if index != self._frame.index:
-            if self._following and self._following.index == index:
-                found: Frame | None = self._following
-            else:
-                can_reach = index > self._frame.index or (index >= 0 and self.clip.can_seek)
-                found = self.clip.read(index) if can_reach else None
-            if found is None:
-                return None
-            self._frame, self._following = found, None
-        return self._frame
+        """None outside the clip."""
+        found = self._read(index)
+        self._frame = found or self._frame
+        return found
 
     def at_time(self, time_s: float, duration_s: float = 0.0) -> Frame | None:
         """The frame on show at `time_s`, for matching a frame of `duration_s`. None outside the clip."""
         time_s += _SLACK * min(duration_s, float(1 / self.clip.rate)) + 1e-6
         if time_s < 0:
             return None
-        if self.clip.can_seek:
-            self._jump_before(time_s)
-        while self._frame.time_s <= time_s:
-            is_over = time_s >= self._frame.time_s + self._frame.duration_s
-            # A container may overstate a duration, so only the next frame's time settles it. A pipe's
-            # durations are exact, and its next frame may be long in coming.
+        self._jump_before(time_s)
+        while (frame := self._frame).time_s <= time_s:
+            is_over = time_s >= frame.time_s + frame.duration_s
+            # A container may overstate a duration, so only the next frame's time settles the matter. A
+            # pipe's durations are exact, and its next frame may be long in coming.
             if not (is_over or self.clip.can_seek):
-                return self._frame
-            self._following = self._following or self._read_following(is_needed=is_over)
-            if self._following is None:
-                return None if is_over else self._frame
-            if self._following.time_s > time_s:
-                return self._frame
-            self._frame, self._following = self._following, None
+                return frame
+            try:
+                following = self._read(frame.index + 1)
+            except FileError:
+                if is_over:
+                    raise
+                return frame
+            if following is None or following.time_s > time_s:
+                return None if is_over and following is None else frame
+            self._frame = following
         return None
 
-    def _read_following(self, *, is_needed: bool) -> Frame | None:
-        """A clip that is cut off raises only when the missing frame is needed."""
-        try:
-            return self.clip.read(self._frame.index + 1)
-        except FileError:
-            if is_needed:
-                raise
+    def _read(self, index: int) -> Frame | None:
+        if index in self._recent:
+            return self._recent[index]
+        if index < (0 if self.clip.can_seek else max(self._recent)):
             return None
+        if frame := self.clip.read(index):
+            self._recent[index] = frame
+            if len(self._recent) > self._keep:
+                del self._recent[next(iter(self._recent))]
+        return frame
 
     def _jump_before(self, time_s: float) -> None:
-        """Move to a frame that starts by `time_s`, near it if the rate is steady."""
+        """Move to a frame that starts by `time_s`: the very frame, if the rate is steady."""
         ahead = math.floor((time_s - self._frame.time_s) * self.clip.rate)
-        if ahead > _READ_ON_FRAMES:
-            self.at_index(min(self._frame.index + ahead, (self.clip.frame_count or 1 << 62) - 1))
-        back = 1
+        if ahead > _READ_ON_FRAMES and self.clip.can_seek:
+            wanted = self._frame.index + ahead
+            self.at_index(min(wanted, (self.clip.frame_count or wanted) - 1))
+        least = 1
         while self._frame.time_s > time_s and self._frame.index:
-            behind = max(math.ceil((self._frame.time_s - time_s) * self.clip.rate), back)
+            behind = max(math.ceil((self._frame.time_s - time_s) * self.clip.rate), least)
             if self.at_index(max(self._frame.index - behind, 0)) is None:
                 return
-            back *= 2
+            least *= 2
 
 
 class Matcher:
@@ -88,46 +89,46 @@ class Matcher:
     The frames that are then first meet, and the rest follow by time.
     """
 
-    def __init__(self, first: Opened, second: Opened) -> None:
-        self._first = first.clip
+    def __init__(self, first: Clip | None, second: Opened, keep: int = 2) -> None:
         self._still = second.frame
-        self._cursor = Cursor(second.clip, second.frame) if second.clip else None
-        self._starts_s: dict[int, float | None] = {0: 0.0}
+        self._cursor = Cursor(second.clip, second.frame, keep) if second.clip else None
+        self._second_times_s: dict[int, float | None] = {0: 0.0}
+        self.lead_with(first)
 
-    @property
-    def is_by_time(self) -> bool:
-        """False where an input has no clock, so that frames are matched by their numbers."""
-        return bool(self._first and self._cursor and has_clock(self._first) and has_clock(self._cursor.clip))
+    def lead_with(self, first: Clip | None) -> None:
+        """Match the frames of another first clip from now on. None stands for a single picture."""
+        self._first = first
+        self._first_times_s: dict[int, float] = {}
 
     def note_time(self, frame: Frame) -> None:
         """Learn when a frame of the first starts. Otherwise an offset below 0 goes by the mean rate."""
-        self._starts_s[-frame.index] = -frame.time_s
+        if frame.index < _TIMES_KEPT:
+            self._first_times_s[frame.index] = frame.time_s
 
     def match(self, frame: Frame, offset: int) -> Frame | None:
         """None where the second input has no frame to go with `frame`."""
-        if self._cursor is None:
+        first, cursor = self._first, self._cursor
+        if cursor is None:
             return self._still
         if frame.index < -offset:
             return None
-        if not self.is_by_time:
-            return self._cursor.at_index(frame.index + offset)
-        if frame.index == -offset:
-            self.note_time(frame)
-        shift_s = self._shift_s(self._cursor, offset)
-        return None if shift_s is None else self._cursor.at_time(frame.time_s + shift_s, frame.duration_s)
-
-    def _shift_s(self, cursor: Cursor, offset: int) -> float | None:
-        if offset in self._starts_s:
-            return self._starts_s[offset]
+        if not (first and is_matched_by_time(first, cursor.clip)):
+            return cursor.at_index(frame.index + offset)
         if offset < 0:
-            assert self._first
-            return float(offset / self._first.rate)
+            shift_s: float | None = -self._first_times_s.get(-offset, float(-offset / first.rate))
+        else:
+            shift_s = self._second_time_s(cursor, offset)
+        return None if shift_s is None else cursor.at_time(frame.time_s + shift_s, frame.duration_s)
+
+    def _second_time_s(self, cursor: Cursor, index: int) -> float | None:
         if not cursor.clip.can_seek:
-            return float(offset / cursor.clip.rate)
-        start = cursor.at_index(offset)
-        self._starts_s[offset] = start.time_s if start else None
-        return self._starts_s[offset]
+            return float(index / cursor.clip.rate)
+        if index not in self._second_times_s:
+            frame = cursor.at_index(index)
+            self._second_times_s[index] = frame.time_s if frame else None
+        return self._second_times_s[index]
 
 
-def has_clock(clip: Clip) -> bool:
-    return getattr(clip, "has_clock", True)
+def is_matched_by_time(first: Clip, second: Clip) -> bool:
+    """False where a clip has no clock of its own, so that frames are matched by their numbers."""
+    return getattr(first, "has_clock", True) and getattr(second, "has_clock", True)

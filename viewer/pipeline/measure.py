@@ -58,11 +58,11 @@ def difference(a: Source, b: Source) -> Difference:
     return Difference(float(squares[channels].mean()) / a.size.area, largest)
 
 
-def tiles(source: Source) -> Iterator[Rect]:
-    """Tiles that cover `source`, so small that a window which shares the device misses no frame."""
+def tiles(source: Source, rect: Rect | None = None) -> Iterator[Rect]:
+    """Tiles of `rect` or of all `source`, so small that a window on the same device misses no frame."""
     device = source.device
     side = min(2048 if device.like_gpu else 384, math.isqrt(device.capacity.tile_pixels // 2))
-    return source.size.rect.tiles(Size(side, side))
+    return (rect or source.size.rect).tiles(Size(side, side))
 
 
 def as_rgba(source: Source, tile: Rect) -> Surface:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from viewer.base.geometry import Rect
 from viewer.editing.sampling import Sampling
 from viewer.pipeline.chain import filtered
-from viewer.pipeline.resample import Resampled, Taps
+from viewer.pipeline.resample import Resampled
 from viewer.pipeline.source import Resident
+from viewer.pipeline.taps import taps_for
 from viewer.preview.cache import PyramidCache
 from viewer.preview.pyramid import Chain, Glimpse, Pyramid
 from viewer.preview.tiles import TiledRead
@@ -62,4 +63,4 @@ class Shot:
         return Glimpse(level, Resident.of(source, TiledRead(source, rect, budget).run()), rect)
 
     def _footprint(self, sampling: Sampling, level: int) -> Rect:
-        return Taps(sampling.at_level(level)).footprint(self.rect, self.chain.size.halved(level))
+        return taps_for(sampling.at_level(level)).footprint(self.rect, self.chain.size.halved(level))

@@ -49,19 +49,28 @@ kernel void difference(global const float4 *a, global const float4 *b, int count
 // A value in the file's own units. `peak` is white in an integer picture, and 0 in a float picture.
 static float4 stored(float4 value, float peak) { return peak > 0.0f ? rint(value * peak) : value; }
 
+// Kahan's summation. A plain float sum of a few thousand squares is already wrong in its fifth digit.
+static void add(float4 *total, float4 *lost, float4 term)
+{
+    const float4 corrected = term - *lost, sum = *total + corrected;
+    *lost = (sum - *total) - corrected;
+    *total = sum;
+}
+
 // Writes six float4 for each work-item, over its finite samples, channel by channel: their count; a pivot,
 // which is one of them; the sum and the sum of squares about the pivot; their minimum and their maximum.
 kernel void statistics(global const float4 *pixels, int count, int run, float peak, global float4 *totals)
 {
     float4 counted = 0.0f, pivot = 0.0f, sum = 0.0f, squares = 0.0f, least = INFINITY, most = -INFINITY;
+    float4 lost_from_sum = 0.0f, lost_from_squares = 0.0f;
     FOR_EACH_PIXEL(i, count, run) {
         const float4 value = stored(pixels[i], peak);
         const int4 is_finite = isfinite(value);
         pivot = is_finite & (counted == 0.0f) ? value : pivot;
         const float4 deviation = is_finite ? value - pivot : 0.0f;
         counted += is_finite ? (float4)1.0f : 0.0f;
-        sum += deviation;
-        squares += deviation * deviation;
+        add(&sum, &lost_from_sum, deviation);
+        add(&squares, &lost_from_squares, deviation * deviation);
         least = is_finite & (value < least) ? value : least;
         most = is_finite & (value > most) ? value : most;
     }

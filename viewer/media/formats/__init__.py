@@ -8,18 +8,20 @@ from collections.abc import Callable
 from typing import BinaryIO, NamedTuple
 
 from viewer.media.formats.decoder import Decoder
+from viewer.media.read_options import ReadOptions
 
 
 class Format(NamedTuple):
     name: str
     suffixes: str
     decoder: str
-    """The decoder as `module.Class` in this package. The module is imported when a file needs it."""
+    """The decoder's class or factory, as `module.name` in this package, imported on first use."""
     matches: Callable[[bytes], object]
 
-    def open(self, file: BinaryIO, name: str) -> Decoder:
-        module, _, class_name = self.decoder.partition(".")
-        decoder: Decoder = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)(file, name)
+    def open(self, file: BinaryIO, name: str, options: ReadOptions | None = None) -> Decoder:
+        module, _, attribute = self.decoder.partition(".")
+        make = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+        decoder: Decoder = make(file, name, options)
         return decoder
 
 

@@ -34,13 +34,15 @@ def keys_page() -> str:
     lines = [
         f"{NOTICE}\n# Keys\n",
         "Keys are bound by the character that they type, so they work on any layout, and they act as seen on",
-        "screen. On macOS, Command also serves as `ctrl`. `?` shows this list in the window.",
+        "screen. On macOS, Command also serves as `ctrl`. `?` shows this list in the window, and `ctrl+p`",
+        "opens the palette, which finds any action by its name, including those with no key.",
     ]
     for title, group in BINDINGS.items():
         lines += [f"\n## {title}\n", "| Keys | Action |", "|---|---|"]
         for binding in group:
             tool = f" (in the {binding.tool} tool)" if binding.tool else ""
-            lines.append(_row(" ".join(f"`{key}`" for key in binding.keys.split()), binding.help + tool))
+            keys = " ".join(f"`{key}`" for key in binding.keys.split())
+            lines.append(_row(keys or "palette", binding.help + tool))
     return "\n".join(lines) + "\n"
 
 

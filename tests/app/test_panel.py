@@ -150,7 +150,7 @@ def test_problems_notes_and_offers_show_as_plain_text(user):
 def test_the_help_lists_every_binding(user):
     user.keys("?")
     lines = user.words().splitlines()
-    assert all(binding.help in lines for group in BINDINGS.values() for binding in group)
+    assert all(binding.help in lines for group in BINDINGS.values() for binding in group if binding.keys)
 
 
 def test_any_size_of_window_will_do(user):
@@ -201,7 +201,7 @@ def test_without_system_fonts_the_panel_still_has_words(monkeypatch):
         user.messages.say("写真")
         x, y = user.find("Straighten")
         assert user.app.screenshot()[y - 8 : y + 8, x - 30 : x + 30].max() > 200
-        assert user.workspace.inset_px == (468, 63)
+        assert user.workspace.inset_px == (468, 45)
 
 
 def test_a_field_pastes_from_the_systems_clipboard(user):
@@ -212,12 +212,14 @@ def test_a_field_pastes_from_the_systems_clipboard(user):
     assert user.pane.edit.resize == "50%"
 
 
-def test_a_sliders_grab_passes_behind_its_number(user):
-    x, y = user.find("##exposure")
-    red, _, blue = np.moveaxis(user.app.screenshot()[y - 9 : y + 9, x - 3 : x + 3].astype(int), 2, 0)
-    is_grab = (blue - red > 60).any(axis=1)
-    assert is_grab[:4].any()
-    assert not is_grab[5:-5].any()
+def test_nothing_covers_a_sliders_digits_and_a_right_click_resets_it():
+    with using(noise(), filters=["threshold:level=0.47"]) as user:
+        x, y = user.find("##level")
+        red, _, blue = np.moveaxis(user.app.screenshot()[y - 11 : y + 11, x - 25 : x + 25].astype(int), 2, 0)
+        mark_rows, digit_rows = (np.flatnonzero(each.any(axis=1)) for each in (blue - red > 120, red > 200))
+        assert mark_rows.min() > digit_rows.max()
+        user.drag((x + 50, y), button="right")
+        assert _filters(user) == ["threshold:level=0.5"]
 
 
 def test_a_narrow_strip_says_less_rather_than_cut_it_off(tmp_path):

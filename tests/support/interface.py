@@ -7,6 +7,7 @@ import numpy as np
 from slimgui import imgui
 
 from tests.support.display import opened
+from viewer.app.ui import scene
 from viewer.app.ui.interface import Interface
 from viewer.display.events import MouseButton, MouseMove, Scroll
 
@@ -54,20 +55,54 @@ class User:
     def click(self, label, nth=0, along=0.5, ctrl=False):
         self.drag(self.find(label, nth, along), ctrl=ctrl)
 
-    def find(self, label, nth=0, along=0.5):
+    def find(self, label, nth=0, along=0.5, may_scroll=True):
         """A point on the widget whose label, or the part of it before ##, is `label`."""
-        widgets = self._look()[0]
-        found = [box for name, box in widgets if label in (name, name.split("##")[0])]
+        for _ in range(3):
+            widgets = self._look()[0]
+            found = [box for name, box in widgets if label in (name, name.split("##")[0].strip())]
+            if len(found) > nth:
+                break
+            self._unfold_a_section_with(label)
         assert len(found) > nth, f"no {label!r} among {[name for name, _ in widgets]}"
         (left, top), (right, bottom) = found[nth]
-        return round(left + (right - left) * along), round((top + bottom) / 2)
+        panel, y = scene.regions(self.workspace).panel, round((top + bottom) / 2)
+        is_bar = label in self._bar_labels
+        if (
+            left >= panel.x
+            and panel.area
+            and not (is_bar or 0 <= top < bottom <= panel.bottom)
+            and may_scroll
+        ):
+            self.wheel((panel.height / 2 - y) / 85, (panel.x + 3, panel.height // 2))
+            return self.find(label, nth, along, may_scroll=False)
+        return round(left + (right - left) * along), y
+
+    def _unfold_a_section_with(self, label):
+        """As a user would who knew where the widget was."""
+        real, title = imgui.collapsing_header, []
+
+        def header(name, **keywords):
+            real(name, **keywords)
+            title[:] = [name]
+            return True, None
+
+        def unfolded(name, **keywords):
+            if name in titles:
+                imgui.set_next_item_open(True)
+            return real(name, **keywords)
+
+        titles = set()
+        with mock.patch.object(imgui, "collapsing_header", header):
+            self._look(lambda name: label in (name, name.split("##")[0]) and titles.update(title))
+        with mock.patch.object(imgui, "collapsing_header", unfolded):
+            self._look()
 
     def words(self):
         """All the text on screen, but for widgets' labels."""
         return "\n".join(self._look()[1])
 
-    def _look(self):
-        widgets, words = [], []
+    def _look(self, on_widget=lambda name: None):
+        widgets, words, self._bar_labels = [], [], set()
 
         def new_frame(real):
             widgets.clear()
@@ -77,11 +112,17 @@ class User:
         def widget(real, label, *arguments, **keywords):
             result = real(label, *arguments, **keywords)
             widgets.append((label, (imgui.get_item_rect_min(), imgui.get_item_rect_max())))
+            on_widget(label)
+            if real.__name__.startswith("slider"):
+                words.append(arguments[3] % arguments[0])
+            if imgui.get_window_pos()[0] == 0:
+                self._bar_labels |= {label, label.split("##")[0].strip()}
             return result
 
         def combo(real, label, *arguments):
             if not (is_open := real(label, *arguments)):
                 widgets.append((label, (imgui.get_item_rect_min(), imgui.get_item_rect_max())))
+            on_widget(label)
             return is_open
 
         def text(real, *arguments):
@@ -90,7 +131,12 @@ class User:
 
         spies = [(imgui, name, widget) for name in _WIDGETS.split()]
         spies += [(imgui, "new_frame", new_frame), (imgui, "begin_combo", combo)]
-        spies += [(imgui, "text", text), (imgui, "text_colored", text), (imgui.DrawList, "add_text", text)]
+        spies += [
+            (imgui, "text", text),
+            (imgui, "text_wrapped", text),
+            (imgui, "text_colored", text),
+            (imgui.DrawList, "add_text", text),
+        ]
         with contextlib.ExitStack() as stack:
             for owner, name, spy in spies:
                 stack.enter_context(mock.patch.object(owner, name, _through(spy, getattr(owner, name))))

@@ -30,7 +30,7 @@ from viewer.runtime.priority import Busy
 from viewer.runtime.selection import choose_device
 
 _T = TypeVar("_T")
-_BACKDROP, _BARE_BACKDROP = (0.075, 0.078, 0.086, 1), (0, 0, 0, 1)
+_BACKDROP, _BARE_BACKDROP = (0.08, 0.08, 0.08, 1), (0, 0, 0, 1)
 
 
 class Application:
@@ -247,14 +247,13 @@ class Application:
 
 
 def _title(workspace: Workspace) -> str:
-    if workspace.pane.document is None:
+    if (document := workspace.pane.document) is None:
         return f"clview | {workspace.bridge.backend}"
     edit = workspace.pane.edit
     filters = " + ".join(map(_summary, edit.active_filters)) or "no filter"
     angle = f"{round(edit.rotate, 2) + 0.0:g}°"
-    return printable(
-        f"{workspace.pane.document.name} | {angle} | {filters} | {workspace.bridge.backend} | clview"
-    )
+    name = document.path.name if document.path else document.name
+    return printable(f"{name} | {angle} | {filters} | {workspace.bridge.backend} | clview")
 
 
 def _summary(step: FilterStep) -> str:

@@ -1,15 +1,17 @@
-"""The one table of keys. The keyboard, the help overlay and docs/keys.md all come from it."""
+"""The one table of keys. The keyboard, the help overlay, the palette and docs/keys.md all come from it."""
 
 from __future__ import annotations
 
+from viewer.app import clipboard
 from viewer.app.compare import comparison
 from viewer.app.files import bindings as files
 from viewer.app.filtering import actions as filtering
 from viewer.app.geometry import bindings as geometry
-from viewer.app.input.binding import Binding
+from viewer.app.input.binding import Binding, useful_if
 from viewer.app.live_kernels import live_kernels
 from viewer.app.measure import inspector
 from viewer.app.playback import actions as playback
+from viewer.app.playback.playback import Playback
 from viewer.app.viewing import actions as viewing
 from viewer.app.workspace import Workspace
 
@@ -28,25 +30,42 @@ def _focus_panel(w: Workspace) -> None:
     w.shown.panel, w.shown.panel_has_keys = True, not w.shown.panel_has_keys
 
 
+def _open_palette(w: Workspace) -> None:
+    if not w.settings.bare:
+        from viewer.app.ui.palette import Palette
+
+        w.shown.dialog = Palette(w)
+
+
 BINDINGS: dict[str, list[Binding]] = {
     "Turn": geometry.TURN,
     "Straighten": geometry.STRAIGHTEN,
     "Crop": geometry.CROP,
-    "Filter": [*filtering.BINDINGS, *live_kernels.BINDINGS],
+    "Filter": [
+        *filtering.BINDINGS,
+        *useful_if(lambda w: filtering.has_users_kernel(w.pane), live_kernels.BINDINGS),
+    ],
     "Look": [*viewing.BINDINGS, *inspector.BINDINGS],
     "Compare": comparison.BINDINGS,
-    "Video": playback.BINDINGS,
-    "Files": files.BINDINGS,
+    "Video": useful_if(lambda w: w.get(Playback).player, playback.BINDINGS),
+    "Files": [*files.BINDINGS, *clipboard.BINDINGS],
     "Window": [
         Binding("ctrl+z", "undo", lambda w: w.pane.undo(), repeats=True),
         Binding("ctrl+y ctrl+shift+z", "redo", lambda w: w.pane.redo(), repeats=True),
-        Binding("r", "reset", lambda w: w.pane.reset()),
-        Binding("y", "accept what is offered", lambda w: w.messages.answer_offer(accept=True)),
-        Binding("Escape", "decline an offer; close the help", _dismiss),
-        Binding("p", "panel", lambda w: setattr(w.shown, "panel", not w.shown.panel)),
+        Binding("r", "reset the edit and the view", lambda w: w.pane.reset()),
+        Binding(
+            "y",
+            "accept what is offered",
+            lambda w: w.messages.answer_offer(accept=True),
+            is_useful=lambda w: w.messages.offer,
+        ),
+        Binding("Escape", "decline an offer; close the help", _dismiss, is_useful=lambda w: w.messages.offer),
+        Binding("ctrl+p /", "find a command by its name", _open_palette, is_useful=lambda _: False),
+        Binding("p", "show or hide the panel", lambda w: setattr(w.shown, "panel", not w.shown.panel)),
         Binding("P", "work the panel by keys, until Escape", _focus_panel),
+        Binding("I", "device and timings", lambda w: setattr(w.shown, "timings", not w.shown.timings)),
         Binding("f", "full screen", lambda w: w.screen.toggle_full_screen()),
-        Binding("?", "help", lambda w: setattr(w.shown, "help", not w.shown.help)),
+        Binding("?", "help: all the keys", lambda w: setattr(w.shown, "help", not w.shown.help)),
         Binding("q", "quit", lambda w: setattr(w.screen, "is_closing", True)),
     ],
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from viewer.app.bindings import BINDINGS
+from viewer.app.clipboard import Clipboard
 from viewer.app.compare.comparison import Comparison
 from viewer.app.component import Component
 from viewer.app.files.journal import Journal
@@ -41,4 +42,5 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: Files(w.pane, w.settings.edit, w.settings.reading),
     lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted),
     lambda w: Saver(w.pane),
+    lambda w: Clipboard(w.pane),
 ]

@@ -52,6 +52,7 @@ class Shown:
 
     panel: bool = True
     help: bool = False
+    timings: bool = False
     dialog: Dialog | None = None
     panel_has_keys: bool = False
     """The arrows, Tab, Enter and Space work the panel."""

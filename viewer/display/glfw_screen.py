@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from viewer.base import remedies
@@ -20,6 +21,7 @@ from viewer.display.glfw_desktop import monitor_of, show_window, size_to_create,
 from viewer.display.glfw_input import GlfwInput
 from viewer.display.glfw_library import glfw, initialise, is_wayland, last_error
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen, chosen_scale
+from viewer.picture.pixels import Pixels
 
 _CURSORS = {
     "crosshair": glfw.CROSSHAIR_CURSOR,
@@ -118,6 +120,16 @@ class GlfwScreen(Screen):
     def set_clipboard(self, text: str) -> None:
         super().set_clipboard(text)
         glfw.set_clipboard_string(None, text)
+
+    def copy_picture(self, rgba: Pixels) -> None:
+        from viewer.display import clipboard
+
+        clipboard.copy_picture(rgba)
+
+    def paste(self) -> Pixels | list[Path]:
+        from viewer.display import clipboard
+
+        return clipboard.paste()
 
     def set_cursor(self, shape: str) -> None:
         if shape != self._cursor:

@@ -6,6 +6,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 
 from viewer.base.errors import UsageError
 from viewer.base.geometry import Size
@@ -13,6 +14,7 @@ from viewer.base.values import as_number
 from viewer.display.desktop import WindowState
 from viewer.display.events import Event
 from viewer.display.framebuffer import Framebuffer
+from viewer.picture.pixels import Pixels
 
 DEFAULT_SIZE_PT = Size(1280, 720)
 LARGEST_SIDE_PX = 16384
@@ -35,6 +37,7 @@ class Screen:
         """The window's size and place at the last `events`, if it was opened with a state."""
         self.title = ""
         self.clipboard = ""
+        self._copied: Pixels | list[Path] = []
         self._size = size
         self._scale = chosen_scale() or 1.0
         self._events: deque[Event] = deque()
@@ -98,6 +101,14 @@ class Screen:
 
     def set_clipboard(self, text: str) -> None:
         self.clipboard = text
+
+    def copy_picture(self, rgba: Pixels) -> None:
+        """Put 8-bit sRGB on the clipboard. This may be slow, and any thread may call it."""
+        self._copied = rgba
+
+    def paste(self) -> Pixels | list[Path]:
+        """The clipboard's picture in 8-bit RGBA, or else its files. This may be slow, like `copy_picture`."""
+        return self._copied
 
     def set_cursor(self, shape: str) -> None:
         """`arrow`, `crosshair`, `move`, `ew`, `ns`, `nwse` or `nesw`."""

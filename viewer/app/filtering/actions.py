@@ -74,6 +74,10 @@ def add_filter(workspace: Workspace, name: str | Path, given: dict[str, object] 
     pane.select_last_filter()
 
 
+def has_users_kernel(pane: Pane) -> bool:
+    return not all(catalog.is_built_in(step.name) for step in pane.edit.filters)
+
+
 def ask_for_kernel(workspace: Workspace) -> None:
     ask_for_file(workspace, "Add a kernel file as a filter", partial(add_filter, workspace), (".cl",))
 

@@ -31,6 +31,10 @@ def _ends(parameter: Parameter) -> tuple[float, float] | None:
     return None if low is None or high is None or max(-low, high) > _LARGEST else (low, high)
 
 
+def _default(parameter: Parameter) -> float | None:
+    return parameter.default if isinstance(parameter.default, int | float) else None
+
+
 def _scale(parameter: Parameter) -> imgui.SliderFlags:
     # A length has its fine steps at the short end, where they matter.
     is_log = "log" in parameter.flags or ("pixels" in parameter.flags and (parameter.minimum or 0) > 0)
@@ -41,7 +45,7 @@ def _whole(ui: Ui, parameter: Parameter, value: float) -> float | None:
     name = f"##{parameter.name}"
     if ends := _ends(parameter):
         flags = imgui.SliderFlags.NONE if ui.shown.panel_has_keys else _scale(parameter)
-        new = ui.slider(name, value, (math.ceil(ends[0]), ends[1]), "%d", flags)
+        new = ui.slider(name, value, (math.ceil(ends[0]), ends[1]), "%d", flags, _default(parameter))
     else:
         is_changed, dragged = imgui.drag_int(name, int(value), max(abs(value) / 200, 0.1) / ui.scale)
         new = dragged if is_changed else None
@@ -57,7 +61,7 @@ def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float |
     if parameter.is_number and (ends := _ends(parameter)):
         finest = ends[0] / 10 if "log" in parameter.flags else (ends[1] - ends[0]) / 200
         decimals = min(max(math.ceil(-math.log10(finest)), 0), 12)
-        new = ui.slider(name, value, ends, f"%.{decimals}f", _scale(parameter))
+        new = ui.slider(name, value, ends, f"%.{decimals}f", _scale(parameter), _default(parameter))
     else:
         speed = max(abs(value), 1) / ui.px(200)
         is_changed, dragged = imgui.drag_float(name, within_float32(value), speed, format="%.6g")

@@ -15,7 +15,7 @@ _ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 @dataclass(frozen=True)
 class Binding:
     keys: str
-    """The keys' names, with spaces between."""
+    """The keys' names, with spaces between. With none, the binding is a command of the palette alone."""
     help: str
     press: Callable[[Workspace], object]
     repeats: bool = False
@@ -24,6 +24,8 @@ class Binding:
     """Called for each frame, with the seconds since the last, once the key has been held a moment."""
     tool: str | None = None
     """The binding holds only while this tool is out, and then comes before any other on the same key."""
+    is_useful: Callable[[Workspace], object] = lambda _: True
+    """The palette leaves the binding out while this gives false."""
     by_key: Mapping[str, Binding] = field(default_factory=dict, compare=False)
     """For keys that share a line of help, and each do their own thing."""
 
@@ -38,6 +40,10 @@ def arrows(
 
     by_key = {modifiers + name: single(name) for name in _ARROWS}
     return replace(single("Left"), keys=" ".join(by_key), by_key=by_key)
+
+
+def useful_if(condition: Callable[[Workspace], object], bindings: Sequence[Binding]) -> list[Binding]:
+    return [replace(binding, is_useful=condition) for binding in bindings]
 
 
 def following(options: Sequence[_T], current: _T, direction: int = 1) -> _T:

@@ -25,7 +25,7 @@ class _Press:
 
 class Keyboard(Component):
     def __init__(self, workspace: Workspace, table: Mapping[str, Sequence[Binding]]) -> None:
-        self._workspace = workspace
+        self._workspace, self.table = workspace, table
         self._by_key = {
             (key, each.tool): each.by_key.get(key, each)
             for group in table.values()

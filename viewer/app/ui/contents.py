@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from viewer.app.compare import interface as compare
+from viewer.app.details import cards as details
+from viewer.app.filtering.actions import has_users_kernel
 from viewer.app.filtering.stack import filter_stack
 from viewer.app.geometry import overlays as geometry_overlays
 from viewer.app.geometry import sections as geometry
 from viewer.app.live_kernels import interface as live_kernels
 from viewer.app.measure import information
 from viewer.app.playback import interface as playback
+from viewer.app.ui import output
 from viewer.app.ui.widgets import Ui
 from viewer.app.viewing import section as viewing
 from viewer.app.workspace import Workspace
@@ -39,9 +42,10 @@ def _with_tool(name: str) -> Callable[[Workspace], object]:
 SECTIONS = [
     Section("Geometry", [geometry.geometry]),
     Section("Filters", [filter_stack]),
-    Section("Output", [geometry.output], is_open=False),
+    Section("Output", [geometry.output, output.conversion], is_open=False),
     Section("YUV", [playback.yuv], is_shown=playback.has_yuv),
-    Section("View", [viewing.view, compare.section, information.button, live_kernels.button]),
+    Section("Kernel", [live_kernels.button], is_shown=lambda w: has_users_kernel(w.pane)),
+    Section("View", [viewing.view, compare.section, information.button], is_open=False),
 ]
 """The panel, from the top."""
 
@@ -52,7 +56,7 @@ STRIPS = [
 ]
 """The bars under the picture, from the top."""
 
-OVERLAYS: list[Draw] = [compare.overlay, geometry_overlays.overlay, information.overlay]
+OVERLAYS: list[Draw] = [compare.overlay, geometry_overlays.overlay, information.overlay, details.timings]
 """Drawn on the picture, if there is one. The last is on top."""
 
 SIGNS: list[Callable[[Ui], Iterable[str]]] = [compare.signs, viewing.signs, live_kernels.signs]

@@ -8,7 +8,8 @@ from slimgui import imgui
 
 from viewer.app.ui import scene, theme
 from viewer.app.ui.fonts import Fonts
-from viewer.app.ui.widgets import Memory, Ui
+from viewer.app.ui.one_pass import Memory
+from viewer.app.ui.widgets import Ui
 from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import ViewerError

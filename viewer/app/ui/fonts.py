@@ -31,9 +31,8 @@ class Fonts:
         self._searched: set[int] = set()
         self._wanted: list[str] = []
         self.mono = imgui.get_io().fonts.add_font_default()
-        # ImGui merges further fonts into the font that was added last.
-        data = Path(font_directory, "SourceSansPro-Regular.ttf").read_bytes()
-        self.sans = imgui.get_io().fonts.add_font_from_memory_ttf(data, _SIZE_PT)
+        self.bold = _shipped("Semibold")
+        self.sans = _shipped("Regular")  # ImGui merges further fonts into the font that was added last.
 
     @property
     def is_wanting(self) -> bool:
@@ -70,6 +69,11 @@ class Fonts:
                     if name not in self._loaded and len(self._loaded) < _MOST_FONTS:
                         self._loaded.add(name)
                         _merge(name)
+
+
+def _shipped(weight: str) -> imgui.Font:
+    data = Path(font_directory, f"SourceSansPro-{weight}.ttf").read_bytes()
+    return imgui.get_io().fonts.add_font_from_memory_ttf(data, _SIZE_PT)
 
 
 def _merge(name: str) -> None:

@@ -12,9 +12,12 @@ from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 
+_KEYED = {title: [each for each in group if each.keys] for title, group in BINDINGS.items()}
 _COLUMN_PT = 400
 _KEYS_PT = 136
-_MOUSE = "The wheel zooms, and a drag pans; with a tool out, drag with the right button."
+_MOUSE = (
+    "The wheel zooms, and a drag pans; with a tool out, drag with the right button. ctrl+p finds any command."
+)
 
 
 def help_card(ui: Ui) -> None:
@@ -37,7 +40,7 @@ def help_card(ui: Ui) -> None:
             for title in titles:
                 imgui.set_cursor_pos((x, y))
                 ui.text(title.upper(), theme.FAINT)
-                for binding in BINDINGS[title]:
+                for binding in _KEYED[title]:
                     y += line
                     imgui.set_cursor_pos((x + ui.margin * bool(binding.tool), y))
                     ui.text(_keys(binding), theme.ACCENT)
@@ -53,15 +56,15 @@ def _keys(binding: Binding) -> str:
 
 
 def _rows(titles: list[str]) -> int:
-    return sum(len(BINDINGS[title]) + 2 for title in titles) - 1
+    return sum(len(_KEYED[title]) + 2 for title in titles) - 1
 
 
 def _columns(count: int) -> list[list[str]]:
     """The groups in their order, in the shortest columns that hold them."""
-    most_rows = math.ceil(_rows(list(BINDINGS)) / count)
+    most_rows = math.ceil(_rows(list(_KEYED)) / count)
     while True:
         columns: list[list[str]] = [[]]
-        for title in BINDINGS:
+        for title in _KEYED:
             if columns[-1] and _rows([*columns[-1], title]) > most_rows:
                 columns.append([])
             columns[-1].append(title)

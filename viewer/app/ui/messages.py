@@ -10,7 +10,7 @@ from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui, tag
 from viewer.base.geometry import Rect
 
-HINT = "a d  turn      s  straighten      c  crop      Tab  filter      ctrl+s  save      ?  all keys"
+HINT = "s  straighten      c  crop      Tab  filter      ctrl+s  save      ctrl+p  find any command"
 
 _PANEL_KEYS = "Panel keys: arrows move, Space presses, Enter types, Escape leaves"
 _MESSAGE_S = 4.0

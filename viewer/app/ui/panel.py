@@ -11,8 +11,10 @@ from viewer.app.ui.widgets import Ui
 
 _MORE = {
     "Save the recipe": "ctrl+shift+s",
+    "Copy the picture": "ctrl+shift+c",
+    "Paste a picture": "ctrl+v",
     "Copy as a command": "ctrl+c",
-    "Add a kernel file...": "K",
+    "All commands...": "ctrl+p",
     "Full screen": "f",
     "Hide the panel": "p",
     "Help": "?",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from viewer.base.geometry import Rect, Size
 
 _PANEL_PT = 312
-_STATUS_PT = 42
+_STATUS_PT = 30
 # In a smaller window, the region would leave the picture too little.
 _LEAST_FOR_PANEL_PT = Size(520, 240)
 _LEAST_FOR_BARS_PT = Size(280, 200)

@@ -16,15 +16,20 @@ def packed(colour: Colour, alpha: float | None = None) -> int:
     return imgui.color_convert_float4_to_u32((*colour[:3], colour[3] if alpha is None else alpha))
 
 
-PANEL = _colour(0x1E2025)
-CARD = _colour(0x24272D)
-LINE = _colour(0x3A3E47)
-TEXT = _colour(0xE4E6EA)
-FAINT = _colour(0x9AA1AD)
-ACCENT = _colour(0x72B0FF)
-CHOSEN = _colour(0x2F62AB)
+# The greys are neutral, so that they do not bias the eye that judges a picture's colour.
+PANEL = _colour(0x212121)
+CARD = _colour(0x292929)
+FIELD = _colour(0x161616)
+FIELD_LIT = _colour(0x303030)
+LINE = _colour(0x383838)
+TEXT = _colour(0xE6E6E6)
+FAINT = _colour(0xA0A0A0)
+ACCENT = _colour(0x78B4FF)
+CHOSEN = _colour(0x30609F)
+GOOD = _colour(0x6CCB85)
 WARNING = _colour(0xF2C166)
 ERROR = _colour(0xFF9087)
+CLEAR = _colour(0, 0)
 WHITE = _colour(0xFFFFFF)
 BLACK = _colour(0x000000)
 CHANNELS = _colour(0xFF6B63), _colour(0x62D67A), _colour(0x62A0FF)
@@ -38,14 +43,13 @@ _COLOURS = {
     FAINT: "TEXT_DISABLED",
     CARD: "WINDOW_BG POPUP_BG",
     LINE: "BORDER SEPARATOR SCROLLBAR_GRAB",
-    CHOSEN: "BUTTON_ACTIVE HEADER_ACTIVE CHECKBOX_SELECTED_BG TEXT_SELECTED_BG SLIDER_GRAB",
+    CHOSEN: "BUTTON_ACTIVE HEADER_ACTIVE CHECKBOX_SELECTED_BG TEXT_SELECTED_BG",
     ACCENT: "NAV_CURSOR",
-    _colour(0x3F7AD0): "SLIDER_GRAB_ACTIVE",
-    _colour(0x131519): "FRAME_BG",
-    _colour(0x2B2F37): "FRAME_BG_HOVERED FRAME_BG_ACTIVE HEADER",
-    _colour(0x343842): "BUTTON",
-    _colour(0x454B58): "BUTTON_HOVERED HEADER_HOVERED SCROLLBAR_GRAB_HOVERED SCROLLBAR_GRAB_ACTIVE",
-    _colour(0, 0): "SCROLLBAR_BG MODAL_WINDOW_DIM_BG",
+    FIELD: "FRAME_BG",
+    FIELD_LIT: "FRAME_BG_HOVERED FRAME_BG_ACTIVE HEADER",
+    _colour(0x353535): "BUTTON",
+    _colour(0x484848): "BUTTON_HOVERED HEADER_HOVERED SCROLLBAR_GRAB_HOVERED SCROLLBAR_GRAB_ACTIVE",
+    CLEAR: "SCROLLBAR_BG MODAL_WINDOW_DIM_BG SLIDER_GRAB SLIDER_GRAB_ACTIVE",
 }
 
 
@@ -64,5 +68,5 @@ def apply(scale: float, font_px: float) -> None:
     style.popup_border_size = max(round(scale), 1)
     style.frame_rounding = style.grab_rounding = 3 * scale
     style.window_rounding = style.popup_rounding = style.scrollbar_rounding = 5 * scale
-    style.scrollbar_size = style.grab_min_size = round(10 * scale)
+    style.scrollbar_size, style.grab_min_size = round(10 * scale), 1
     style.disabled_alpha = 0.4

@@ -1,25 +1,21 @@
-"""One pass through the interface: what it may read, and ImGui's widgets in the forms that we use."""
+"""ImGui's widgets, in the forms that clview uses."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, TypeVar, Unpack, cast
+from typing import TypeVar
 
 from slimgui import imgui
 
 from viewer.app.input.keyboard import Keyboard
 from viewer.app.ui import theme
-from viewer.app.ui.fonts import Fonts
-from viewer.app.ui.regions import Regions
-from viewer.app.workspace import Workspace
+from viewer.app.ui.one_pass import Pass
 from viewer.base.geometry import Point, Rect
 from viewer.base.values import Colour
-from viewer.editing.edit import Edit, EditOptions
 
 _T = TypeVar("_T")
 _Flags = imgui.WindowFlags
@@ -29,82 +25,13 @@ PANEL = _FIXED | _Flags.NO_BACKGROUND | _Flags.NO_FOCUS_ON_APPEARING | _Flags.NO
 BAR = PANEL | _Flags.NO_NAV | _Flags.NO_SCROLLBAR | _Flags.NO_SCROLL_WITH_MOUSE
 ON_TOP = _FIXED
 
+_GROUNDS = imgui.Col.FRAME_BG, imgui.Col.FRAME_BG_HOVERED, imgui.Col.FRAME_BG_ACTIVE
 _LABEL_PT = 88
 _TIP_AFTER_S = 0.5
 
 
-@dataclass
-class Memory:
-    """What lasts from one pass to the next."""
-
-    gesture: object = field(default_factory=object)
-    """The same object for as long as a widget is held, so that a drag is one step to undo."""
-    moved_s: float = 0.0
-    """When the mouse last moved."""
-    held: dict[str, Any] = field(default_factory=dict)
-    """What a widget needs while it is held or typed in."""
-    hint_until_s: float = 0.0
-    """When the line of first keys goes away."""
-    help_scroll_rows: int | None = None
-    """Rows by which the help has yet to scroll. None while the help needs no scrolling."""
-    shapes: dict[str, object] = field(default_factory=dict)
-    states: dict[type, Any] = field(default_factory=dict)
-
-
-class Ui:
-    """Widgets change nothing themselves. They leave `actions`, so that an error cannot break off a pass."""
-
-    def __init__(
-        self, workspace: Workspace, fonts: Fonts, memory: Memory, regions: Regions, scale: float, now_s: float
-    ) -> None:
-        self.workspace, self.pane, self.edit = workspace, workspace.pane, workspace.pane.edit
-        self.shown, self.messages = workspace.shown, workspace.messages
-        self.tool_name = self.pane.tool.name if self.pane.tool else None
-        self.fonts = fonts
-        self.memory = memory
-        self.regions = regions
-        self.scale = scale
-        self.now_s = now_s
-        self.gap, self.margin, self.row = (
-            self.px(theme.GAP_PT),
-            self.px(theme.MARGIN_PT),
-            self.px(theme.ROW_PT),
-        )
-        self.actions: list[Callable[[], object]] = []
-        self.covered: list[Rect] = []
-        """Where the mouse belongs to the interface."""
-        self.expires_s: float | None = None
-        """When this pass will be out of date, though nothing happens."""
-        self.is_settled = True
-        """False if ImGui needs another pass to lay things out."""
-
-    def px(self, length_pt: float) -> int:
-        return round(length_pt * self.scale)
-
-    def is_before(self, time_s: float) -> bool:
-        """Whether `time_s` is still to come. If so, the interface is drawn again at that time."""
-        if self.now_s < time_s:
-            self.expires_s = min(self.expires_s or time_s, time_s)
-        return self.now_s < time_s
-
-    def state(self, kind: type[_T]) -> _T:
-        """This window's one `kind()`, for what a section or overlay keeps from pass to pass."""
-        if kind not in self.memory.states:
-            self.memory.states[kind] = kind()
-        return cast(_T, self.memory.states[kind])
-
-    def later(self, action: Callable[..., object], *arguments: object) -> None:
-        self.actions.append(partial(action, *arguments))
-
-    def apply(self, make: Callable[[], Edit]) -> None:
-        gesture = self.memory.gesture
-        self.later(lambda: self.pane.apply(make(), gesture))
-
-    def change(self, **options: Unpack[EditOptions]) -> None:
-        self.apply(lambda: self.edit.replace(**options))
-
-    def look(self, **changes: Any) -> None:
-        self.later(lambda: setattr(self.pane, "look", replace(self.pane.look, **changes)))
+class Ui(Pass):
+    """What each section, strip and overlay is given."""
 
     @contextlib.contextmanager
     def window(
@@ -119,6 +46,7 @@ class Ui:
         imgui.begin(name, flags=flags)
         imgui.pop_style_var(2)
         self.covered.append(rect)
+        self.windows[name] = rect
         yield
         self.watch_shape(name)
         imgui.end()
@@ -228,8 +156,14 @@ class Ui:
         flags: imgui.ComboFlags = imgui.ComboFlags.HEIGHT_LARGE,
     ) -> str | None:
         """The option that has just been chosen."""
-        chosen = None
-        if imgui.begin_combo(f"##{name}", self.as_label(current), flags):
+        chosen, (left, top), canvas = None, imgui.get_cursor_screen_pos(), imgui.get_window_draw_list()
+        if is_list_only := flags & imgui.ComboFlags.NO_PREVIEW:
+            imgui.set_next_item_width(self.row)
+        right = left + imgui.calc_item_width()
+        flags = flags & ~imgui.ComboFlags.NO_PREVIEW | imgui.ComboFlags.NO_ARROW_BUTTON
+        is_open = imgui.begin_combo(f"##{name}", "" if is_list_only else self.as_label(current), flags)
+        self._chevron(canvas, (right, top))
+        if is_open:
             for index, option in enumerate(options):
                 if imgui.selectable(f"{self.as_label(option)}##{index}", option == current)[0]:
                     chosen = option
@@ -246,31 +180,45 @@ class Ui:
         ends: tuple[float, float],
         format: str,
         flags: imgui.SliderFlags = imgui.SliderFlags.NONE,
+        default: float | None = None,
     ) -> float | None:
-        """The value that has just been chosen. It is a whole number if `format` has `%d`."""
+        """The value that has just been chosen: a whole number if `format` has `%d`.
+
+        A bar and a pointer below the number take the place of a knob. A right click chooses `default`.
+        """
+        self._bar(value, ends, is_log=bool(flags & imgui.SliderFlags.LOGARITHMIC))
+        for ground in _GROUNDS:
+            imgui.push_style_color(ground, theme.CLEAR)
         new: float
         if "%d" in format:
             is_changed, new = imgui.slider_int(name, int(value), int(ends[0]), int(ends[1]), format, flags)
         else:
             is_changed, new = imgui.slider_float(name, value, *ends, format, flags)
-        if not (imgui.is_item_active() and imgui.get_io().want_text_input):
-            self._uncover(format % new)
+        imgui.pop_style_color(len(_GROUNDS))
+        if default is not None and imgui.is_item_clicked(imgui.MouseButton.RIGHT):
+            return default
         return new if is_changed else None
 
-    def _uncover(self, number: str) -> None:
-        """Draw the last slider's number again, on a ground of its own: the grab then passes behind it."""
-        (left, top), (right, bottom) = imgui.get_item_rect_min(), imgui.get_item_rect_max()
-        width, height = imgui.calc_text_size(number)
-        x, y = int(max((left + right - width) / 2, left)), int((top + bottom - height) / 2)
-        is_lit = imgui.is_item_active() or imgui.is_item_hovered(imgui.HoveredFlags.NO_NAV_OVERRIDE)
-        ground = imgui.get_color_u32(imgui.Col.FRAME_BG_HOVERED if is_lit else imgui.Col.FRAME_BG)
-        canvas, spare = imgui.get_window_draw_list(), self.px(5)
-        canvas.push_clip_rect((left, top), (right, bottom), True)
-        canvas.add_rect_filled(
-            (x - self.px(1), top + spare), (x + width + self.px(1), bottom - spare), ground
+    def _bar(self, value: float, ends: tuple[float, float], *, is_log: bool) -> None:
+        """The next slider's ground, with a bar to `value` from the left, or from 0 if that is the middle."""
+        (left, top), width, canvas = (
+            imgui.get_cursor_screen_pos(),
+            imgui.calc_item_width(),
+            imgui.get_window_draw_list(),
         )
-        canvas.add_text((x, y), theme.packed(theme.TEXT), number)
-        canvas.pop_clip_rect()
+        corner, rounding = (left + width, top + self.row), 3 * self.scale
+        is_lit = imgui.is_mouse_hovering_rect((left, top), corner) and imgui.is_window_hovered()
+        canvas.add_rect_filled((left, top), corner, imgui.get_color_u32(_GROUNDS[is_lit]), rounding)
+        low, high, at = *ends, min(max(value, ends[0]), ends[1])
+        if is_log and low > 0:
+            low, high, at = math.log(low), math.log(high), math.log(at)
+        start = left + width / 2 * (ends[0] == -ends[1])
+        end = left + width * (at - low) / ((high - low) or 1)
+        bar = (min(start, end), corner[1] - self.px(2)), (max(start, end), corner[1])
+        canvas.add_rect_filled(*bar, theme.packed(theme.ACCENT, 0.7))
+        x = round(min(max(end, left + self.px(4)), corner[0] - self.px(4)))
+        foot = (x + self.px(4), corner[1]), (x - self.px(4), corner[1])
+        canvas.add_triangle_filled((x, corner[1] - self.px(5)), *foot, theme.packed(theme.ACCENT))
 
     def field(self, name: str, text: str, hint: str = "") -> str | None:
         """The text, once the user has finished changing it."""
@@ -289,9 +237,47 @@ class Ui:
         return re.sub("#(?=#|$)", "# ", self.fonts.plain(text))
 
     def section(self, title: str, *, is_open: bool = True) -> bool:
-        imgui.dummy((0, self.px(2)))
+        """A heading that folds what follows. Returns whether the section is open."""
+        imgui.dummy((0, self.px(1)))
+        imgui.separator()
+        (left, top), width = imgui.get_cursor_screen_pos(), self.share(1)
+        for colour in (imgui.Col.TEXT, imgui.Col.HEADER):  # ImGui's own arrow and label are too heavy.
+            imgui.push_style_color(colour, theme.CLEAR)
         flags = imgui.TreeNodeFlags.DEFAULT_OPEN if is_open else imgui.TreeNodeFlags.NONE
-        return imgui.collapsing_header(title, flags=flags)[0]
+        is_open = imgui.collapsing_header(title, flags=flags)[0]
+        imgui.pop_style_color(2)
+        size, colour_bits = imgui.get_font_size(), theme.packed(theme.TEXT)
+        imgui.get_window_draw_list().add_text(
+            self.fonts.bold, size, (left, top + (self.row - size) // 2), colour_bits, title
+        )
+        self._chevron(imgui.get_window_draw_list(), (left + width, top), points_down=is_open)
+        return is_open
+
+    def _chevron(self, canvas: imgui.DrawList, top_right: Point, *, points_down: bool = True) -> None:
+        x, y, arm = top_right[0] - self.row / 2, top_right[1] + self.row / 2, 4 * self.scale
+        shape = [(-arm, -arm / 2), (0, arm / 2), (arm, -arm / 2)]
+        points = [
+            (x + along, y + across) if points_down else (x + across, y + along) for along, across in shape
+        ]
+        canvas.add_polyline(points, theme.packed(theme.FAINT), imgui.DrawFlags.NONE, 1.5 * self.scale)
+
+    def fact(self, label: str, text: object) -> None:
+        """A row of a card: a label, and anyone's text, which wraps."""
+        self.text(label, theme.FAINT, self.px(_LABEL_PT) - self.gap)
+        imgui.same_line(self.margin + self.px(_LABEL_PT))
+        imgui.text_wrapped(self.fonts.plain(text))
+
+    @contextlib.contextmanager
+    def card(self, name: str, at: Point, width_pt: int, pivot: Point = (0, 0)) -> Iterator[None]:
+        """A box on the picture, as tall as its rows. The mouse goes through."""
+        imgui.set_next_window_pos(at, pivot=pivot)
+        imgui.set_next_window_size((max(min(self.px(width_pt), self.regions.viewport.width), 1), 0))
+        imgui.push_style_var(imgui.StyleVar.WINDOW_BORDER_SIZE, self.px(1))
+        imgui.begin(name, flags=CARD | _Flags.NO_INPUTS | _Flags.NO_SCROLLBAR)
+        imgui.pop_style_var()
+        yield
+        self.watch_shape(name)
+        imgui.end()
 
 
 class TextField:

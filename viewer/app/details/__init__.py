@@ -1,0 +1,1 @@
+"""Cards of facts: about the picture, and about the device."""

@@ -14,7 +14,7 @@ from tests.journeys.pictures import write_clip
 from tests.support.display import clview, environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.sharing_double import SharingDouble
-from viewer.app import saving
+from viewer.app.files import saving
 from viewer.base.errors import FileError
 from viewer.cli import options
 from viewer.display import interop

@@ -3,57 +3,16 @@
 // card, or software GL, longer than all the kernels together.
 //
 // Defined by the host:
-//   SRC_CHANNELS, SRC_BITS
+//   SRC_CHANNELS, SRC_BITS, and what display.h needs
 //   IMAGE      the destination is an image object: the shared texture
-//   TO_SRGB    the values are linear light
-//   PROFILE    the values go through a 3D lookup table to sRGB
-#include "wide.h"
+#include "display.h"
 
 enum { RESULT, SPLIT, DIFFERENCE };
 
-INLINE colour chosen(whole condition, colour yes, colour no)
-{
-    return (colour){condition ? yes.r : no.r, condition ? yes.g : no.g, condition ? yes.b : no.b,
-                    condition ? yes.a : no.a};
-}
-
-INLINE real larger(real a, real b) { return a > b ? a : b; }
-INLINE real smaller(real a, real b) { return a < b ? a : b; }
-
-INLINE real unit(real v) { return smaller(larger(v, 0.0f), 1.0f); }
-
 INLINE colour over(colour c, real grey)
 {
-    const real a = unit(c.a), behind = grey * (1.0f - a);
-    return (colour){unit(c.r) * a + behind, unit(c.g) * a + behind, unit(c.b) * a + behind, (real)1.0f};
-}
-
-// Tetrahedral interpolation: four entries, on the path from a cell's dark corner to its light one.
-// `shape` holds the strides and the side. Oclgrind 21.10 would take a constant stride of 1 for 255.
-INLINE colour looked_up(colour c, global const uchar *table, int4 shape)
-{
-    const real last = (float)(shape.w - 1);
-    const real r = unit(c.r) * last, g = unit(c.g) * last, b = unit(c.b) * last;
-    const whole ri = CAST(int, smaller(r, last - 1.0f)), gi = CAST(int, smaller(g, last - 1.0f));
-    const whole bi = CAST(int, smaller(b, last - 1.0f));
-    const real fr = r - CAST(float, ri), fg = g - CAST(float, gi), fb = b - CAST(float, bi);
-    const real most = larger(fr, larger(fg, fb)), least = smaller(fr, smaller(fg, fb));
-    const real middle = fr + fg + fb - most - least;
-
-    const whole along_r = shape.x, along_g = shape.y, along_b = shape.z;
-    const whole dark = ri * along_r + gi * along_g + bi * along_b, light = dark + along_r + along_g + along_b;
-    const whole corners[4] = {dark, dark + (fr == most ? along_r : fg == most ? along_g : along_b),
-                              light - (fb == least ? along_b : fg == least ? along_g : along_r), light};
-    const real weights[4] = {1.0f - most, most - middle, middle - least, least};
-    colour sum = {(real)0.0f, (real)0.0f, (real)0.0f, c.a};
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        const colour entry = load_colour(table, corners[i], 3, 32);
-        sum.r += weights[i] * entry.r;
-        sum.g += weights[i] * entry.g;
-        sum.b += weights[i] * entry.b;
-    }
-    return sum;
+    const real a = within_unit(c.a), behind = grey * (1.0f - a);
+    return (colour){within_unit(c.r) * a + behind, within_unit(c.g) * a + behind, within_unit(c.b) * a + behind, (real)1.0f};
 }
 
 #if IMAGE
@@ -68,25 +27,27 @@ INLINE whole cell(whole i, float scale, float offset) { return CAST(int, CAST(fl
 // The scalar arguments, as one structure: setting each alone costs the host more than the launch.
 typedef struct {
     float4 grid;       // From the top left, pixel (x, y) shows src's at floor((x, y) * grid.xy + grid.zw).
-    float4 levels;     // A value becomes value * x + y, and a difference, difference * z.
     int4 marks;        // The checkerboard's offset (xy) and side (z, or 0 for black); whether pixels are outlined.
-    int4 table_shape;
     int2 src_size;     // Also the size of `other`.
     int2 size;
     int mode;
     int split;         // `other` shows left of this column.
-    int channel;       // The channel to show as grey, or -1.
+    float difference_gain;
+    int shows_clipping;
+    float white;       // The stored value from which a channel counts as clipped.
+    display_settings display;
 } job;
 
 // Writes `size` pixels from dst's origin, bottom row first as GL has it.
 NO_AUTO_VECTORISE
-kernel void present(global const uchar *src, global const uchar *other, global const uchar *table, DESTINATION dst,
-                    job the)
+kernel void present(global const uchar *src, global const uchar *other, global const uchar *colormap,
+                    global const uchar *tables, DESTINATION dst, job the)
 {
-    const float4 grid = the.grid, levels = the.levels;
-    const int4 marks = the.marks, table_shape = the.table_shape;
+    const float4 grid = the.grid;
+    const int4 marks = the.marks;
     const int2 src_size = the.src_size, size = the.size;
-    const int mode = the.mode, split = the.split, channel = the.channel;
+    const int mode = the.mode, split = the.split;
+    const colour_transform steps = transform_in(tables);
 
     FOR_EACH_RUN(x, y, size.x, size.y) {
         const whole columns = x + LANE_INDICES;
@@ -96,24 +57,23 @@ kernel void present(global const uchar *src, global const uchar *other, global c
 
         colour c = load_colour(src, index, SRC_CHANNELS, SRC_BITS);
         if (mode == SPLIT) c = chosen(columns < split, load_colour(other, index, SRC_CHANNELS, SRC_BITS), c);
-        const float scale = 1.0f / full_scale(SRC_BITS);
         if (mode == DIFFERENCE) {
             const colour o = load_colour(other, index, SRC_CHANNELS, SRC_BITS);
-            const real gain = levels.z * scale, alpha = magnitude(c.a - o.a) * gain;
-            c = (colour){larger(magnitude(c.r - o.r) * gain, alpha), larger(magnitude(c.g - o.g) * gain, alpha),
-                         larger(magnitude(c.b - o.b) * gain, alpha), (real)1.0f};
+            const real gain = the.difference_gain / full_scale(SRC_BITS), alpha = magnitude(c.a - o.a) * gain;
+            c = (colour){greater_of(magnitude(c.r - o.r) * gain, alpha), greater_of(magnitude(c.g - o.g) * gain, alpha),
+                         greater_of(magnitude(c.b - o.b) * gain, alpha), (real)1.0f};
+            c = one_channel(c, the.display.channel, 1.0f);
         } else {
-            const float gain = levels.x * scale;
-            c = (colour){c.r * gain + levels.y, c.g * gain + levels.y, c.b * gain + levels.y, c.a * scale};
-            if (TO_SRGB) c = (colour){LINEAR_TO_SRGB(c.r), LINEAR_TO_SRGB(c.g), LINEAR_TO_SRGB(c.b), c.a};
-            // A single channel is shown as it is stored.
-            if (PROFILE && channel < 0) c = looked_up(c, table, table_shape);
+            const colour stored = c;
+            c = displayed(stored, SRC_BITS, the.display, colormap, &steps, tables);
+            if (the.shows_clipping) {
+                const real most = greater_of(stored.r, greater_of(stored.g, stored.b));
+                const whole is_judged = (c.a > 0.0f) & (mode == SPLIT ? columns >= split : columns >= 0);
+                c = chosen(is_judged & (most >= the.white), uniform_colour((float4)(1.0f, 0.0f, 0.0f, 1.0f)), c);
+                c = chosen(is_judged & (most <= 0.0f), uniform_colour((float4)(0.0f, 96 / 255.0f, 1.0f, 1.0f)), c);
+            }
         }
-        if (channel >= 0) {
-            const real v = channel == 0 ? c.r : channel == 1 ? c.g : channel == 2 ? c.b : c.a;
-            c = (colour){v, v, v, (real)1.0f};
-        }
-        if (SRC_CHANNELS % 2 == 0) {
+        if (SRC_CHANNELS % 2 == 0 || the.display.has_no_data) {
             const float per_px = marks.z ? 1.0f / marks.z : 0.0f;
             const whole squares = cell(columns + marks.x, per_px, per_px / 2) + cell((whole)(y + marks.y), per_px, per_px / 2);
             c = over(c, marks.z ? ((squares & 1) == 0 ? (real)0.42f : (real)0.30f) : (real)0.0f);

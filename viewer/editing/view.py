@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from viewer.base.geometry import Affine, Point, Rect, Size
+from viewer.picture.colormap import ValueRange
 
 Channel = Literal["R", "G", "B", "A"]
 Comparison = Literal["off", "before", "split", "difference"]
@@ -22,11 +23,17 @@ class Look:
     exposure_stops: float = 0.0
     range: tuple[float, float] | None = None
     """The values shown as black and white, with full scale at 1. None takes the picture's own range."""
+    value_range: ValueRange | None = None
+    """Where `range` is None: a range in each file's own units, or in percentiles of each frame."""
+    colormap: str | None = None
+    """For grey, or a single channel."""
     channel: Channel | None = None
     comparison: Comparison = "off"
     split: float = 0.5
     """Where the split stands, as a share of the viewport's width."""
     difference_gain: float = 8.0
+    shows_clipping: bool = False
+    """Paint red where a channel has reached white, and blue where all are at black."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from viewer.base import notices
@@ -13,7 +13,6 @@ from viewer.picture.transfer_curve import (
     CAMERA_CURVE,
     CURVES_BY_CODE,
     HLG,
-    HLG_PEAK_NITS,
     PQ,
     PQ_PEAK_NITS,
     SRGB_CURVE,
@@ -23,7 +22,7 @@ from viewer.picture.transfer_curve import (
 )
 
 _UNSPECIFIED_CODES = (0, 2, 3)
-# Most HDR10 is mastered at this peak.
+# Most HDR10 is mastered at this peak, and HLG's reference display has it too.
 _USUAL_PEAK_NITS = 1000.0
 
 
@@ -123,15 +122,14 @@ class ColourSpace:
     @property
     def headroom(self) -> float:
         """The peak of an HDR picture as a multiple of SDR white; 1 for any other picture."""
-        usual_nits = HLG_PEAK_NITS if self.transfer == HLG else _USUAL_PEAK_NITS
-        return max((self.peak_nits or usual_nits) / WHITE_NITS, 1.0) if self.is_hdr else 1.0
+        return max((self.peak_nits or _USUAL_PEAK_NITS) / WHITE_NITS, 1.0) if self.is_hdr else 1.0
 
     @property
     def cicp(self) -> tuple[int, int] | None:
         """The H.273 codes for primaries and transfer, for a writer. None if no codes name the space."""
         if self.profile:
             return None
-        found = []
+        found: list[int] = []
         for value, known, given in zip(
             (self.primaries, self.transfer), _BY_CODE, self.codes or (2, 2), strict=True
         ):
@@ -160,8 +158,12 @@ class ColourSpace:
 
     def linearised(self) -> ColourSpace:
         """The space of the same picture after its values are decoded to linear light."""
-        peak_nits = self.headroom * WHITE_NITS if self.is_hdr else None
+        peak_nits = self.peak_nits or (_USUAL_PEAK_NITS if self.is_hdr else None)
         return replace(self, transfer=STRAIGHT, icc=self.profile, peak_nits=peak_nits)
+
+    def as_pq(self) -> ColourSpace:
+        """The space in which integers hold an HDR picture."""
+        return ColourSpace(PQ, None, REC2020, self.peak_nits, self.origin)
 
     def tagged(self, origin: str) -> ColourSpace:
         return replace(self, origin=origin)
@@ -177,7 +179,7 @@ class ColourSpace:
         name = self.name
         if self.is_hdr:
             is_known = self.peak_nits or self.transfer == HLG
-            peak_nits = self.peak_nits or self.headroom * WHITE_NITS
+            peak_nits = self.peak_nits or _USUAL_PEAK_NITS
             name += f", HDR to {peak_nits:.0f} nits{'' if is_known else ' (assumed)'}"
         if self.is_tagged:
             return f"{name}, from {self.origin or 'its ICC profile'}"
@@ -186,7 +188,7 @@ class ColourSpace:
         return f"{name}, assumed: nothing says otherwise"
 
 
-_BY_CODE = PRIMARIES_BY_CODE, CURVES_BY_CODE
+_BY_CODE: tuple[Mapping[int, object], ...] = PRIMARIES_BY_CODE, CURVES_BY_CODE
 
 SRGB = ColourSpace()
 LINEAR = ColourSpace(STRAIGHT)

@@ -1,4 +1,4 @@
-"""ICC profiles, as tables that a kernel can apply. LittleCMS does the colour science."""
+"""ICC profiles: what their tags say, and LittleCMS's answers for the colours that they describe."""
 
 from __future__ import annotations
 
@@ -9,37 +9,42 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
 from viewer.base import notices
 from viewer.base.errors import printable
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.picture.primaries import REC709, Primaries
-from viewer.picture.transfer_curve import STRAIGHT, TransferCurve
+from viewer.picture.transfer_curve import STRAIGHT, TransferCurve, Values
 
-Table = npt.NDArray[np.float32]
-
-
-# With 52 a side, the nodes are every fifth 8-bit value, so an 8-bit transform can fill them too.
-_SIDE = 52
-_PROBE_SIDE = 18
 _RELATIVE_COLORIMETRIC = 1
-_SAME_AS_SRGB = 1.5 / 255
 _CURVE_TAGS = (b"rTRC", b"gTRC", b"bTRC", b"kTRC")
 # The same picture then always gives the same file.
 _FIXED_DATE = struct.pack(">6H", 2000, 1, 1, 0, 0, 0)
 
 
+class ProfileError(Exception):
+    """LittleCMS cannot use a profile."""
+
+
 def describes(icc: bytes, format: PixelFormat) -> bool:
     """Whether a profile applies to pixels of `format`. An RGB profile applies to grey pixels too."""
-    return icc[16:20] == b"RGB " or (_is_grey(icc) and format.is_grey) or icc[36:40] != b"acsp"
+    return icc[16:20] == b"RGB " or (is_grey(icc) and format.is_grey) or icc[36:40] != b"acsp"
+
+
+def is_grey(icc: bytes) -> bool:
+    return icc[16:20] == b"GRAY"
+
+
+def has_tables(icc: bytes) -> bool:
+    """Whether a profile is made of lookup tables, which outrank its curves and matrix."""
+    return any(name[:3] in (b"A2B", b"B2A", b"D2B", b"B2D") for name in _tags(icc))
 
 
 def is_linear(icc: bytes) -> bool:
     """Whether a profile's curves are all straight lines, and no table takes their place."""
     tags = _tags(icc)
     curves = [icc[tags[name]] for name in _CURVE_TAGS if name in tags]
-    return bool(curves) and b"A2B0" not in tags and all(_is_straight(curve) for curve in curves)
+    return bool(curves) and not has_tables(icc) and all(_is_straight(curve) for curve in curves)
 
 
 def cicp(icc: bytes) -> tuple[int, int] | None:
@@ -60,12 +65,12 @@ def description(icc: bytes) -> str:
 
 
 def srgb_from_cmyk(inks: Pixels, icc: bytes | None) -> Pixels | None:
-    """sRGB for `(H,W,4)` inks, where 0 is no ink. None if `icc` is not a usable CMYK profile."""
-    if not icc or icc[16:20] != b"CMYK":
+    """sRGB for `(H,W,4)` integer inks, where 0 is no ink. None if `icc` is not a usable CMYK profile."""
+    if not icc or icc[16:20] != b"CMYK" or inks.dtype.kind != "u":
         return None
     try:
         return _transformed(np.ascontiguousarray(inks), icc, _littlecms().cms_profile("srgb"))
-    except _littlecms().CmsError:
+    except ProfileError:
         notices.warn("the picture's CMYK profile cannot be used, so its colours are approximate")
         return None
 
@@ -90,27 +95,17 @@ def make_profile(name: str, primaries: Primaries, curve: TransferCurve, *, is_gr
     return (start + len(body)).to_bytes(4) + icc[4:24] + _FIXED_DATE + icc[36:128] + table + body
 
 
-@lru_cache(maxsize=8)
-def srgb_table(icc: bytes) -> Table | None:
-    """sRGB for stored values: a read-only (N,N,N,4) table indexed [b][g][r], whose fourth lane is padding.
+def to_linear_srgb(values: Values, icc: bytes) -> Values:
+    """The light that `(..., 3)` values stand for, unclipped. A grey profile reads green."""
+    rows = values.reshape(1, -1, 3).astype(np.float32)
+    stored = np.ascontiguousarray(rows[..., 1]) if is_grey(icc) else rows
+    return _finite(_transformed(stored, icc, _linear_srgb())).reshape(values.shape)
 
-    Node `i` stands for `i / (N-1)`. Colours outside sRGB leave 0..1, so clip after interpolating.
-    If the profile `is_linear`, values are to be given the sRGB curve before they are looked up: evenly
-    spaced light would leave the shadows a single cell.
-    None if the profile is sRGB in effect, or is unusable, which earns a warning.
-    """
-    try:
-        probe = _nodes(_PROBE_SIDE)
-        expected = probe[..., 1:2] if _is_grey(icc) else probe
-        if np.abs(np.clip(_to_srgb(probe, icc), 0, 1) - expected).max() <= _SAME_AS_SRGB:
-            return None
-        table = np.zeros((_SIDE, _SIDE, _SIDE, 4), np.float32)
-        table[..., :3] = _to_srgb(_nodes(_SIDE), icc)
-    except Exception:  # Each binding has errors of its own.
-        notices.warn("the picture's colour profile cannot be used, so it is shown as sRGB")
-        return None
-    table.flags.writeable = False
-    return table
+
+def from_linear_srgb(light: Values, icc: bytes) -> Values:
+    """The inverse of `to_linear_srgb`. A grey profile gives its value three times."""
+    stored = _transformed(light.reshape(1, -1, 3).astype(np.float32), _linear_srgb(), icc)
+    return np.broadcast_to(_finite(stored).reshape(*light.shape[:-1], -1), light.shape)
 
 
 def linear_profile(format: PixelFormat) -> bytes:
@@ -127,15 +122,18 @@ def _tags(icc: bytes) -> dict[bytes, slice]:
 def _transformed(values: Pixels, source: bytes, destination: bytes) -> Pixels:
     """Relative colorimetric, with black point compensation."""
     codecs = _littlecms()
-    result: Pixels = codecs.cms_transform(
-        values,
-        source,
-        destination,
-        colorspace=source[16:20].decode("latin-1").strip().lower(),
-        outcolorspace=destination[16:20].decode("latin-1").strip().lower(),
-        intent=_RELATIVE_COLORIMETRIC,
-        flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
-    )
+    try:
+        result: Pixels = codecs.cms_transform(
+            values,
+            source,
+            destination,
+            colorspace=source[16:20].decode("latin-1").strip().lower(),
+            outcolorspace=destination[16:20].decode("latin-1").strip().lower(),
+            intent=_RELATIVE_COLORIMETRIC,
+            flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
+        )
+    except Exception as error:  # The binding raises several kinds for a damaged profile.
+        raise ProfileError from error
     return result
 
 
@@ -143,8 +141,12 @@ def _littlecms() -> Any:
     return importlib.import_module("imagecodecs")  # Late, since most pictures have no profile.
 
 
-def _is_grey(icc: bytes) -> bool:
-    return icc[16:20] == b"GRAY"
+def _linear_srgb() -> bytes:
+    return make_profile("linear sRGB", REC709, STRAIGHT)
+
+
+def _finite(values: Pixels) -> Values:
+    return np.nan_to_num(values).astype(float)
 
 
 def _is_straight(curve: bytes) -> bool:
@@ -155,28 +157,3 @@ def _is_straight(curve: bytes) -> bool:
     if len(points) == 1:  # A power, in 8.8 fixed point.
         return bool(points[0] == 256)
     return curve[:4] == b"curv" and np.allclose(points, np.linspace(0, 65535, len(points)), rtol=0, atol=2)
-
-
-def _nodes(side: int) -> Table:
-    steps = np.linspace(0, 1, side, dtype=np.float32)
-    blue, green, red = np.meshgrid(steps, steps, steps, indexing="ij")
-    return np.stack([red, green, blue], axis=-1)
-
-
-def _to_srgb(colours: Table, icc: bytes) -> Table:
-    """sRGB for `colours` under the profile. A grey profile reads green."""
-    rows = colours.reshape(len(colours), -1, 3)
-    if is_linear(icc):
-        rows = np.where(rows <= 0.04045, rows / 12.92, ((rows + 0.055) / 1.055) ** 2.4)
-    stored = np.ascontiguousarray(rows[..., 1]) if _is_grey(icc) else rows
-    codecs = _littlecms()
-    srgb = codecs.cms_transform(
-        stored,
-        icc,
-        codecs.cms_profile("srgb"),
-        colorspace="gray" if _is_grey(icc) else "rgb",
-        outcolorspace="rgb",
-        intent=_RELATIVE_COLORIMETRIC,
-        flags=codecs.CMS.FLAGS.BLACKPOINTCOMPENSATION,
-    )
-    return np.asarray_chkfinite(srgb, np.float32).reshape(colours.shape)

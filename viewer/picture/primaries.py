@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 Chromaticity = tuple[float, float]
 """CIE 1931 x and y."""
-Matrix = npt.NDArray[np.float64]
+Matrix = npt.NDArray[np.floating[Any]]
 
 D65 = (0.3127, 0.3290)
 _ILLUMINANT_C = (0.310, 0.316)
@@ -36,7 +36,8 @@ class Primaries(NamedTuple):
         if not all(math.isfinite(v) and abs(v) < 10 for point in self for v in point) or self.white[1] <= 0:
             return False
         corners = np.transpose([_xyz(point) for point in self[:3]])
-        return abs(np.linalg.det(corners)) > 1e-4 and np.linalg.solve(corners, _xyz(self.white)).min() > 1e-4
+        is_flat = abs(np.linalg.det(corners)) < 1e-4
+        return not is_flat and bool(np.linalg.solve(corners, _xyz(self.white)).min() > 1e-4)
 
     def standardised(self) -> Primaries:
         """The standard primaries that these are a rounding of, if there are any."""

@@ -10,14 +10,15 @@ from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout
 from viewer.editing.sampling import Sampling
 from viewer.pipeline.chain import Stage, filtered
+from viewer.pipeline.colour import deepened
 from viewer.pipeline.resample import from_level, halved
-from viewer.pipeline.source import Derived, Source
+from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime.surface import Surface
 
 
 def edited(source: Source, stages: Sequence[Stage], edit: Edit) -> Source:
     """`source` after the whole edit. `stages` are the edit's active filters."""
-    picture = filtered(source, stages, linear=edit.linear)
+    picture = filtered(deepened(source, edit), stages, linear=edit.linear)
     limits.OUTPUT_PIXELS.check(picture.size.area, f"the filtered picture, {picture.size}")
     layout = Layout.of(edit, picture.size)
     limits.OUTPUT_PIXELS.check(layout.output.area, f"the result, {layout.output}")
@@ -26,10 +27,10 @@ def edited(source: Source, stages: Sequence[Stage], edit: Edit) -> Source:
 
 def sampled(picture: Source, sampling: Sampling) -> Source:
     mapping = sampling.source_from_grid
-    if sampling.is_copy and mapping.xx == mapping.yy == 1 and sampling.format == picture.format:
+    if sampling.is_copy and mapping.xx == mapping.yy == 1:
         rect = mapping.bounds(sampling.grid.rect)
         if picture.size.rect.contains(rect):
-            return _Cropped(picture, rect)
+            return Converted(_Cropped(picture, rect), sampling.format, sampling.colour_space)
     return from_level(halved(picture, sampling.level), sampling)
 
 

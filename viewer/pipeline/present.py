@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 from viewer.editing.view import Look, Placement
 from viewer.picture.colour import SRGB, ColourSpace
-from viewer.picture.icc import Table, srgb_table
 from viewer.picture.pixels import within_float32
-from viewer.runtime import transfer
+from viewer.pipeline.display import Display
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Block
 from viewer.runtime.surface import Surface
 
 _MODES = {"split": 1, "difference": 2}
-_JOB = struct.Struct("=8f15i4x")
-_GAMMA = 2.2
+_JOB = struct.Struct("=4f10ifif24s4x")
 _SQUARE_PT = 8
 _GRID_FROM_ZOOM = 12
 
@@ -36,49 +34,47 @@ class Presentation(NamedTuple):
     """The values shown as black and white, with full scale at 1."""
     point_px: float = 0.0
     """Real pixels to a point, which sizes the checkerboard and the grid. At 0 there is neither."""
+    no_data: float | None = None
+    """The value that marks a pixel as missing, with full scale at 1."""
+    monitor: ColourSpace = SRGB
 
     def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
-        return device.kernel(
-            "present.cl",
-            "present",
-            SRC_CHANNELS=self.surface.format.channels,
-            SRC_BITS=8 * self.surface.format.sample_bytes,
-            IMAGE=to_image,
-            TO_SRGB=self.colour_space.is_linear,
-            PROFILE=self._profile_table is not None,
-        )
+        return device.kernel("present.cl", "present", None, IMAGE=to_image, **self._display.defines)
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
         """Write the visible pixels as RGBA8, bottom row first: in an image's corner, or packed."""
-        look, table, surface, visible = self.look, self._profile_table, self.surface, self.placement.visible
+        look, display, surface, visible = self.look, self._display, self.surface, self.placement.visible
         grid = self.placement.grid_from_viewport
         first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))
-        black, white = self.value_range
-        # A stop doubles the light, which is less than doubling a value that is on a curve.
-        gain = 2 ** (look.exposure_stops / (1 if self.colour_space.is_linear else _GAMMA)) / (
-            (white - black) or 1e-30
-        )
-        size, side = visible.size, 0 if table is None else len(table)
         job = _JOB.pack(
             *(grid.xx, grid.yy, first_x - surface.rect.x, first_y - surface.rect.y),
-            *(within_float32(gain), within_float32(-black * gain), look.difference_gain, 0),
             *self._checkerboard_and_grid(),
-            *(1, side, side**2, side),
             *surface.size,
-            *size,
+            *visible.size,
             _MODES.get(look.comparison, 0) if self.other else 0,
             round(look.split * self.placement.viewport.width) - visible.x,
-            "RGBA".index(look.channel) if look.channel else -1,
+            look.difference_gain,
+            look.shows_clipping,
+            within_float32(self.value_range[1]) if surface.format.is_float else surface.format.full_scale,
+            display.settings,
         )
-        profile = surface if table is None else transfer.constant(device, table)
         kernel = self.kernel(device, to_image=isinstance(destination, cl.Image))
-        device.launch_runs(kernel, size, surface, self.other or surface, profile, destination, job)
+        other = self.other or surface
+        device.launch_runs(kernel, visible.size, surface, other, *display.tables(device), destination, job)
 
     @property
-    def _profile_table(self) -> Table | None:
-        """The table that takes stored values to sRGB, or None if the values need no table."""
-        space = self.colour_space
-        return srgb_table(space.icc) if space.icc and not space.is_linear else None
+    def _display(self) -> Display:
+        look = self.look
+        return Display(
+            self.surface.format,
+            self.colour_space,
+            self.value_range,
+            look.colormap,
+            self.no_data,
+            look.exposure_stops,
+            look.channel,
+            self.monitor,
+        )
 
     def _checkerboard_and_grid(self) -> tuple[int, int, int, int]:
         visible, picture = self.placement.visible, self.placement.picture

@@ -10,9 +10,10 @@ from abc import ABC, abstractmethod
 
 from viewer.base.geometry import Rect, Size
 from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.colour_transform import transform_between
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime import transfer
-from viewer.runtime.convert import convert, curve_between
+from viewer.runtime.convert import convert
 from viewer.runtime.device import Device
 from viewer.runtime.surface import Surface
 
@@ -106,11 +107,11 @@ class Resident(Source):
 
 
 class Converted(Derived):
-    """A picture in another pixel format, with the sRGB curve applied or removed to suit `colour_space`."""
+    """A picture in another pixel format or colour space. HDR is tone-mapped on its way to SDR."""
 
     def __init__(self, upstream: Source, pixel: PixelFormat, colour_space: ColourSpace | None = None) -> None:
         super().__init__(upstream, None, pixel, colour_space)
 
     def read(self, rect: Rect) -> Surface:
-        curve = curve_between(self._upstream.colour_space, self.colour_space)
-        return convert(self.device, self._upstream.read_exactly(rect), self.format, curve)
+        transform = transform_between(self._upstream.colour_space, self.colour_space)
+        return convert(self.device, self._upstream.read_exactly(rect), self.format, transform)

@@ -1,30 +1,45 @@
-"""Changes a surface's channels, sample type or transfer curve."""
+"""Changes a surface's channels, sample type or colour space."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any
 
-from viewer.picture.colour import ColourSpace
+from viewer.picture.colour import LINEAR, SRGB, ColourSpace
+from viewer.picture.colour_transform import ColourTransform, transform_between
 from viewer.picture.pixels import PixelFormat
-from viewer.runtime.device import Device
+from viewer.runtime import transfer
+from viewer.runtime.device import Device, ints
+from viewer.runtime.memory import Block
 from viewer.runtime.surface import Surface
 
-Curve = Literal["keep", "to_linear", "to_srgb"]
+_NO_STEPS = ColourTransform()
 
 
-def curve_between(before: ColourSpace, after: ColourSpace) -> Curve:
-    if before.is_linear == after.is_linear:
-        return "keep"
-    return "to_linear" if after.is_linear else "to_srgb"
+def transform_tables(device: Device, transform: ColourTransform | None) -> Block:
+    """The `tables` argument of a kernel that includes colour_transform.h."""
+    return transfer.constant(device, (transform or _NO_STEPS).packed)
 
 
 def convert(
-    device: Device, surface: Surface, pixel: PixelFormat, curve: Curve = "keep", reserve_pixels: int = 0
+    device: Device,
+    surface: Surface,
+    pixel: PixelFormat,
+    transform: ColourTransform | None = None,
+    reserve_pixels: int = 0,
 ) -> Surface:
     """Full scale stays full scale. Grey is repeated, colour becomes its luma, and a new alpha is opaque."""
-    if surface.format == pixel and curve == "keep":
+    if isinstance(transform, str):
+        transform = transform_between(LINEAR, SRGB)
+    if surface.format == pixel and transform is None:
         return surface
     result = device.surface(surface.rect, pixel, reserve_pixels)
+    convert_into(device, surface, result, transform)
+    return result
+
+
+def convert_into(device: Device, surface: Surface, whole: Surface, transform: ColourTransform | None) -> None:
+    """Write `surface` into its own region of `whole`, in the format of `whole`."""
+    pixel, (x, y, width, height), (left, top, pitch, _) = whole.format, surface.rect, whole.rect
     kernel = device.kernel(
         "convert.cl",
         "convert",
@@ -32,8 +47,12 @@ def convert(
         SRC_BITS=8 * surface.format.sample_bytes,
         DST_CHANNELS=pixel.channels,
         DST_BITS=8 * pixel.sample_bytes,
-        TO_LINEAR=curve == "to_linear",
-        TO_SRGB=curve == "to_srgb",
+        TRANSFORM=transform is not None,
     )
-    device.launch_runs(kernel, surface.size, surface, result, *surface.size)
-    return result
+    region = ints(width, height, (y - top) * pitch + x - left, pitch)
+    device.launch_runs(kernel, surface.size, surface, transform_tables(device, transform), whole, region)
+
+
+def curve_between(before: ColourSpace, after: ColourSpace) -> Any:
+    """Until its callers have switched to `transform_between`."""
+    return "to_srgb" if before.is_linear and not after.is_linear else None

@@ -11,13 +11,18 @@ from PIL import Image
 import viewer
 from tests.support import kernels
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
+from viewer.arrays.opencl_arrays import OpenclArray, read_image
 from viewer.picture.pixels import as_pixels
-from viewer.pipeline import device_arrays
 from viewer.runtime import transfer
 from viewer.runtime.drivers.opencl import cl
 
 SIZE = 48, 32
 HIDDEN = {"headless": True, "bare": True, "size": SIZE}
+
+
+def from_array(device, value):
+    array = OpenclArray(value)
+    return array.read(device, array.layout.as_picture())
 
 
 def to_device(queue, array):
@@ -87,12 +92,12 @@ def test_device_arrays_become_what_host_arrays_do(device, dtype):
     views = [np.s_[:], np.s_[2:], np.s_[..., 1], np.s_[..., :2], np.s_[1::2, ::-1, 2::-1], np.s_[..., 3:]]
     for view in views:
         before = device.host_bytes
-        surface = device_arrays.from_array(device, on_device[view])
+        surface = from_array(device, on_device[view])
         assert device.host_bytes == before
         result, expected = transfer.download(device, surface), as_pixels(whole[view])
         assert result.dtype == expected.dtype
         assert np.array_equal(result, expected)
-    transposed = device_arrays.from_array(device, on_device.transpose((1, 0, 2)))
+    transposed = from_array(device, on_device.transpose((1, 0, 2)))
     assert np.array_equal(transfer.download(device, transposed), as_pixels(whole.transpose(1, 0, 2)))
 
 
@@ -102,7 +107,7 @@ def test_arrays_of_vectors(device, channels):
 
     lanes = np.ascontiguousarray(noise(6, 4)[..., : 2 if channels == 2 else 4], np.float32)
     vectors = lanes.view(getattr(cltypes, f"float{channels}"))[..., 0]
-    surface = device_arrays.from_array(device, to_device(device.queue, vectors))
+    surface = from_array(device, to_device(device.queue, vectors))
     assert np.array_equal(transfer.download(device, surface), lanes[..., :channels])
 
 
@@ -117,7 +122,7 @@ def test_arrays_of_vectors(device, channels):
 )
 def test_device_images(device, order, kind, dtype, channels):
     stored = np.ascontiguousarray(noise(6, 4)[..., : len(order)], dtype)
-    surface = device_arrays.from_image(device, to_image(device.context, stored, order, kind))
+    surface = read_image(device, to_image(device.context, stored, order, kind))
     assert np.array_equal(transfer.download(device, surface), as_pixels(stored[..., channels]))
 
 
@@ -130,12 +135,21 @@ def test_work_on_another_queue_is_waited_for(window):
     assert (window.screenshot() == 77).all()
 
 
-def test_wrong_frames_are_explained_and_the_window_goes_on(window, device):
+def test_an_array_of_another_context_is_shown_through_the_host_with_its_channels_first(device, caplog):
+    planes = np.random.default_rng(0).integers(0, 256, (3, 48, 64), np.uint8)
+    with viewer.Window(headless=True, bare=True, size=(64, 48)) as window:
+        for _ in range(2):
+            window.update(to_device(device.queue, planes), axes="CHW")
+        assert np.array_equal(window.screenshot(), planes.transpose(1, 2, 0))
+    assert caplog.text.count("through the host") == 1
+    assert viewer.show(to_device(device.queue, planes), axes="CHW", headless=True, keys="h").flip == "h"
+
+
+def test_wrong_frames_are_explained_and_the_window_goes_on(window):
     for frame, message in [
         (np.zeros((3, 8, 8)), "move the channels last"),
         (to_device(window.queue, np.zeros(8, np.uint8)), r"shape is \(H, W\)"),
         (to_device(window.queue, np.zeros((8, 8), np.complex64)), "real numbers"),
-        (to_device(device.queue, np.zeros((8, 8), np.uint8)), "another OpenCL context"),
         (cl.Buffer(window.context, cl.mem_flags.READ_WRITE, 64), "a buffer has no shape"),
     ]:
         with pytest.raises(viewer.UsageError, match=message):

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Self, Unpack, get_args
+from typing import Any, Self, Unpack, get_args
 
 from viewer.api.arguments import (
     FileOptions,
-    HostPicture,
     Options,
     edit_from,
     host_pixels,
-    is_instance,
+    take_array_reading,
     take_reading,
 )
-from viewer.api.recipes import PathLike, as_edit, as_path
+from viewer.api.recipes import as_edit, as_path
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
 from viewer.app.pane.document import Document, automatic_range
 from viewer.app.workspace import Settings
+from viewer.arrays.opencl_arrays import read_image
+from viewer.arrays.recognising import device_array
 from viewer.base.errors import UsageError, without_traceback
 from viewer.base.keys import parse_keys
 from viewer.base.values import as_choice, as_numbers, as_size, check_keys, shown
@@ -31,13 +33,9 @@ from viewer.editing.layout import Layout, filtered_size
 from viewer.engine.loading import Load
 from viewer.media.read_options import ReadOptions
 from viewer.picture.pixels import PixelFormat, Pixels
-from viewer.pipeline import device_arrays
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime import transfer
 from viewer.runtime.drivers.opencl import cl
-
-if TYPE_CHECKING:
-    from pyopencl.array import Array
 
 
 class WindowOptions(Options, total=False):
@@ -134,14 +132,15 @@ class Window:
         """An in-order queue on `context`. What is enqueued here before `update` needs no waiting for."""
         return self._open_app().pane.device.queue
 
-    def update(self, frame: HostPicture | Array | cl.Image) -> None:
+    def update(self, frame: Any, *, axes: str | None = None) -> None:
         """Show `frame`, which may be changed or freed as soon as this returns.
 
-        Work on a `pyopencl.Image` must be on `queue`, or finished.
+        It is a picture on the host, a pyopencl array or image, or a CUDA array; `axes="CHW"` has its channels
+        first. Work on a `pyopencl.Image` must be on `queue`, or finished.
         """
         app = self._current()
         if not app.screen.is_closing:
-            self._take(frame)
+            self._take(frame, axes and ReadOptions(axes=axes).axes)
             app.run_until(lambda: not app.pane.is_busy)
 
     def wait(self) -> None:
@@ -192,9 +191,9 @@ class Window:
             raise without_traceback(next(iter(app.messages.errors.values())))
         return app
 
-    def _take(self, frame: Any) -> None:
+    def _take(self, frame: Any, axes: str | None) -> None:
         pane, document = self._open_app().pane, self._document
-        source, pixels = self._open_app().on_device(lambda: self._source_of(frame))
+        source, pixels = self._open_app().on_device(lambda: self._source_of(frame, axes))
         if document is None or document is not pane.document:
             Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
             value_range = self._range_for(source.format, pixels)
@@ -206,18 +205,14 @@ class Window:
             document.value_range = self._range_for(source.format, pixels)
         document.source = source
 
-    def _source_of(self, frame: Any) -> tuple[Source, Pixels | None]:
+    def _source_of(self, frame: Any, axes: str | None) -> tuple[Source, Pixels | None]:
         device, pixels = self._open_app().pane.device, None
-        if is_instance(frame, "pyopencl.array", "Array"):
-            surface = device_arrays.from_array(device, frame)
-        elif isinstance(frame, cl.Image):
-            surface = device_arrays.from_image(device, frame)
-        elif isinstance(frame, cl.MemoryObjectHolder):
-            raise UsageError(
-                "a buffer has no shape; give pyopencl.array.Array(queue, shape, dtype, data=buffer)"
-            )
+        if isinstance(frame, cl.Image):
+            surface = read_image(device, frame)
+        elif array := device_array(frame):
+            surface = array.read(device, array.layout.as_picture(axes))
         else:
-            pixels = host_pixels(frame)
+            pixels = host_pixels(frame, axes)
             if (
                 pixels.shape[0] * pixels.shape[1] * PixelFormat.of(pixels).device_bytes
                 > device.capacity.resident_bytes
@@ -254,7 +249,7 @@ class _Showing(Window):
 
 
 def show(
-    picture: HostPicture | PathLike,
+    picture: Any,
     edit: Edit | None = None,
     *,
     keys: str | None = None,
@@ -268,11 +263,15 @@ def show(
     if not isinstance(keys, str | None):
         raise UsageError(f"keys is one string, such as 'a*30 Tab', not {shown(keys)}")
     given: dict[str, Any] = dict(options)
+    axes = None if isinstance(picture, str | os.PathLike) else take_array_reading(given).axes
     reading, presses = take_reading(picture, given), None if keys is None else parse_keys(keys)
     with contextlib.ExitStack() as stack:
         # A picture that is wrong is refused before any window flashes up.
-        if reading is None:
-            content: Pixels | Load = host_pixels(picture)
+        content: Any = picture
+        if array := device_array(picture):
+            array.layout.as_picture(axes)
+        elif reading is None:
+            content, axes = host_pixels(picture, axes), None
         else:
             content = Load(as_path(picture), reading)
             stack.callback(content.discard)
@@ -281,7 +280,7 @@ def show(
         if isinstance(content, Load):
             window.open(content)
         else:
-            window.update(content)
+            window.update(content, axes=axes)
         if presses is None:
             window.wait()
         else:

@@ -287,13 +287,13 @@ def _own_curves(space: ColourSpace) -> Values:
         curves = curves * np.maximum(_NODES, 1)
     if np.all(np.diff(curves[..., (_NODES > 2.0**-12) & (_NODES < 1)]) > 0):
         return curves
-    return (np.maximum.accumulate(curves, axis=-1) + 2.0**-17 * _NODES) / (1 + 2.0**-17)
+    return np.asarray(np.maximum.accumulate(curves, axis=-1) + 2.0**-17 * _NODES) / (1 + 2.0**-17)
 
 
 def _gains(curve: Callable[[Values], Values]) -> Values:
     """`curve` as a factor, which three channels can share and so keep their hue."""
     nodes = np.maximum(_NODES, _NODES[1])
-    return curve(nodes) / nodes
+    return np.asarray(curve(nodes) / nodes)
 
 
 def _cube_nodes(side: int) -> Values:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import stat
+from functools import lru_cache
 from pathlib import Path
 
 from viewer.base.errors import FileError, UsageError, printable
@@ -10,26 +12,24 @@ from viewer.picture.colour import ColourSpace
 from viewer.picture.colour_transform import can_convert_to
 
 PROFILE_BYTES = Limit("CLVIEW_MAX_PROFILE_BYTES", 16 << 20, "bytes")
-_loaded: dict[Path, ColourSpace] = {}
-
-
-def load_profile(path: Path) -> ColourSpace:
-    """Read and check the file afresh."""
-    name = printable(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise FileError(f"{name}: a colour profile must be a plain file")
-        PROFILE_BYTES.check(path.stat().st_size, name)
-        icc = path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise FileError(f"{name}: cannot read the profile: {getattr(error, 'strerror', error)}") from error
-    _loaded[path] = as_destination(icc, name)
-    return _loaded[path]
 
 
 def profile_space(path: Path) -> ColourSpace:
-    """The profile as it was last loaded, so that a window needs no disk to draw a frame."""
-    return _loaded.get(path) or load_profile(path)
+    """The file is read again only if it has changed, since a window asks for every frame."""
+    name = printable(path)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise FileError(f"{name}: a colour profile must be a plain file")
+        PROFILE_BYTES.check(status.st_size, name)
+        return _read(path, status.st_mtime_ns, status.st_size)
+    except OSError as error:
+        raise FileError(f"{name}: cannot read the colour profile: {error.strerror}") from error
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, _modified_ns: int, _size: int) -> ColourSpace:
+    return as_destination(path.read_bytes(), printable(path))
 
 
 def as_destination(icc: bytes, name: str) -> ColourSpace:

@@ -6,7 +6,6 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from viewer.base import notices
@@ -14,6 +13,7 @@ from viewer.base.errors import FileError, printable
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit
 from viewer.editing.plane_move import PlaneMove
+from viewer.engine.fitting import fitted
 from viewer.engine.frames import frame_source, read_for
 from viewer.engine.overlap import read_ahead, write_behind
 from viewer.media.files import atomic_write, check_writable
@@ -32,7 +32,6 @@ from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, YuvColour, YuvFrame, planar_layout
 from viewer.pipeline import yuv_export
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import Converted, Source
 from viewer.runtime.device import Device
@@ -110,8 +109,7 @@ class _Export:
             write_behind(threads) as submit,
         ):
             for frame in frames:
-                picture = self._edited(frame)
-                result = replace(frame, content=to_array(picture), colour_space=picture.colour_space)
+                result = fitted(self._edited(frame), frame, numbering.path(frame.index), "fitted frames")
                 submit(functools.partial(write, numbering.path(frame.index), result))
 
     def to_yuv(self, output: Path, force: bool, quality: int | None) -> None:

@@ -1,8 +1,9 @@
-// A picture of any kind to YUV of any layout. What is transparent becomes black.
+// A picture of any kind to YUV of any layout. In a layout with no alpha, what is transparent becomes black.
 //
 // Defined by the host:
 //   CHANNELS, BITS   of the picture
 //   DST_BYTES        of a sample of the frame
+//   KEEPS_ALPHA      whether the frame has an alpha plane
 #include "yuv.h"
 
 INLINE real unit_clipped(real v) { return v > 0.0f ? (v < 1.0f ? v : (real)1.0f) : (real)0.0f; }
@@ -11,7 +12,7 @@ INLINE colour flattened(colour c)
 {
     if (BITS == 32) c = (colour){unit_clipped(c.r), unit_clipped(c.g), unit_clipped(c.b), unit_clipped(c.a)};
     const real cover = c.a * (1.0f / full_scale(BITS));
-    return CHANNELS % 2 ? c : (colour){c.r * cover, c.g * cover, c.b * cover, c.a};
+    return CHANNELS % 2 || KEEPS_ALPHA ? c : (colour){c.r * cover, c.g * cover, c.b * cover, c.a};
 }
 
 // The pixels at x, x + step, x + 2 step... of row `y`, with the edge pixel repeated.
@@ -47,6 +48,18 @@ kernel void luma_from_rgb(global const uchar *picture, int2 size, global uchar *
         store_samples(frame, place, x, y, count.x - x, codes, DST_BYTES);
     }
 }
+
+#if KEEPS_ALPHA
+NO_AUTO_VECTORISE
+kernel void alpha_from_rgb(global const uchar *picture, int2 size, global uchar *frame, int2 count, float top,
+                           int4 place)
+{
+    FOR_EACH_RUN_BY_ROWS(x, y, count.x, count.y) {
+        const real cover = CHANNELS % 2 ? (real)1.0f : pixels_from(picture, size, x, 1, y).a / full_scale(BITS);
+        store_samples(frame, place, x, y, count.x - x, CAST(int, cover * top + 0.5f), DST_BYTES);
+    }
+}
+#endif
 
 // The share of pixel `i` in a box as long as a block, which starts at `start`.
 INLINE float share(int i, float start, int block)

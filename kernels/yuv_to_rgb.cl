@@ -3,7 +3,7 @@
 // Defined by the host:
 //   LUMA_BYTES, CHROMA_BYTES   the elements of each plane; see yuv.h
 //   BLOCK_WIDTH                luma samples to a chroma sample, across
-//   BITS                       of the result
+//   CHANNELS, BITS             of the result. With 3 channels, the alpha plane is not read
 #include "yuv.h"
 
 // A chroma sample's place along an axis, and how far the pixel is towards the next.
@@ -52,17 +52,24 @@ INLINE real chroma(component c, int x, between rows, real offset, int width)
     return blend(chroma_column(c, own, rows), chroma_column(c, other, rows), magnitude(offset));
 }
 
+// Luma or alpha from `x` on. `xs` holds the same columns, kept within the `count` that are left in the row.
+INLINE real full_size_run(component c, int x, whole xs, int y, int count)
+{
+    return CAST(float, count >= RUN_WIDTH ? samples_from(c, x, y, LUMA_BYTES)
+                                          : samples_at(c, xs, (whole)y, LUMA_BYTES));
+}
+
 INLINE real mixed(float4 row, real y, real u, real v) { return row.x * y + row.y * u + row.z * v + row.w; }
 
 // Fills `dst` with the rectangle `region`, which starts at a whole block. Luma sample (x, y) lies at
 // (x / BLOCK_WIDTH, y * chroma_scale_y) + chroma_origin in the chroma planes.
 NO_AUTO_VECTORISE
 kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uchar *u_plane, int4 u_form,
-                       global const uchar *v_plane, int4 v_form, global uchar *dst, int4 region,
-                       int2 chroma_size, float2 chroma_origin, float chroma_scale_y,
-                       float4 red, float4 green, float4 blue)
+                       global const uchar *v_plane, int4 v_form, global const uchar *a_plane, int4 a_form,
+                       global uchar *dst, int4 region, int2 chroma_size, float2 chroma_origin, float chroma_scale_y,
+                       float4 red, float4 green, float4 blue, float alpha_gain)
 {
-    const component luma = component_in(y_plane, y_form);
+    const component luma = component_in(y_plane, y_form), alpha = component_in(a_plane, a_form);
     const component cb = component_in(u_plane, u_form), cr = component_in(v_plane, v_form);
 
     FOR_EACH_RUN_BY_ROWS(column, row, region.z, region.w) {
@@ -70,12 +77,11 @@ kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uc
         const whole xs = within(x + LANE_INDICES, x + count);
         const real offset = CAST(float, xs & (BLOCK_WIDTH - 1)) * (1.0f / BLOCK_WIDTH) + chroma_origin.x;
         const between rows = chroma_rows(y, chroma_scale_y, chroma_origin.y, chroma_size.y);
-        const whole codes = count >= RUN_WIDTH ? samples_from(luma, x, y, LUMA_BYTES)
-                                               : samples_at(luma, xs, (whole)y, LUMA_BYTES);
-        const real l = CAST(float, codes);
+        const real l = full_size_run(luma, x, xs, y, count);
+        const real a = CHANNELS == 4 ? full_size_run(alpha, x, xs, y, count) * alpha_gain : (real)0.0f;
         const real u = chroma(cb, x, rows, offset, chroma_size.x);
         const real v = chroma(cr, x, rows, offset, chroma_size.x);
-        const colour c = {mixed(red, l, u, v), mixed(green, l, u, v), mixed(blue, l, u, v), (real)0.0f};
-        store_colour(dst, row * region.z + column, count, c, 3, BITS);
+        const colour c = {mixed(red, l, u, v), mixed(green, l, u, v), mixed(blue, l, u, v), a};
+        store_colour(dst, row * region.z + column, count, c, CHANNELS, BITS);
     }
 }

@@ -167,7 +167,8 @@ def test_audio_is_copied_in_step(export, tmp_path, source, name):
 def test_audio_that_does_not_fit_earns_a_warning(export, tmp_path, caplog, codec, name):
     output = export(write_video(tmp_path / "in.mkv", 3, audio=codec), name)
     assert (len(decoded(output)), audio_packets(output)) == (3, [])
-    assert "audio, so it was left out" in caplog.text
+    assert "left out track 2 (" in caplog.text
+    assert "audio); export to .mkv" in caplog.text
 
 
 def test_odd_sides_are_padded_only_where_the_codec_needs_it(export, tmp_path, caplog):

@@ -133,7 +133,7 @@ def test_samples_that_spell_a_signature_are_still_raw(tmp_path):
         ("", 12, "I420, BT.601 limited", CENTRE),
         ("C420mpeg2 XCOLORRANGE=FULL", 12, "I420, BT.601 full", LEFT),
         ("C420paldv XMATRIX=2020", 12, "I420, BT.2020 limited", TOP_LEFT),
-        ("C422 It XOTHER", 16, "I422, BT.601 limited", LEFT),
+        ("C422 It XOTHER", 16, "I422, BT.601 limited, top field first", LEFT),
         ("C444p10", 48, "yuv444p10le, BT.601 limited", LEFT),
         ("Cmono", 8, "grey, full", LEFT),
         ("Cmono16", 16, "gray16le, full", LEFT),

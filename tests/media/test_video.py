@@ -49,9 +49,9 @@ def test_seeking_is_exact_to_the_frame(tmp_path, monkeypatch, name, is_long):
 def test_a_seek_decodes_only_from_the_key_frame_before(tmp_path, monkeypatch):
     path = write_video(tmp_path / "a.mp4", 100)
     assert any(frame.pict_type == av.video.frame.PictureType.B for frame in decoded(path))
-    seen, decode = [], container.ContainerClip._decode
+    seen, decode = [], container.Decoder.frames
     monkeypatch.setattr(
-        container.ContainerClip, "_decode", lambda clip: (seen.append(f) or f for f in decode(clip))
+        container.Decoder, "frames", lambda *given: (seen.append(f) or f for f in decode(*given))
     )
     with open_input(path, ReadOptions(frame=90)):
         assert [round(frame.time * 25) for frame in seen] == [0, *range(84, 91)]

@@ -58,7 +58,7 @@ def test_padding_is_skipped(each_device, name, stride):
     planes = random_planes(name, 51, 7)
     frame = frame_of(name, planes)
     layout, data = frame.content.layout, np.frombuffer(packed(name, *planes, stride), np.uint8)
-    padded = replace(frame.content, planes=layout.split(data, frame.size, stride * layout.sample_bytes))
+    padded = replace(frame.content, planes=layout.split(data, frame.size, (stride * layout.sample_bytes,)))
     assert np.array_equal(shown(each_device, Frame(padded)), shown(each_device, frame))
 
 

@@ -20,17 +20,19 @@ class PlaneMove:
     @classmethod
     def of(cls, edit: Edit, frame: YuvFrame) -> PlaneMove | None:
         """`edit` as a move, or None if the edit changes a value. Pixels that are not square stay so."""
-        if edit.active_filters or edit.rotate % 90:
+        if edit.active_filters or edit.rotate % 90 or edit.perspective or edit.auto_rotate:
+            return None
+        if edit.depth or edit.colour_space or frame.layout.mosaic:
             return None
         if frame.pixel_aspect != 1:
             # Crops, sizes and canvases are measured in square pixels.
-            if edit.crop or edit.resize or edit.canvas != "expand":
+            if edit.crop or edit.resize or edit.fit or edit.canvas != "expand":
                 return None
             frame = replace(frame, pixel_aspect=Fraction(1))
         layout = Layout.of(edit, frame.size)
         if layout.output != layout.crop.size:
             return None
-        mapping = frame.stored_from_upright @ layout.source_from_output
+        mapping = frame.stored_from_upright @ layout.flat_from_output
         rect, (width, height), block = (
             mapping.bounds(layout.output.rect),
             frame.stored_size,
@@ -39,9 +41,7 @@ class PlaneMove:
         x, y = mapping((0, 0))
         # An odd side ends in part of a block. Flipped, that plane is moved whole all the same.
         starts_at_block = (x % block.width == 0 or x == width) and (y % block.height == 0 or y == height)
-        return (
-            cls(mapping, layout.output) if starts_at_block and frame.stored_size.rect.contains(rect) else None
-        )
+        return cls(mapping, layout.output) if starts_at_block and frame.shown_rect.contains(rect) else None
 
     @property
     def swaps_axes(self) -> bool:
@@ -52,12 +52,15 @@ class PlaneMove:
 
     def layout_after(self, layout: YuvLayout) -> YuvLayout:
         """Hardly anything reads 4:2:2 on its side, so that becomes 4:4:4, with chroma repeated."""
-        return layout if self.turned(layout.block) == layout.block else planar_layout(Size(1, 1), layout.bits)
+        if self.turned(layout.block) == layout.block:
+            return layout
+        full = planar_layout(Size(1, 1), layout.bits)
+        return full.with_alpha() if layout.has_alpha else full
 
     def fits(self, source: YuvLayout, output: YuvLayout) -> bool:
         """Whether `output` has a place for every sample."""
         kept = self.layout_after(source)
-        return (kept.block, kept.bits, kept.is_grey) == (output.block, output.bits, output.is_grey)
+        return (kept.as_planar(), kept.has_alpha) == (output.as_planar(), output.has_alpha)
 
     def blank_after(self, frame: YuvFrame) -> YuvFrame:
         """What `frame` becomes, with no planes yet."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import queue
 import threading
 from collections import deque
@@ -11,17 +12,25 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from viewer.base import notices
+from viewer.base.limits import DECODED_AHEAD_BYTES
 
 _Item = TypeVar("_Item")
 
 _DEPTH = 2
+# A codec's threads take and give frames in bursts, which a queue as long as this evens out.
+_MOST_DEPTH = 2 * (os.cpu_count() or 1)
+
+
+def frames_in_flight(frame_bytes: int) -> int:
+    """How many frames of this size one queue of an export holds: the two queues share the budget."""
+    return max(min(DECODED_AHEAD_BYTES.value // (2 * frame_bytes), _MOST_DEPTH), 1)
 
 
 @contextlib.contextmanager
-def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
+def read_ahead(items: Iterator[_Item], depth: int = _DEPTH) -> Iterator[Iterator[_Item]]:
     """Yields `items` and their error, made ahead on another thread. Leaving never waits for the thread."""
     made: queue.SimpleQueue[tuple[_Item] | Exception | None] = queue.SimpleQueue()
-    room, has_left = threading.Semaphore(_DEPTH), threading.Event()
+    room, has_left = threading.Semaphore(depth), threading.Event()
 
     def make() -> None:
         try:
@@ -51,13 +60,13 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[Iterator[_Item]]:
 
 
 @contextlib.contextmanager
-def write_behind(threads: int = 1) -> Iterator[Callable[[Callable[[], None]], None]]:
+def write_behind(threads: int = 1, depth: int = _DEPTH) -> Iterator[Callable[[Callable[[], None]], None]]:
     """Yields a function that queues a job, or raises an earlier job's error. One thread keeps the order."""
     pending: deque[Future[None]] = deque()
     pool = ThreadPoolExecutor(threads, **notices.pool_options("writer"))
 
     def submit(job: Callable[[], None]) -> None:
-        while len(pending) >= _DEPTH + threads:
+        while len(pending) >= depth + threads:
             pending.popleft().result()
         pending.append(pool.submit(job))
 

@@ -51,6 +51,7 @@ class Player:
         self.index = first.index
         self.time_s = first.time_s
         self._duration_s = first.duration_s
+        self._start_s = first.time_s if first.index == clip.start else 0.0
         self._clip = clip
         self._wake = wake
         self._clock = clock
@@ -65,7 +66,7 @@ class Player:
         self._wanted: int | None = None
         self._zero_s: float | None = None
         """The clock's reading at the clip's time 0. None until the first poll of a spell of playing."""
-        self._is_playing = clip.frame_count != 1
+        self._is_playing = clip.end != clip.start + 1
         self._is_closed = False
         self._thread = notices.start_thread("player", self._decode)
 
@@ -110,11 +111,11 @@ class Player:
         """Play or pause. At the end, play from the start."""
         with self._changed:
             self._is_playing, self._zero_s = not self._is_playing, None
-            count = self.frame_count
-            if self._is_playing and not self.is_seeking and count is not None and self.index >= count - 1:
-                self._is_playing = self.can_seek and count > 1
+            start, end = self._clip.start, self._clip.end
+            if self._is_playing and not self.is_seeking and end is not None and self.index >= end - 1:
+                self._is_playing = self.can_seek and end > start + 1
                 if self._is_playing:
-                    self._go_to(0)
+                    self._go_to(start)
 
     def step(self, frames: int) -> None:
         """Pause, and move on or back from the frame last asked for. A pipe only goes on."""
@@ -137,9 +138,9 @@ class Player:
             self._thread.join(_PATIENCE_AT_CLOSE_S)
 
     def _go_to(self, index: int) -> None:
-        if self.frame_count is not None:
-            index = min(index, self.frame_count - 1)
-        index = max(index, 0)
+        if (end := self._clip.end) is not None:
+            index = min(index, end - 1)
+        index = max(index, self._clip.start)
         if self._wanted is None and index == self.index:
             return
         if self.can_seek:
@@ -162,7 +163,11 @@ class Player:
             item = self._queue[0]
             if isinstance(item, _End):
                 self._wanted = None
-                if self.can_seek and 0 < item.index <= (self.frame_count or 0) and not item.problem:
+                if (
+                    self.can_seek
+                    and self._clip.start < item.index <= (self._clip.end or 0)
+                    and not item.problem
+                ):
                     self._go_to(item.index - 1)
                 else:
                     self._stop(item)
@@ -191,8 +196,8 @@ class Player:
             return None
         self._queue.popleft()
         self._changed.notify()
-        self._zero_s = max(self._zero_s + self.time_s + self._duration_s, self._clock() - _MOST_LATENESS_S)
-        self.time_s = self._duration_s = 0.0
+        again_s = max(self._zero_s + self.time_s + self._duration_s, self._clock() - _MOST_LATENESS_S)
+        self._zero_s, self.time_s, self._duration_s = again_s - self._start_s, self._start_s, 0.0
         return self._take_due()
 
     def _stop(self, end: _End) -> None:
@@ -226,7 +231,8 @@ class Player:
                 was_starved = not self._queue
                 self._queue.append(item)
                 if isinstance(item, _End):
-                    self._next_index = 0 if self.can_seek and index else None
+                    start = self._clip.start
+                    self._next_index = start if self.can_seek and index > start else None
                 else:
                     self._next_index = index + 1
                     if (
@@ -252,7 +258,7 @@ class Player:
 
     def _read(self, index: int) -> Frame | _End:
         try:
-            return self._clip.read(index) or _End(min(index, self.frame_count or 0), None)
+            return self._clip.read(index) or _End(min(index, self._clip.end or 0), None)
         except ViewerError as error:
             return _End(index, str(error))
         except Exception as error:  # The window must not be left waiting for a thread that has died.

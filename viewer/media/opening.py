@@ -1,32 +1,32 @@
-"""Opens any input: a still, an animation, a video, Y4M, raw YUV or an array. Only a video loads PyAV."""
+"""Opens any input: a still, an animation, a video, raw frames, numbered pictures or an array."""
 
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from viewer.base.errors import FileError
+from viewer.base import notices
+from viewer.base.errors import FileError, printable
 from viewer.media.folders import HEAD_BYTES
 from viewer.media.losses import Holding
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import STILL_SUFFIXES, identify
-from viewer.media.video import y4m
 from viewer.media.video.animated import AnimatedClip
 from viewer.media.video.clip import USUAL_RATE, Clip
-from viewer.media.video.containers import structure
-from viewer.media.video.raw import open_raw
-from viewer.media.video.raw_format import RAW_SUFFIXES, RawFormat, format_in_name, is_raw_name
+from viewer.media.video.numbered import NumberedClip, Numbering
+from viewer.media.video.recognising import CLIP_SUFFIXES, clip_in, unknown_format
 from viewer.media.video.stream import ByteStream
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 
-READABLE_SUFFIXES = STILL_SUFFIXES | RAW_SUFFIXES | {".y4m", *structure.MUXERS}
+READABLE_SUFFIXES = STILL_SUFFIXES | CLIP_SUFFIXES
 """In lower case, for listing folders."""
 
 
@@ -44,6 +44,8 @@ class Opened:
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
     holdings: tuple[Holding, ...] = ()
     """All that the file holds beside `frame`, for `Losses`."""
+    stack: Any = None
+    """The axes of an input that is a stack of planes."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -52,28 +54,25 @@ class Opened:
 
     @property
     def is_whole_clip(self) -> bool:
-        """Whether `frames` gives a clip from its start to its end, rather than one picture."""
+        """Whether `frames` gives a clip, or the part that `--frames` chose, rather than one picture."""
         return self.clip is not None and self.options.frame is None
 
     @property
     def frame_count(self) -> int | None:
         """How many `frames` gives. None until a pipe ends."""
-        return self.clip.frame_count if self.clip and self.is_whole_clip else 1
+        if not (self.clip and self.is_whole_clip):
+            return 1
+        return None if self.clip.end is None else self.clip.end - self.frame.index
 
     @property
     def rate(self) -> Fraction:
         """Frames a second, on average."""
-        return self.clip.rate if self.clip else USUAL_RATE
+        return self.clip.rate if self.clip else _given_rate(self.options) or USUAL_RATE
 
     @property
     def tick_s(self) -> Fraction:
         """Every frame's time is a whole number of ticks."""
-        return self.clip.tick_s if self.clip else 1 / USUAL_RATE
-
-    @property
-    def sound(self) -> Path | None:
-        """The file whose audio goes with `frames`."""
-        return self.clip.sound if self.clip and self.is_whole_clip else None
+        return self.clip.tick_s if self.clip else 1 / self.rate
 
     def read(self, index: int) -> Frame | None:
         """Any frame of the input, or None past its end. A still has one frame."""
@@ -83,7 +82,7 @@ class Opened:
         """Every frame that was asked for. A FileError comes where a clip is cut off or damaged."""
         yield self.frame
         if self.clip and self.is_whole_clip:
-            yield from self.clip.frames(1)
+            yield from self.clip.frames(self.frame.index + 1)
 
     def close(self) -> None:
         if self.clip:
@@ -96,78 +95,114 @@ class Opened:
         self.close()
 
 
-def open_input(path: Path | Pixels | None, options: ReadOptions | None = None) -> Opened:
-    """Open a local file, an array, or standard input for None, and decode only the frame asked for."""
+def open_input(
+    path: Path | Pixels | None, options: ReadOptions | None = None, *, for_window: bool = False
+) -> Opened:
+    """Open a local file, an array, or standard input for None, and decode only the first frame asked for.
+
+    `for_window` deinterlaces interlaced video, unless the options say otherwise.
+    """
     options = options or ReadOptions()
     if not isinstance(path, Path | None):
         return Opened("array", None, Frame(path))
     with ExitStack() as unless_kept:
+        found = _found(path, options, unless_kept)
+        if isinstance(found, PictureFile):
+            opened = _open_picture(found, path, options)
+        else:
+            found.deinterlace = options.deinterlace or (
+                None if for_window and options.deinterlace is None else False
+            )
+            opened = _open_clip(found, path, options)
+        _warn_of_idle_options(opened)
+        if opened.clip:
+            unless_kept.pop_all()
+        return opened
+
+
+def _found(path: Path | None, options: ReadOptions, unless_kept: ExitStack) -> Clip | PictureFile:
+    found: Clip | PictureFile | None
+    rate = _given_rate(options)
+    if path and (numbering := Numbering.of(path)) and not os.path.lexists(path):
+        found = NumberedClip(printable(path), numbering, rate or USUAL_RATE, lambda one: _still(one, options))
+    else:
         stream = ByteStream(path)
         unless_kept.callback(stream.close)
-        clip = _open_clip(stream, path, options)
-        if clip is None:
-            return _open_picture(stream, path, options)
-        unless_kept.callback(clip.close)
-        clip.matrix, clip.range = options.matrix, options.range
-        if not (frame := clip.read(options.frame or 0)):
-            raise no_such_frame(clip.name, options.frame or 0, clip.frame_count or 0)
-        unless_kept.pop_all()
-        return Opened(clip.name, path, frame, clip, options)
+        if not (found := clip_in(stream, path, options.raw, rate)):
+            if not identify(stream.peek(HEAD_BYTES)):
+                raise unknown_format(stream.name)
+            found = PictureFile(path if path and stream.can_seek else stream.read_all(), stream.name, options)
+            stream.close()
+    unless_kept.callback(found.close)
+    return found
 
 
-def _open_clip(stream: ByteStream, path: Path | None, options: ReadOptions) -> Clip | None:
-    """The clip in `stream`, or None if the stream can only hold a picture."""
-    # A pipe's first frame may be shorter than a file's head, and the second long in coming.
-    head = stream.peek(HEAD_BYTES if stream.can_seek else len(y4m.MAGIC))
-    if not head:
-        raise FileError(f"{stream.name}: is empty")
-    if head.startswith(y4m.MAGIC):
-        return y4m.Y4mClip(stream)
+def _still(path: Path, options: ReadOptions) -> Frame:
+    with PictureFile(path, None, options) as source:
+        return source.read()
 
-    format = RawFormat.parse(options.raw) if options.raw else None
-    demuxer, is_still = structure.demuxer_for(head), identify(head) is not None
-    may_be_raw = format or (path and is_raw_name(path))
-    if may_be_raw and (not (demuxer or is_still) or _is_raw_after_all(stream, path, format)):
-        return open_raw(stream, path, format)
-    if is_still or not demuxer:
+
+def _open_picture(source: PictureFile, path: Path | None, options: ReadOptions) -> Opened:
+    name, is_clip = printable(path or "standard input"), source.is_animation or source.stack is not None
+    is_clip |= options.frames is not None and source.frame_count > 1
+    frame = source.read(0 if options.frames else options.frame)
+    opened = Opened(name, path, frame, None, options, source.holdings(frame), source.stack)
+    if not is_clip:
+        if options.frame_range and options.frame_range.start:
+            raise FileError(f"{name}: --frames {options.frames} holds no frame; it has 1 frame, numbered 0")
+        return opened
+    clip = AnimatedClip(name, source, frame, _given_rate(options))
+    _choose_frames(clip, options)
+    return replace(opened, clip=clip, frame=_first(clip, clip.start) if clip.start else clip.timed(frame))
+
+
+def _open_clip(clip: Clip, path: Path | None, options: ReadOptions) -> Opened:
+    for key in ("axes", "at", "layer"):
+        if key in options.given and not isinstance(clip, NumberedClip):
+            raise FileError(f"{clip.name}: --{key} does not apply to video")
+    clip.matrix, clip.range = options.matrix, options.range
+    _choose_frames(clip, options)
+    opened = Opened(clip.name, path, _first(clip, options.frame or clip.start), clip, options)
+    if options.frame is not None:  # Whoever picks a frame has left out the rest, and the sound.
+        return opened
+    others = opened.frame_count and opened.frame_count - 1
+    label = "the other frames" if others is None else f"{others:,} more frame{'s' * (others > 1)}"
+    return replace(opened, holdings=(*[Holding("frames", label, True)] * (others != 0), *clip.holdings))
+
+
+def _choose_frames(clip: Clip, options: ReadOptions) -> None:
+    if not (chosen := options.frame_range):
+        return
+    start, stop = (clip.index_at(end) if isinstance(end, float) else end for end in chosen)
+    if stop is not None and stop <= (start or 0):
+        raise FileError(f"{clip.name}: --frames {options.frames} holds no frame")
+    clip.start, clip.stop = start or 0, stop
+
+
+def _first(clip: Clip, index: int) -> Frame:
+    if not (frame := clip.read(index)):
+        raise no_such_frame(clip.name, index, clip.frame_count or 0)
+    return frame
+
+
+def _given_rate(options: ReadOptions) -> Fraction | None:
+    """`--fps`, with 29.97 and its like taken for the broadcast rates that they stand for."""
+    if not (fps := options.fps):
         return None
-    if not (path and stream.can_seek):
-        if identify(stream.peek(HEAD_BYTES)):  # HEIC and AVIF begin as MP4 does.
-            return None
-        raise FileError(
-            f"{stream.name}: MP4, MOV, MKV and WebM are read from files only; "
-            "give the file's name, or pipe Y4M"
-        )
-    from viewer.media.video.containers.clip import ContainerClip
-
-    stream.close()
-    return ContainerClip(stream.name, path, demuxer)
+    broadcast = Fraction(round(fps) * 1000, 1001)
+    is_broadcast = round(fps) % 6 == 0 and abs(broadcast - fps) < 0.005
+    return broadcast if is_broadcast and broadcast else Fraction(fps).limit_denominator(1000)
 
 
-def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat | None) -> bool:
-    """Whether a signature is only samples that spell it by chance, as luma of 66 and 77 begins a BMP."""
-    if not stream.can_seek:
-        return True
-    if path and path.suffix.lower() in READABLE_SUFFIXES - RAW_SUFFIXES:
-        return False
-    format = format or (format_in_name(path) if path else None)
-    return format is not None and stream.length % format.frame_bytes == 0
-
-
-def _open_picture(stream: ByteStream, path: Path | None, options: ReadOptions) -> Opened:
-    name = stream.name
-    if not identify(stream.peek(HEAD_BYTES)):
-        raise FileError(
-            f"{name}: is not a picture or video in any format that clview reads; "
-            "for raw YUV, give --raw WxH:LAYOUT"
-        )
-    with ExitStack() as unless_animated:
-        source = unless_animated.enter_context(
-            PictureFile(path if path and stream.can_seek else stream.read_all(), name)
-        )
-        frame = source.read(options.frame)
-        if not source.is_animation:
-            return Opened(name, path, frame, None, options)
-        clip = AnimatedClip(name, source, frame.duration_s)
-        unless_animated.pop_all()
-        return Opened(name, path, clip.timed(frame), clip, options)
+def _warn_of_idle_options(opened: Opened) -> None:
+    options, clip, content = opened.options, opened.clip, opened.frame.yuv
+    is_yuv = bool(content and not content.layout.mosaic)
+    causes = {
+        **dict.fromkeys(("matrix", "range", "deinterlace"), None if is_yuv else "it is not YUV"),
+        "fps": "it has its own timing" if clip and clip.has_clock else None,
+        "raw": None if clip and clip.raw_format else "its header gives its format",
+        "gain_map": "it is video" if content else None,
+    }
+    for key, cause in causes.items():
+        if cause and options.given.get(key):
+            notices.warn(f"{opened.name}: --{key.replace('_', '-')} does not apply, since {cause}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.base.geometry import Size
 from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.gain_map import GainMap
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.picture.yuv import YuvFrame
@@ -22,6 +23,8 @@ class Frame:
     duration_s: float = 0.0
     colour_space: ColourSpace = SRGB
     metadata: Metadata = field(default_factory=Metadata)
+    gain_map: GainMap | None = None
+    """To be applied to the pixels, which makes them HDR."""
 
     @property
     def yuv(self) -> YuvFrame | None:

@@ -4,34 +4,38 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from viewer.base.geometry import Affine, Rect, Size
+from viewer.base.geometry import Affine, Rect
 from viewer.editing.edit import Interp
 from viewer.editing.sampling import Sampling
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import PLANES, Plane, YuvColour, YuvFrame
+from viewer.pipeline.planes import DevicePlanes as DevicePlanes
+from viewer.pipeline.planes import launch_rows
 from viewer.pipeline.resample import Resampled
 from viewer.pipeline.source import Source
-from viewer.runtime import transfer
-from viewer.runtime.device import Argument, Device, floats, ints
+from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.drivers.opencl import cl
-from viewer.runtime.memory import Block, Bytes
+from viewer.runtime.memory import Bytes
 from viewer.runtime.surface import Surface
 
 
 def yuv_source(
     device: Device, frame: YuvFrame, plane: Plane | None = None, colour_space: ColourSpace = SRGB
 ) -> Source:
-    """The frame upright, with square pixels. A `plane` is shown as stored, with no change of range."""
-    planes = DevicePlanes(device, frame)
-    stored = (
-        _Grey(planes, plane, colour_space) if plane or frame.layout.is_grey else _Rgb(planes, colour_space)
-    )
-    if frame.pixel_aspect == 1 and frame.orientation == Affine():
+    """The frame upright, with square pixels. A `plane` is as stored, in range and in fields."""
+    planes = DevicePlanes(device, replace(frame, previous=None) if plane else frame)
+    stored: Source
+    if plane or frame.format.channels == 1:
+        stored = _Grey(planes, plane, SRGB if plane else colour_space)
+    else:
+        stored = (_Demosaiced if frame.layout.mosaic else _Rgb)(planes, colour_space)
+    if frame.pixel_aspect == 1 and frame.orientation == Affine() and not frame.aperture:
         return stored
     interp: Interp = "nearest" if plane else "cubic"
     return Resampled(stored, Sampling(frame.stored_from_upright, frame.size, stored.format, interp))
@@ -57,40 +61,6 @@ def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
     return allocate
 
 
-def launch_rows(device: Device, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
-    """Launch a kernel that loops with yuv.h's FOR_EACH_RUN_BY_ROWS."""
-    if device.run_width == 1:
-        device.launch_runs(kernel, size, *arguments, group=(64, 4))
-    else:
-        device.launch(kernel, (-(-size.height // 8),), (1,), *arguments)
-
-
-class DevicePlanes:
-    """A frame's planes on the device. Each is uploaded when a kernel first needs it."""
-
-    def __init__(self, device: Device, frame: YuvFrame) -> None:
-        self.device = device
-        self.frame = frame
-        self._blocks: dict[int, Block] = {}
-
-    def element_bytes(self, component: int) -> int:
-        """The bytes from one sample of a component to the next: an element, in yuv.h."""
-        layout = self.frame.layout
-        return layout.components[component].step * layout.sample_bytes
-
-    def arguments(self, component: int, *, keep_spare_bits: bool = False) -> tuple[Block, bytes]:
-        """The kernel arguments that yuv.h's `component_in` takes."""
-        layout = self.frame.layout
-        index, offset, step = layout.components[component]
-        plane = self.frame.planes[index]
-        if index not in self._blocks:
-            self._blocks[index] = transfer.upload_bytes(self.device, plane, borrow=True)
-            self.device.host_bytes += plane.nbytes
-        sample_bits, spare_bits = 8 * layout.sample_bytes, 0 if keep_spare_bits else layout.spare_bits
-        mask = (1 << sample_bits - spare_bits) - 1
-        return self._blocks[index], ints(plane.shape[1] // step, offset * sample_bits + spare_bits, mask, 0)
-
-
 class _Rgb(Source):
     def __init__(self, planes: DevicePlanes, colour_space: ColourSpace) -> None:
         super().__init__(planes.device, planes.frame.stored_size, planes.frame.format, colour_space)
@@ -106,6 +76,7 @@ class _Rgb(Source):
             CHROMA_BYTES=planes.element_bytes(1),
             BLOCK_WIDTH=block.width,
             BITS=8 * self.format.sample_bytes,
+            CHANNELS=self.format.channels,
         )
         rect = Rect.between(rect.x - rect.x % block.width, rect.y, rect.right, rect.bottom)
         result = device.surface(rect, self.format)
@@ -113,7 +84,11 @@ class _Rgb(Source):
             device,
             kernel,
             rect.size,
-            *(argument for component in range(3) for argument in planes.arguments(component)),
+            *(
+                argument
+                for component in (0, 1, 2, 3 * layout.has_alpha)
+                for argument in planes.arguments(component)
+            ),
             result,
             ints(*rect),
             ints(*layout.size_of(1, self.size)),
@@ -122,6 +97,33 @@ class _Rgb(Source):
             ),
             1 / block.height,
             *_rgb_from_codes(frame.colour, layout.bits, self.format.full_scale),
+            self.format.full_scale / ((1 << layout.bits) - 1),
+        )
+        return result
+
+
+class _Demosaiced(Source):
+    def __init__(self, planes: DevicePlanes, colour_space: ColourSpace) -> None:
+        super().__init__(planes.device, planes.frame.stored_size, planes.frame.format, colour_space)
+        self._planes = planes
+
+    def read(self, rect: Rect) -> Surface:
+        device, layout = self.device, self._planes.frame.layout
+        assert layout.mosaic
+        pattern, black, gains = layout.mosaic
+        scale, red = self.format.full_scale / ((1 << layout.bits) - 1 - black), pattern.index("R")
+        result = device.surface(rect, self.format)
+        launch_rows(
+            device,
+            device.kernel("bayer.cl", "demosaic", BYTES=layout.sample_bytes),
+            rect.size,
+            *self._planes.arguments(0),
+            result,
+            ints(*rect),
+            ints(*self.size),
+            ints(red % 2, red // 2),
+            float(black),
+            floats(*(gain * scale for gain in gains), 0),
         )
         return result
 

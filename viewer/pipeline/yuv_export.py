@@ -9,8 +9,8 @@ from viewer.base.geometry import Rect, Size
 from viewer.editing.plane_move import PlaneMove
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import YuvFrame
+from viewer.pipeline.planes import DevicePlanes, launch_rows
 from viewer.pipeline.source import Source
-from viewer.pipeline.yuv import DevicePlanes, launch_rows
 from viewer.runtime import transfer
 from viewer.runtime.device import Argument, Device, floats, ints
 from viewer.runtime.surface import Surface
@@ -24,6 +24,7 @@ def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
     """`blank`, with planes made from `source`. A larger `blank` repeats the last row and column."""
     device, pixel, layout = source.device, source.format, blank.layout
     defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, "DST_BYTES": layout.sample_bytes}
+    defines["KEEPS_ALPHA"] = int(layout.has_alpha)
     picture, target = source.read_exactly(source.size.rect), _Target(device, blank)
     scale = 1 / pixel.full_scale
     rows = [floats(*row * (scale, scale, scale, 1)) for row in blank.colour.codes_from_rgb(layout.bits)]
@@ -36,6 +37,8 @@ def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
         )
 
     launch("luma_from_rgb", 0, target.place(0), rows[0])
+    if layout.has_alpha:
+        launch("alpha_from_rgb", 3, target.place(3))
     if not layout.is_grey:
         block, (site_x, site_y) = layout.block, blank.colour.siting
         x, y = (site_x - 0.5) * (block.width - 1), (site_y - 0.5) * (block.height - 1)

@@ -1,4 +1,4 @@
-"""An animated picture, or the pages of a TIFF, as a clip."""
+"""An animated picture, the pages of a TIFF or the planes of a stack, as a clip."""
 
 from __future__ import annotations
 
@@ -6,21 +6,22 @@ from dataclasses import replace
 from fractions import Fraction
 
 from viewer.media.picture_file import PictureFile
-from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.media.video.clip import SAME_TIME_S, USUAL_RATE, Clip
 from viewer.picture.frame import Frame
 
 
 class AnimatedClip(Clip):
-    """A frame's duration is taken to be `typical_s` until the frame has been decoded."""
+    """A frame is taken to last as long as `first` until it has been decoded. `rate` is for untimed frames."""
 
-    def __init__(self, name: str, source: PictureFile, typical_s: float) -> None:
+    def __init__(self, name: str, source: PictureFile, first: Frame, rate: Fraction | None) -> None:
         super().__init__(name)
         self._source = source
-        self._typical_s = typical_s or float(1 / USUAL_RATE)
+        self.has_clock, self.has_pages = first.duration_s > 0, source.has_pages
+        self._typical_s = first.duration_s or float(1 / (rate or USUAL_RATE))
         self._durations_s = [self._typical_s] * source.frame_count
         self._following = 0, 0.0
         self.frame_count = source.frame_count
-        self.rate = 1 / max(Fraction(self._typical_s).limit_denominator(30000), Fraction(1, 1000))
+        self.rate = 1 / max(Fraction(self._typical_s).limit_denominator(60000), Fraction(1, 1000))
 
     @property
     def duration_s(self) -> float:
@@ -29,6 +30,12 @@ class AnimatedClip(Clip):
     @property
     def tick_s(self) -> Fraction:
         return Fraction(1, 90000)
+
+    def index_at(self, time_s: float) -> int:
+        if not self.has_clock:
+            return super().index_at(time_s)
+        later = (frame.index for frame in self.frames() if frame.time_s > time_s - SAME_TIME_S / 2)
+        return next(later, self._source.frame_count)
 
     def timed(self, frame: Frame) -> Frame:
         """A decoded frame, with its place in time."""

@@ -15,6 +15,7 @@ from viewer.media.video import raw_format
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import Bytes, ByteStream, FrameMemory
+from viewer.picture.colour import ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, YuvColour, YuvFrame
 
@@ -22,19 +23,21 @@ _SUGGESTIONS = 4
 
 
 class RawClip(Clip):
-    def __init__(
-        self, stream: ByteStream, format: RawFormat, colour: YuvColour, rate: Fraction, pixel_aspect: Fraction
-    ) -> None:
+    def __init__(self, stream: ByteStream, format: RawFormat, blank: YuvFrame, rate: Fraction | None) -> None:
+        """`blank` is every frame but for its planes."""
         super().__init__(stream.name)
         self._stream = stream
         self._format = format
-        self._blank = YuvFrame((), format.layout, format.size, colour, pixel_aspect)
+        self._blank = blank
+        self._space = ColourSpace.from_cicp(blank.colour.primaries, blank.colour.transfer, "its header")
         self._frame_bytes = format.frame_bytes
         self._next_index = 0
         self._is_cut_off = False
-        self.rate = rate
+        self.rate = rate or USUAL_RATE
         self.can_seek = stream.can_seek
-        stored_pixels = max(format.size.width, (format.stride_bytes or 0) // 4) * format.size.height
+        stored_pixels = (
+            max([format.size.width, *(n // 4 for n in format.strides_bytes)]) * format.padded_size.height
+        )
         INPUT_PIXELS.check(max(stored_pixels, self._blank.size.area), f"{self.name}, {self._blank.size}")
         if self.can_seek:
             self.frame_count, self._is_cut_off = self._count_frames()
@@ -51,9 +54,13 @@ class RawClip(Clip):
             if self._is_cut_off:
                 raise self._cut_off(self.frame_count or 0)
             return None
-        planes = self._format.layout.split(data, self._format.size, self._format.stride_bytes)
+        planes = self._format.layout.split(data, self._format.padded_size, self._format.strides_bytes)
         return Frame(
-            replace(self._blank, planes=planes), index, float(index / self.rate), float(1 / self.rate)
+            replace(self._blank, planes=planes),
+            index,
+            float(index / self.rate),
+            float(1 / self.rate),
+            self._space,
         )
 
     def _read_at(self, index: int) -> Bytes | None:
@@ -100,17 +107,19 @@ class RawClip(Clip):
         return count, rest > 0
 
 
-def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None) -> Clip:
-    """Open raw frames of `format`, or else of the format in the file's name."""
+def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None, rate: Fraction | None) -> Clip:
+    """Open raw frames of `format`, at `rate`. The file's name stands in for either."""
     notes: tuple[str, ...] = ()
     if format is None:
         format = _guessed(stream, path or Path())
         notes = (f"read as {format}, going by its name; use --raw if that is wrong",)
-    rate = path and raw_format.rate_in_name(path)
+    named_rate = path and not rate and raw_format.rate_in_name(path)
+    rate = rate or named_rate or None
     colour = YuvColour.usual(format.layout, format.size).overridden(
         None, "full" if format.is_full_range else None
     )
-    clip = RawClip(stream, format, colour, rate or USUAL_RATE, Fraction(1))
+    clip = RawClip(stream, format, YuvFrame((), format.layout, format.size, colour), rate)
+    clip.raw_format, clip.has_clock = format, bool(named_rate)
     if path and stream.can_seek:
         _check_length(stream, format)
     clip.notes, clip.is_live = notes, not stream.can_seek and not rate
@@ -127,14 +136,20 @@ def _guessed(stream: ByteStream, path: Path) -> RawFormat:
 
 
 def _check_length(stream: ByteStream, format: RawFormat) -> None:
-    """Refuse a length that fits a well-known format instead. Any other misfit is taken as cut off."""
+    """Refuse a length that fits padding or a well-known format. Any other misfit is taken as cut off."""
     length = stream.length
     count, rest = divmod(length, format.frame_bytes)
     if not rest:
         return
-    common = raw_format.common_fits(length, format.layout, format.size)
+    common, padded = (
+        raw_format.common_fits(length, format.layout, format.size),
+        raw_format.padded_fits(length, format),
+    )
     fits = common + list(itertools.islice(raw_format.nearby_fits(length, format), _SUGGESTIONS))
     fitting = f"--raw {_listed(fits)} would fit" if fits else "no size near that fits, so check --raw"
+    if padded:
+        common = [*padded[:2], *(each for each in common if 2 * each.size.area > format.size.area)]
+        fitting = f"its frames may be padded, since --raw {_listed(common)} would fit"
     cause = (
         f"{stream.name}: {length:,} bytes is not a whole number of {format} frames of {format.frame_bytes:,}"
     )

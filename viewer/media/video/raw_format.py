@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import PurePath
 
 from viewer.base.errors import UsageError, suggest
 from viewer.base.geometry import Size
+from viewer.base.values import as_integer, as_number
 from viewer.picture.yuv import I420, LAYOUT_NAMES, YuvLayout, find_layout, planar_layout
 
 RAW_SUFFIXES = frozenset(
@@ -43,7 +44,14 @@ _COMMON_SIZES = sorted({*_NAMED_SIZES.values(), *(Size(*size) for size in _OTHER
 # A layout for each number of bytes to a pixel.
 _COMMON_LAYOUTS = (I420, planar_layout(Size(2, 1)), planar_layout(Size(1, 1)), planar_layout(None))
 
-_OPTION = re.compile(r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}))?", re.ASCII | re.IGNORECASE)
+MOST_GAIN = 1024
+# Hardware codecs and cameras pad rows and planes to multiples of these.
+_ROW_ALIGNMENTS = (1, 16, 32, 64)
+_STRIDE_ALIGNMENTS = (1, 16, 32, 64, 128, 256, 512)
+
+_OPTION = re.compile(
+    r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}(?:,\d{1,9})*))?((?::\w+=[^:]*)*)", re.ASCII | re.IGNORECASE
+)
 _SIZE_IN_NAME = re.compile(r"(?<!\d)([1-9]\d{0,5})[x×]([1-9]\d{0,5})(?!\d)", re.ASCII)
 _RATE_IN_NAME = re.compile(
     r"(?<!\d)([1-9]\d{0,3}(?:\.\d{1,3})?)[ _-]?(?:fps|hz)"
@@ -56,37 +64,90 @@ _RATE_IN_NAME = re.compile(
 class RawFormat:
     size: Size
     layout: YuvLayout
-    stride_bytes: int | None = None
-    """From one row of the first plane to the next."""
+    strides_bytes: tuple[int, ...] = ()
+    """From one row to the next: of the first plane, or of each."""
+    rows: int | None = None
+    """The rows that the first plane is padded to."""
     is_full_range: bool = False
     """True for FFmpeg's `yuvj` names."""
 
     @classmethod
     def parse(cls, text: str) -> RawFormat:
-        """From `WxH:LAYOUT[:STRIDE]`."""
-        match = _OPTION.fullmatch(text.strip())
+        """From `WxH:LAYOUT[:STRIDES]`, then any of `:rows=N`, `:black=N` and `:gains=R,G,B`."""
+        match = _OPTION.fullmatch("".join(text.split()))
         if not match or not (size := Size(int(match[1]), int(match[2]))).area:
-            raise UsageError(f"--raw is WxH:LAYOUT[:STRIDE], such as 1920x1080:NV12, not {text[:60]!r}")
+            raise UsageError(f"--raw is WxH:LAYOUT[:STRIDES], such as 1920x1080:NV12, not {text[:60]!r}")
         if not (layout := find_layout(match[3])):
             names = (name.lower() for name in LAYOUT_NAMES)
             raise UsageError(f"--raw: there is no layout {match[3][:60]!r}; {suggest(match[3], names)}")
-        stride_bytes = int(match[4]) if match[4] else None
-        least = layout.plane_sizes(size)[0].width * layout.sample_bytes
-        unit = max(part.step for part in layout.components if part.plane == 0) * layout.sample_bytes
-        if stride_bytes is not None and (stride_bytes < least or stride_bytes % unit):
-            multiple = f" and a multiple of {unit}" if unit > 1 else ""
-            raise UsageError(
-                f"--raw: the stride of {size}:{layout.name} is in bytes, at least {least}{multiple}, "
-                f"not {stride_bytes}"
-            )
-        return cls(size, layout, stride_bytes, match[3].lower().startswith("yuvj"))
+        strides_bytes = tuple(map(int, match[4].split(","))) if match[4] else ()
+        format = cls(size, layout, strides_bytes, is_full_range=match[3].lower().startswith("yuvj"))
+        format._check_strides()
+        for setting in match[5].lower().split(":")[1:]:
+            format = format._with_setting(*setting.split("=", 1))
+        return format
+
+    @property
+    def padded_size(self) -> Size:
+        return Size(self.size.width, self.rows or self.size.height)
 
     @property
     def frame_bytes(self) -> int:
-        return self.layout.frame_bytes(self.size, self.stride_bytes)
+        return self.layout.frame_bytes(self.padded_size, self.strides_bytes)
 
     def __str__(self) -> str:
-        return f"{self.size}:{self.layout.name}" + (f":{self.stride_bytes}" if self.stride_bytes else "")
+        name = self.layout.name
+        if self.is_full_range:
+            name = (self.layout.ffmpeg_name or name).replace("yuv", "yuvj")
+        parts = [
+            str(self.size),
+            name,
+            ",".join(map(str, self.strides_bytes)),
+            self.rows and f"rows={self.rows}",
+        ]
+        if mosaic := self.layout.mosaic:
+            gains = ",".join(f"{gain:g}" for gain in mosaic.gains)
+            parts += [mosaic.black and f"black={mosaic.black}", f"gains={gains}" * (gains != "1,1,1")]
+        return ":".join(map(str, filter(None, parts)))
+
+    def _check_strides(self) -> None:
+        layout, strides, name = self.layout, self.strides_bytes, f"{self.size}:{self.layout.name}"
+        sizes = layout.plane_sizes(self.size)
+        if len(strides) > len(sizes):
+            planes = f"{len(sizes)} plane{'s' * (len(sizes) > 1)}"
+            raise UsageError(f"--raw: {layout.name} has {planes}, so it cannot take {len(strides)} strides")
+        for plane, size in enumerate(sizes if len(strides) > 1 else sizes[: len(strides)]):
+            stride, least = strides[: plane + 1][-1], size.width * layout.dtype.itemsize
+            unit = max(part.step for part in layout.components if part.plane == plane) * layout.dtype.itemsize
+            if stride < least or stride % unit:
+                multiple = f" and a multiple of {unit}" if unit > 1 else ""
+                subject = f"plane {plane + 1} of {name}" if plane else name
+                raise UsageError(
+                    f"--raw: the stride of {subject} is in bytes, at least {least}{multiple}, not {stride}"
+                )
+
+    def _with_setting(self, key: str, value: str) -> RawFormat:
+        if key == "rows":
+            if (rows := as_integer(value, "--raw's rows")) < self.size.height:
+                raise UsageError(f"--raw: rows counts the padding too, so it is at least {self.size.height}")
+            return replace(self, rows=rows)
+        if key not in ("black", "gains"):
+            raise UsageError(
+                f"--raw: there is no setting {key[:60]!r}; {suggest(key, ('rows', 'black', 'gains'))}"
+            )
+        if not (mosaic := self.layout.mosaic):
+            raise UsageError(f"--raw: {key} is for a Bayer layout, not for {self.layout.name}")
+        if key == "black":
+            mosaic = mosaic._replace(black=as_integer(value, "--raw's black"))
+        else:
+            mosaic = mosaic._replace(
+                gains=tuple(as_number(each, "--raw's gains") for each in value.split(","))
+            )
+        if not 0 <= mosaic.black < (white := (1 << self.layout.bits) - 1):
+            raise UsageError(f"--raw: black is a code from 0 to {white - 1}, not {value[:60]}")
+        if len(mosaic.gains) != 3 or not all(0 < gain <= MOST_GAIN for gain in mosaic.gains):
+            raise UsageError(f"--raw: gains is R,G,B, each over 0 and up to {MOST_GAIN}, not {value[:60]}")
+        return replace(self, layout=replace(self.layout, mosaic=mosaic))
 
 
 def is_raw_name(path: PurePath) -> bool:
@@ -133,6 +194,19 @@ def common_fits(length: int, layout: YuvLayout, near: Size | None = None) -> lis
     formats = [RawFormat(near, other) for other in (layout, *_COMMON_LAYOUTS)] if near else []
     formats += [RawFormat(size, layout) for size in sizes]
     return [each for each in dict.fromkeys(formats) if length % each.frame_bytes == 0]
+
+
+def padded_fits(length: int, near: RawFormat) -> list[RawFormat]:
+    """`near` with the usual paddings of which `length` bytes are whole frames, the least padded first."""
+    height, least = near.size.height, near.layout.plane_sizes(near.size)[0].width * near.layout.dtype.itemsize
+    strides = [(least + -least % unit,) if least % unit else () for unit in _STRIDE_ALIGNMENTS]
+    formats = {
+        replace(near, strides_bytes=stride, rows=height + -height % unit if height % unit else None): None
+        for unit in _ROW_ALIGNMENTS
+        for stride in ([near.strides_bytes] if near.strides_bytes else strides)
+    }
+    fits = [each for each in formats if length % each.frame_bytes == 0]
+    return sorted(fits, key=lambda each: each.frame_bytes)
 
 
 def nearby_fits(length: int, near: RawFormat) -> Iterator[RawFormat]:

@@ -3,60 +3,72 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.base import notices
-from viewer.base.errors import printable
+from viewer.base.errors import UsageError
 from viewer.base.geometry import Size
-from viewer.media.opening import Opened
+from viewer.media.losses import Holding
 from viewer.media.video import raw_format, y4m
-from viewer.media.video.writer import WriteFrame
+from viewer.media.video.writer import Destination, WriteFrame
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import YuvColour, YuvFrame, planar_layout
 
+_FLUSH_BYTES = 8 << 20
+_KEEP_MORE = "export to .mkv to keep more"
+
 
 class _PlainWriter:
-    def __init__(self, path: Path, source: Opened, blank: YuvFrame, header: bytes = b"") -> None:
-        self.blank, self._path, self._source, self._header = blank, path, source, header
+    def __init__(self, destination: Destination, blank: YuvFrame, header: bytes = b"") -> None:
+        self.blank, self._destination, self._header = blank, destination, header
 
     @contextlib.contextmanager
     def writing(self, file: Path) -> Iterator[WriteFrame]:
-        source, name, is_uneven = self._source, printable(self._path), False
+        source, losses, flushed = self._destination.source, self._destination.losses, 0
 
         def write(frame: Frame, content: YuvFrame) -> None:
-            nonlocal is_uneven
+            nonlocal flushed
             drift = (frame.time_s - source.frame.time_s) * source.rate - (frame.index - source.frame.index)
-            is_uneven |= abs(drift) > 0.75
+            if abs(drift) > 0.75:
+                losses.add(Holding("timing", "the frames' uneven timing", remedy=_KEEP_MORE))
             output.writelines([y4m.FRAME_LINE if self._header else b"", *(p.data for p in content.planes)])
+            if hasattr(os, "posix_fadvise") and output.tell() - flushed >= _FLUSH_BYTES:
+                # This sets the disk to work now, so that little is left to wait for at the end.
+                os.posix_fadvise(output.fileno(), flushed, 0, os.POSIX_FADV_DONTNEED)
+                flushed = output.tell()
 
+        for holding in source.holdings:
+            if holding.key.startswith("track"):
+                losses.add(holding._replace(remedy=_KEEP_MORE))
         with file.open("wb") as output:
             output.write(self._header)
             yield write
-        if source.sound:
-            notices.warn(f"{name}: cannot hold audio, so it was left out; export to .mkv to keep it")
-        if is_uneven:
-            notices.warn(
-                f"{name}: holds frames at one rate, so uneven timing was lost; export to .mp4 to keep it"
-            )
 
 
 class Y4mWriter(_PlainWriter):
-    def __init__(self, path: Path, source: Opened, blank: YuvFrame) -> None:
-        layout = blank.layout.as_planar()
+    def __init__(self, destination: Destination, wanted: YuvFrame) -> None:
+        layout = wanted.layout.as_planar()
         blank = replace(
-            blank, layout=layout if y4m.can_hold(layout) else planar_layout(Size(1, 1), layout.bits)
+            wanted, layout=layout if y4m.can_hold(layout) else planar_layout(Size(1, 1), layout.bits)
         )
-        super().__init__(path, source, blank, y4m.header_line(blank, source.rate))
+        super().__init__(destination, blank, y4m.header_line(blank, destination.source.rate))
+        if blank.colour.needs_tags:
+            destination.losses.change(
+                "only clview reads its colour tags (--colour-space srgb would convert it)"
+            )
 
 
 class RawWriter(_PlainWriter):
-    def __init__(self, path: Path, source: Opened, blank: YuvFrame) -> None:
-        layout, colour = raw_format.layout_in_name(path) or blank.layout, blank.colour
-        if layout.is_grey != blank.layout.is_grey:
-            colour = YuvColour.usual(layout, blank.stored_size)
-        super().__init__(path, source, replace(blank, layout=layout, colour=colour))
+    def __init__(self, destination: Destination, wanted: YuvFrame) -> None:
+        own = wanted.layout.as_planar() if wanted.layout.has_alpha else wanted.layout
+        layout, colour = raw_format.layout_in_name(destination.path) or own, wanted.colour
+        if layout.mosaic:
+            raise UsageError(f"{destination.name}: cannot write a Bayer mosaic; name a YUV layout instead")
+        if layout.is_grey != wanted.layout.is_grey:
+            colour = YuvColour.usual(layout, wanted.stored_size)
+        super().__init__(destination, replace(wanted, layout=layout, colour=colour, first_field=None))
 
     @contextlib.contextmanager
     def writing(self, file: Path) -> Iterator[WriteFrame]:
@@ -64,11 +76,18 @@ class RawWriter(_PlainWriter):
             yield write
         # A raw file has no tags, so the user is told whatever a reader would guess wrongly.
         size, layout, colour = self.blank.stored_size, self.blank.layout, self.blank.colour
-        named, usual = raw_format.format_in_name(self._path), YuvColour.usual(layout, size)
+        named, usual = raw_format.format_in_name(self._destination.path), YuvColour.usual(layout, size)
+        losses = self._destination.losses
         needs = {
             f"--raw {size}:{layout.name}": not named or (named.size, named.layout) != (size, layout),
             f"--matrix {colour.matrix}": colour.matrix != usual.matrix and not layout.is_grey,
             f"--range {colour.range}": colour.range != usual.range,
         }
         if options := [option for option, is_needed in needs.items() if is_needed]:
-            notices.warn(f"{printable(self._path)}: read it with {' '.join(options)}")
+            losses.change(f"read it with {' '.join(options)}")
+        if colour.needs_tags:
+            losses.add(
+                Holding("cicp", "the colour tags", remedy="--colour-space srgb would convert the colours")
+            )
+        if self.blank.pixel_aspect != 1:
+            losses.add(Holding("aspect", "the shape of its pixels"))

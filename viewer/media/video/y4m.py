@@ -8,7 +8,6 @@ from fractions import Fraction
 
 from viewer.base.errors import FileError, printable
 from viewer.base.geometry import Size
-from viewer.media.video.clip import USUAL_RATE
 from viewer.media.video.raw import RawClip
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import ByteStream
@@ -18,6 +17,7 @@ from viewer.picture.yuv import (
     LEFT,
     MATRICES,
     TOP_LEFT,
+    Field,
     YuvColour,
     YuvFrame,
     YuvLayout,
@@ -29,20 +29,23 @@ FRAME_LINE = b"FRAME\n"
 
 _LONGEST_LINE = 4096
 _SITINGS = {"420jpeg": CENTRE, "420mpeg2": LEFT, "420paldv": TOP_LEFT, "420": CENTRE}
+_FIRST_FIELDS: dict[str, Field] = {"t": "top", "b": "bottom"}
 _CHROMA = re.compile(r"(4\d\d)(?:jpeg|mpeg2|paldv|p(\d+))?|mono(\d*)")
 
 
 class Y4mClip(RawClip):
-    def __init__(self, stream: ByteStream) -> None:
+    def __init__(self, stream: ByteStream, rate: Fraction | None) -> None:
+        """`rate` stands in for a rate that the header lacks."""
         line = stream.read_line(_LONGEST_LINE)
         try:
-            header = _parse_header(line)
+            blank, own_rate = _parse_header(line)
         except ValueError as error:
             raise FileError(f"{stream.name}: this Y4M file {printable(error)}") from error
         self._first_position = len(line)
         self._positions: list[int] | None = None
         """Where each frame starts, if the frames' lines differ in length."""
-        super().__init__(stream, *header)
+        super().__init__(stream, RawFormat(blank.stored_size, blank.layout), blank, own_rate or rate)
+        self.has_clock = own_rate is not None
 
     def _enter_frame(self, index: int) -> bool:
         line = self._stream.read_line(_LONGEST_LINE)
@@ -90,13 +93,16 @@ def header_line(frame: YuvFrame, rate: Fraction) -> bytes:
     )
     if layout == I420:
         chroma = next((name for name, siting in _SITINGS.items() if siting == colour.siting), "420jpeg")
+    fields = frame.first_field[0] if frame.first_field else "p"
     line = (
-        f" W{size.width} H{size.height} F{rate.numerator}:{rate.denominator} Ip "
+        f" W{size.width} H{size.height} F{rate.numerator}:{rate.denominator} I{fields} "
         f"A{aspect.numerator}:{aspect.denominator} C{chroma} XCOLORRANGE={colour.range.upper()}"
     )
-    # The format has no field for the matrix. Other readers skip an extension that they do not know.
+    # The format has no field for the matrix or the colour space. Other readers skip these extensions.
     if colour.matrix != YuvColour.usual(layout, size).matrix:
         line += f" XMATRIX={colour.matrix}"
+    if colour.needs_tags:
+        line += f" XCICP={colour.primaries},{colour.transfer}"
     return MAGIC + line.encode() + b"\n"
 
 
@@ -104,8 +110,8 @@ def _is_frame_line(line: bytes) -> bool:
     return line.startswith((FRAME_LINE, b"FRAME ")) and line.endswith(b"\n")
 
 
-def _parse_header(line: bytes) -> tuple[RawFormat, YuvColour, Fraction, Fraction]:
-    """The format, colour, rate and pixel aspect. A ValueError's text ends a sentence about the file."""
+def _parse_header(line: bytes) -> tuple[YuvFrame, Fraction | None]:
+    """A frame with no planes, and the rate. A ValueError's text ends a sentence about the file."""
     if not line.endswith(b"\n"):
         raise ValueError("is cut off or damaged in its header")
     words = line.decode("latin-1").split()[1:]
@@ -128,12 +134,10 @@ def _parse_header(line: bytes) -> tuple[RawFormat, YuvColour, Fraction, Fraction
     colour = replace(YuvColour.usual(layout, size), siting=_SITINGS.get(chroma, LEFT)).overridden(
         matrix if matrix in MATRICES else None, range if range in ("limited", "full") else None
     )
-    return (
-        RawFormat(size, layout),
-        colour,
-        _ratio(fields, "F") or USUAL_RATE,
-        _ratio(fields, "A") or Fraction(1),
-    )
+    if codes := re.fullmatch(r"([0-9]{1,3}),([0-9]{1,3})", extensions.get("CICP", "")):
+        colour = replace(colour, primaries=int(codes[1]), transfer=int(codes[2]))
+    aspect, first_field = _ratio(fields, "A") or Fraction(1), _FIRST_FIELDS.get(fields.get("I", ""))
+    return YuvFrame((), layout, size, colour, aspect, first_field=first_field), _ratio(fields, "F")
 
 
 def _ratio(fields: dict[str, str], key: str) -> Fraction | None:

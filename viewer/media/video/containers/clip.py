@@ -1,29 +1,33 @@
-"""MP4, MOV, MKV and WebM, decoded by PyAV, with seeking that is exact to the frame."""
+"""Any container that PyAV reads, as a clip, with seeking that is exact to the frame."""
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import itertools
+import math
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.container import InputContainer
 
+from viewer.base import notices
 from viewer.base.errors import FileError
-from viewer.base.geometry import Size
 from viewer.base.limits import INPUT_PIXELS
-from viewer.media.video.clip import USUAL_RATE, Clip
-from viewer.media.video.containers import frames, structure
-from viewer.media.video.containers.frames import as_fraction
-from viewer.media.video.containers.index import FrameIndex
+from viewer.media.video.clip import SAME_TIME_S, USUAL_RATE, Clip
+from viewer.media.video.containers import structure
+from viewer.media.video.containers.decoder import Decoder, as_fraction, complaint, is_bare
+from viewer.media.video.containers.frames import VideoTags
+from viewer.media.video.containers.holdings import holdings_of
+from viewer.media.video.containers.index import TIMED_DEMUXERS, FrameIndex
 from viewer.picture.frame import Frame
 
 # Reading every packet of a file this small takes no time worth saving, and gives the exact count at once.
 _INDEX_AT_ONCE_BYTES = 32 << 20
-_HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
+_PAST_ANY_END = 1 << 60
 
 
 class ContainerClip(Clip):
@@ -31,13 +35,13 @@ class ContainerClip(Clip):
 
     _tick_s: Fraction
 
-    def __init__(self, name: str, path: Path, demuxer: str) -> None:
+    def __init__(self, name: str, path: Path, demuxer: str, rate: Fraction | None) -> None:
+        """`rate` is for a bare stream, which has no times."""
         super().__init__(name)
-        self._path = path.absolute()
-        self._demuxer = demuxer
+        self.path, self.demuxer = path.absolute(), demuxer
         self._lock = threading.Lock()
         self._is_closed = False
-        self._container: InputContainer | None = None
+        self._decoder: Decoder | None = None
         self._index: FrameIndex | None = None
         self._duration_s: float | None = None
         self._decoded: Iterator[av.VideoFrame] = iter(())
@@ -45,8 +49,7 @@ class ContainerClip(Clip):
         """The number of the frame that the decoder gives next; -1 if unknown."""
         try:
             with self._explained():
-                self._restart()
-                self._describe()
+                self._describe(self._restart(), rate)
         except BaseException:
             self.close()
             raise
@@ -59,39 +62,62 @@ class ContainerClip(Clip):
     def tick_s(self) -> Fraction:
         return self._tick_s
 
+    def index_at(self, time_s: float) -> int:
+        with self._lock, self._explained():
+            ticks, guess = (time_s - SAME_TIME_S / 2) / self._tick_s, super().index_at(time_s)
+            if self._is_bare or not (known := self._indexed(reach := guess)).is_usable:
+                return guess
+            while not known.is_complete and known.ticks_to(reach) < ticks:
+                self._indexed(reach := 2 * reach + 1)
+            return bisect.bisect_left(range(known.count), ticks, key=known.ticks_to)
+
+    def stop_s(self) -> float:
+        """When the frames that `--frames` chose end, or infinity if they run to the end of the clip."""
+        if self.stop is None:
+            return math.inf
+        with self._lock, self._explained():
+            if not (known := self._indexed(self.stop)).is_usable:
+                return float(self.stop / self.rate)
+            return float(known.ticks_to(self.stop) * self._tick_s) if self.stop < known.count else math.inf
+
     def close(self) -> None:
         self._is_closed = True
         # FFmpeg must not be freed under a read, which gives up at its next packet.
         with self._lock:
-            for each in (self._container, self._index):
+            self._decoded = iter(())
+            for each in (self._decoder, self._index):
                 if each:
                     each.close()
-            self._decoded = iter(())
 
-    def _describe(self) -> None:
-        assert self._container
-        stream, container, first = self._stream, self._container, next(self._decoded, None)
+    def _describe(self, decoder: Decoder, given_rate: Fraction | None) -> None:
+        stream, container, first = decoder.stream, decoder.container, next(self._decoded, None)
         if first is None:
             raise FileError(f"{self.name}: its video has no frames")
         self._decoded = itertools.chain([first], self._decoded)
-        self._first_pts = first.pts or 0
+        self.tags = VideoTags.of(stream, first)
+        self.holdings, self.notes = holdings_of(container, stream, first), self.tags.notes
+        self._first_pts = first.pts if self.demuxer in TIMED_DEMUXERS else None
         self._tick_s = as_fraction(stream.time_base) or 1 / USUAL_RATE
-        self._siting = frames.chroma_siting(stream)
-        self._orientation = frames.orientation_of(first)
-        self._pixel_aspect = as_fraction(
-            stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
-        )
-        self.rate = as_fraction(stream.average_rate or stream.guessed_rate or USUAL_RATE)
-        self.start_s = float(self._first_pts * self._tick_s)
-        self.sound = self._path if container.streams.audio else None
-        if curve := _HDR_TRANSFERS.get(first.color_trc):
-            self.notes = (f"its {curve} high dynamic range is shown as stored, with no tone mapping",)
-        self._duration_s = (
-            float((stream.duration or 0) * self._tick_s) or (container.duration or 0) / av.time_base
-        )
-        self.frame_count = stream.frames or round(self._duration_s * self.rate) or None
-        if (container.size or 0) <= _INDEX_AT_ONCE_BYTES:
-            self._indexed(1 << 62)
+        self.start_s = float((first.pts if first.pts is not None else stream.start_time or 0) * self._tick_s)
+        """When the first frame is shown, by the clock of the file's other tracks."""
+        self._is_bare = is_bare(container)
+        coded_rate = as_fraction(stream.codec_context.framerate)
+        if self._is_bare:
+            self.has_clock = bool(coded_rate) and not given_rate and self.demuxer != "mjpeg"
+            self.rate = given_rate or coded_rate or USUAL_RATE
+            self._tick_s = 1 / self.rate
+        else:
+            # AVI's rate counts the empty slots between frames.
+            rates = stream.average_rate, stream.guessed_rate
+            self.rate = as_fraction(
+                next(filter(None, rates[:: -1 if self.demuxer == "avi" else 1]), USUAL_RATE)
+            )
+            duration_s = float((stream.duration or 0) * self._tick_s)
+            self._duration_s = duration_s or (container.duration or 0) / av.time_base
+            stated = stream.frames if self.demuxer == "mov" else 0
+            self.frame_count = stated or round(self._duration_s * self.rate) or None
+        if (container.size or 0) <= _INDEX_AT_ONCE_BYTES or (self.frame_count is None and self._is_bare):
+            self._indexed(_PAST_ANY_END)
 
     def _read(self, index: int) -> Frame | None:
         with self._lock, self._explained():
@@ -106,110 +132,94 @@ class ContainerClip(Clip):
             return None
 
     def _frame(self, decoded: av.VideoFrame, index: int) -> Frame:
-        content = frames.content_of(decoded, self._siting, self._pixel_aspect, self._orientation)
-        size = Frame(content).size  # Pixels that are not square can make a frame larger than it is stored.
-        INPUT_PIXELS.check(size.area, f"{self.name}, {size}")
-        known = self._index
-        is_timed = decoded.pts is not None and (not known or known.is_usable)
-        time_s = ((decoded.pts or 0) - self._first_pts) * self._tick_s if is_timed else index / self.rate
-        ticks = decoded.duration
-        if known and is_timed and known.covers(index) and index + 1 < len(known.times):
-            ticks = known.times[index + 1] - known.times[index]
+        frame = self.tags.frame_of(decoded)
+        # Pixels that are not square can make a frame larger than it is stored.
+        INPUT_PIXELS.check(frame.size.area, f"{self.name}, {frame.size}")
+        if self._decoder and self._decoder.met_damage:
+            text = f"{self.name}: some packets are damaged or missing, so frames may show flaws"
+            notices.warn(text, topic=text)
         if self.frame_count is not None:
             self.frame_count = max(self.frame_count, index + 1)
-        return Frame(
-            content, index, float(time_s), float(ticks * self._tick_s if ticks > 0 else 1 / self.rate)
+        start_s, duration_s = self._timing(decoded, index)
+        return replace(
+            frame, index=index, time_s=float(start_s), duration_s=float(duration_s or 1 / self.rate)
         )
+
+    def _timing(self, decoded: av.VideoFrame, index: int) -> tuple[Fraction, Fraction]:
+        """A frame's start and its duration, which is 0 if unknown. MP4 and Matroska play with no index."""
+        if self._is_bare:
+            return index / self.rate, Fraction(0)
+        if self._index or self.demuxer not in ("mov", "matroska") or decoded.pts is None:
+            known = self._indexed(index + 1)
+            if not (known.is_usable and index < known.count):
+                return index / self.rate, Fraction(0)
+            start, end = known.ticks_to(index), known.ticks_to(index + 1)
+        else:
+            start = decoded.pts - (self._first_pts or 0)
+            end = start + decoded.duration
+        return start * self._tick_s, max(end - start, 0) * self._tick_s
 
     def _move_towards(self, index: int) -> bool:
         """Place the decoder at or before frame `index`. False if the clip has no such frame."""
         known = self._indexed(index) if index else None
         if known and known.is_usable:
-            if index >= len(known.times):
-                if structure.is_cut_off(self._path):
-                    raise self._cut_off(len(known.times))
+            if index >= known.count:
+                if known.is_torn or structure.is_cut_off(self.path):
+                    raise self._cut_off(known.count)
                 return False
-            keys = known.keys_before(index)
-            if 0 <= self._next_index < index and not (keys and keys[0] > known.times[self._next_index]):
-                return True
-            # A demuxer may land late, and a frame may refer to frames before its key frame.
-            if any(self._seek(key_pts, known.times[index], index) for key_pts in keys):
-                return True
-            self._restart()
-        elif not 0 <= self._next_index <= index:
+            # A frame may refer to frames before its key frame, so earlier key frames are tried too.
+            for key, earlier in known.keys_before(index):
+                key_index = known.index_of(key, earlier)
+                if key_index is None or key_index > index:
+                    continue
+                if key_index <= self._next_index <= index:
+                    return True
+                assert self._decoder
+                self._next_index, packets = -1, self._decoder.packets_from(key, earlier)
+                if packets and known.is_timed:
+                    is_there = self._skip_to(self._decoder.frames(packets), known.pts_of(index), index)
+                else:
+                    is_there = packets is not None and self._skip_to(
+                        self._decoder.frames(packets, key.number), key.number, key_index
+                    )
+                if is_there:
+                    return True
+        if not 0 <= self._next_index <= index:
             self._restart()
         return True
 
-    def _seek(self, key_pts: int, wanted_pts: int, index: int) -> bool:
-        assert self._container
-        self._next_index = -1
+    def _skip_to(self, decoded: Iterator[av.VideoFrame], pts: int, index: int) -> bool:
+        """Go on from the frame of `decoded` that has `pts`, as frame `index`. False if it does not come."""
         with contextlib.suppress(av.FFmpegError):
-            self._container.seek(key_pts, stream=self._stream)
-            decoded = self._decode()
-            frame = next((each for each in decoded if each.pts is None or each.pts >= wanted_pts), None)
-            if frame and frame.pts == wanted_pts:
-                self._decoded, self._next_index = itertools.chain([frame], decoded), index
-        return self._next_index == index
-
-    def _restart(self) -> None:
-        if self._container:
-            self._container.close()
-        self._next_index = -1
-        self._container = frames.open_local(self._path, self._demuxer)
-        videos = [
-            each
-            for each in self._container.streams.video
-            if not each.disposition & av.stream.Disposition.attached_pic
-        ]
-        if not videos:
-            raise (
-                self._cut_off(0)
-                if structure.is_cut_off(self._path)
-                else FileError(f"{self.name}: holds no video")
-            )
-        self._stream = videos[0]
-        if not (codec := self._stream.codec_context):
-            raise FileError(f"{self.name}: there is no decoder for its video; convert it to H.264")
-        size = Size(codec.width, codec.height)
-        INPUT_PIXELS.check(size.area, f"{self.name}, {size}")
-        codec.options = {"max_pixels": str(min(2 * INPUT_PIXELS.value + (1 << 16), 2**31 - 1))}
-        codec.thread_type = "AUTO"
-        self._decoded = self._decode()
-        self._next_index = 0
-
-    def _decode(self) -> Iterator[av.VideoFrame]:
-        """The frames from the demuxer's position on. A fault is raised after all the frames before it."""
-        assert self._container
-        codec, fault, is_torn = self._stream.codec_context, None, False
-        try:
-            for packet in self._container.demux(self._stream):
-                self._check_open()
-                if is_torn := packet.is_corrupt:
+            for frame in decoded:
+                if frame.pts == pts:
+                    self._decoded, self._next_index = itertools.chain([frame], decoded), index
+                    return True
+                if frame.pts is None or frame.pts > pts + (0 if self._indexed(0).is_timed else 64):
                     break
-                if packet.size:
-                    yield from codec.decode(packet)
-        except av.FFmpegError as error:
-            fault = error
-        try:
-            yield from codec.decode(None)
-        except av.FFmpegError as error:
-            fault = fault or error
-        if is_torn or structure.is_cut_off(self._path):
-            raise av.EOFError(0, "cut off")
-        if fault:
-            raise fault
+        return False
+
+    def _restart(self) -> Decoder:
+        self._decoded, self._next_index = iter(()), -1
+        if self._decoder:
+            self._decoder.close()
+        decoder = self._decoder = self._open_decoder()
+        self._decoded, self._next_index = decoder.frames(decoder.packets()), 0
+        return decoder
+
+    def _open_decoder(self) -> Decoder:
+        return Decoder(self.name, self.path, self.demuxer, self._check_open)
 
     def _indexed(self, index: int) -> FrameIndex:
         if not self._index:
-            container = frames.open_local(self._path, self._demuxer)
-            self._index = FrameIndex(container, self._stream.index, self._first_pts)
-        known = self._index
-        while not known.covers(index):
-            self._check_open()
-            known.read_packet()
-            if known.is_complete and known.is_usable and known.times:
-                self.frame_count = len(known.times)
-                self._duration_s = float((known.end_pts - self._first_pts) * self._tick_s)
+            self._index = FrameIndex(self._open_decoder, self._first_pts, self.rate)
+            if self.tags.first_field:
+                self._index.check_one_to_one()
+        known, was_complete = self._index, self._index.is_complete
+        known.cover(index)
+        if known.is_complete and not was_complete and known.is_usable and known.count:
+            self.frame_count = known.count
+            self._duration_s = None if self._is_bare else float(known.ticks_to(known.count) * self._tick_s)
         return known
 
     def _check_open(self) -> None:
@@ -223,9 +233,10 @@ class ContainerClip(Clip):
         except (av.FFmpegError, OSError, ValueError, MemoryError) as error:
             # The decoder is spent, so the next read must find its place again.
             whole_frames, self._next_index = max(self._next_index, 0), -1
-            if isinstance(error, av.EOFError) or structure.is_cut_off(self._path):
+            if isinstance(error, av.EOFError) or structure.is_cut_off(self.path):
                 self.frame_count = whole_frames or self.frame_count
                 raise self._cut_off(whole_frames) from error
             place = f"after frame {whole_frames - 1}" if whole_frames else "at all"
-            cause = frames.complaint(error)
-            raise FileError(f"{self.name}: is damaged, and cannot be decoded {place} ({cause})") from error
+            raise FileError(
+                f"{self.name}: is damaged, and cannot be decoded {place} ({complaint(error)})"
+            ) from error

@@ -20,8 +20,9 @@ from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, UNSPECIFIED, Field, YuvColour, YuvFrame, planar_layout
 from viewer.pipeline import yuv_export
 from viewer.pipeline.chain import Stage
+from viewer.pipeline.colour import for_output
 from viewer.pipeline.export import edited
-from viewer.pipeline.source import Converted, Source
+from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 
 _BT2020_PRIMARIES = 9
@@ -120,14 +121,6 @@ class YuvRenderer:
                 )
             else:
                 losses.change("the edit mixed its two interlaced fields (use --deinterlace)")
-
-
-def for_output(picture: Source, tags: set[str], deepest: str) -> Source:
-    return (
-        Converted(picture, picture.format.with_sample("float32"), SRGB)
-        if picture.colour_space.is_linear
-        else picture
-    )
 
 
 def _keeps_colour(frame: Frame, picture: Source) -> bool:

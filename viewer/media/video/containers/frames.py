@@ -78,9 +78,9 @@ class VideoTags:
 
     def frame_of(self, decoded: av.VideoFrame) -> Frame:
         """YUV stays in the decoder's memory. RGB and palettes become pixels."""
-        peak_nits = sum(self.light_levels[:1]) or sum(self.mastering[-1:])
+        peak_nits = (self.light_levels or (0,))[0] or float((self.mastering or (0,))[-1])
         codes = decoded.color_primaries, decoded.color_trc
-        space = ColourSpace.from_cicp(*codes, "the video's CICP tags", float(peak_nits))
+        space = ColourSpace.from_cicp(*codes, "the video's CICP tags", peak_nits)
         if self.icc and not space.is_hdr:
             space = ColourSpace.from_icc(self.icc)
         left, top, right, bottom = self.margins

@@ -1,0 +1,28 @@
+"""The planes of a stack in memory, or of a lazy array, played as a clip."""
+
+from __future__ import annotations
+
+from viewer.media.stacks.stack import Place, Stack
+from viewer.media.video.clip import Clip
+from viewer.picture.frame import Frame
+
+
+class StackClip(Clip):
+    """The frames are the planes along whichever axes `at` leaves free."""
+
+    has_pages = True
+
+    def __init__(self, stack: Stack, at: Place) -> None:
+        super().__init__(stack.name)
+        self.frame_count = self._count = stack.frame_count(at)
+        self._stack = stack
+        self._at = at
+
+    def close(self) -> None:
+        """The array belongs to the caller."""
+
+    def _read(self, index: int) -> Frame | None:
+        if index >= self._count:
+            return None
+        pixels = self._stack.read(self._stack.place(index, self._at))
+        return Frame(pixels, index, float(index / self.rate), float(1 / self.rate))

@@ -1,6 +1,7 @@
 """Public test files, against what independent decoders agree that they hold.
 
-CLVIEW_CORPUS names a folder with the files and their expected.json. When it is unset, there are no tests.
+CLVIEW_CORPUS lists folders, as PATH does, each with files and their expected.json. When it is unset, there
+are no tests. An entry with `args` describes the result of `clview render`, and any other the file itself.
 """
 
 import json
@@ -10,13 +11,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from viewer.cli.main import main
 from viewer.media.picture_file import PictureFile
 from viewer.media.reading import STILL_SUFFIXES, identify, read_picture
 from viewer.picture.pixels import PixelFormat
 
-CORPUS = Path(os.environ.get("CLVIEW_CORPUS") or os.devnull)
-INDEX = CORPUS / "expected.json"
-FILES = json.loads(INDEX.read_text())["files"] if INDEX.is_file() else {}
+FOLDERS = [Path(name) for name in os.environ.get("CLVIEW_CORPUS", "").split(os.pathsep) if name]
+ENTRIES = [
+    pytest.param(folder / name, expected, id=name)
+    for folder in FOLDERS
+    for name, expected in json.loads((folder / "expected.json").read_text())["files"].items()
+]
+RENDERED = [entry for entry in ENTRIES if "args" in entry.values[1]]
+FILES = [entry for entry in ENTRIES if "args" not in entry.values[1]]
 
 
 def as_rgba(pixels):
@@ -39,9 +46,8 @@ def cell_means(rgba):
 
 if FILES:
 
-    @pytest.mark.parametrize("name", FILES)
-    def test_a_public_file_is_read_as_expected(name, capfd, caplog):
-        path, expected = CORPUS / name, FILES[name]
+    @pytest.mark.parametrize(("path", "expected"), FILES)
+    def test_a_public_file_is_read_as_expected(path, expected, capfd, caplog):
         if "yuv" in expected:
             assert identify(path.read_bytes()[:4096]) is None
             return
@@ -81,3 +87,17 @@ if FILES:
                     assert np.array_equal(in_turn.pixels, alone.pixels)
         assert capfd.readouterr() == ("", "")
         assert not caplog.records
+
+
+if RENDERED:
+
+    @pytest.mark.parametrize(("path", "expected"), RENDERED)
+    def test_a_public_file_is_rendered_as_expected(path, expected, tmp_path):
+        assert path.suffix in STILL_SUFFIXES
+        assert main(["render", str(path), "-o", str(tmp_path / "out.npy"), *expected["args"]]) == 0
+        rgba = as_rgba(np.load(tmp_path / "out.npy"))
+        assert rgba.shape[:2] == (expected["height"], expected["width"])
+        rgba[..., :3] *= rgba[..., 3:]
+        np.testing.assert_allclose(
+            cell_means(rgba), expected["grid_premultiplied"], rtol=0, atol=expected["tolerance"]
+        )

@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from viewer.base.errors import UsageError
 from viewer.base.geometry import Rect
 from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
+from viewer.media.formats.stacked import choose_layer, counted
 from viewer.media.libraries import quiet_openexr, required
+from viewer.media.losses import Holding
 from viewer.media.samples import unpremultiplied
+from viewer.picture.colour import LINEAR, ColourSpace
 from viewer.picture.pixels import Pixels
-
-_LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 
 class Exr(Decoder):
+    takes = frozenset({"layer"})
+
     def read_header(self) -> None:
-        headers = self._open(header_only=True)
-        self.frame_count = len(headers.parts)
-        for part in headers.parts:
+        parts = self._open(header_only=True).parts
+        self.frame_count = len(parts)
+        for part in parts:
             self.check_size(*_window(part, "dataWindow").size)
             self.check_size(*_window(part, "displayWindow").size)
         # The library decodes every part and every channel; four channels count as a pixel.
-        self.check_size(
-            sum(_window(p, "dataWindow").area * -(-len(p.header["channels"]) // 4) for p in headers.parts), 1
-        )
+        self.check_size(sum(_window(p, "dataWindow").area * -(-len(_channels(p)) // 4) for p in parts), 1)
+        self._chosen: list[str] | None = None
+        if self.options.layer is not None:
+            layers = _layers(parts)
+            self.primary, self._chosen = list(layers.values())[choose_layer(self, list(layers), "layer")]
+        names = _channels(parts[self.primary])
+        colours, alpha = _shown_channels(self._chosen or names)
+        hidden = set(names) - {*colours, *alpha}
+        holding = Holding("layers", counted(len(hidden), "other channel"), True, "choose them with --layer")
+        self.extras = (holding,) if hidden else ()
 
     def read(self, index: int) -> Decoded:
         whole = self._open(separate_channels=True)
@@ -35,18 +46,23 @@ class Exr(Decoder):
         part = whole.parts[index]
         if "deep" in part.type().name:
             raise UnsupportedError("deep samples")
+        if self._chosen and not set(self._chosen) <= set(part.channels):
+            raise UsageError(f"frame {index} does not have the layer that --layer names")
         data, display = _window(part, "dataWindow"), _window(part, "displayWindow")
-        colours, alpha = _shown_channels(part.channels)
+        colours, alpha = _shown_channels(self._chosen or part.channels)
         names = colours + alpha
         pixels = np.zeros((data.height, data.width, len(names)), np.float32)
         for lane, name in enumerate(names):
             if name in part.channels:
                 pixels[..., lane] = _at_full_size(part.channels[name], data)
-        if colours[0].endswith("RY"):
-            _rgb_from_chroma(pixels)
+        space = LINEAR.tagged("the EXR format")
+        if (xy := part.header.get("chromaticities")) is not None:
+            space = ColourSpace.from_chromaticities(np.ravel(xy).tolist(), "its chromaticities", gamma=1)
+        if len(colours) == 3 and colours[0].endswith("RY"):
+            _rgb_from_chroma(pixels, space)
         if alpha:
             pixels = unpremultiplied(pixels)
-        return Decoded(_in_display_window(pixels, data, display), is_linear=True)
+        return Decoded(_in_display_window(pixels, data, display), colour_space=space)
 
     def _open(self, **options: bool) -> Any:
         self.file.seek(0)
@@ -62,8 +78,27 @@ def _window(part: Any, name: str) -> Rect:
     return Rect.between(left, top, right + 1, bottom + 1)
 
 
+def _channels(part: Any) -> list[str]:
+    return [channel.name for channel in part.header["channels"]]
+
+
+def _layers(parts: Sequence[Any]) -> dict[str, tuple[int, list[str]]]:
+    """The part and channels behind each name that `--layer` takes: parts, layers, then single channels."""
+    layers = {part.name(): (index, _channels(part)) for index, part in enumerate(parts) if part.name()}
+    singles: dict[str, tuple[int, list[str]]] = {}
+    for index, part in enumerate(parts):
+        names = _channels(part)
+        for name in names:
+            if layer := name.rpartition(".")[0]:
+                layers.setdefault(layer, (index, [n for n in names if n.rpartition(".")[0] == layer]))
+            singles.setdefault(name, (index, [name]))
+    return layers | {name: single for name, single in singles.items() if name not in layers}
+
+
 def _shown_channels(names: Collection[str]) -> tuple[list[str], list[str]]:
     """The colour and alpha channels to show. The unnamed layer is preferred, then any layer with colour."""
+    if len(names) == 1:
+        return list(names), []
     layers = {name[: name.rfind(".") + 1] for name in names}
     for layer in sorted(layers, key=lambda layer: (layer != "", "Combined" not in layer, layer)):
         present = {name.removeprefix(layer) for name in names if name.startswith(layer)}
@@ -72,7 +107,11 @@ def _shown_channels(names: Collection[str]) -> tuple[list[str], list[str]]:
         elif present >= {"RY", "Y", "BY"}:
             colours = ["RY", "Y", "BY"]
         elif "Y" in present:
-            colours = ["X", "Y", "Z"] if present >= {"X", "Z"} else ["Y"]
+            colours = ["X", "Y", "Z"] if "X" in present else ["Y"]
+        elif present >= {"r", "g", "b"}:
+            return [layer + colour for colour in "rgb"], [layer + "a"] if "a" in present else []
+        elif vector := next((each for each in ("xyz", "UVW", "uvw") if present >= set(each[:2])), None):
+            colours = list(vector)
         else:
             continue
         return [layer + colour for colour in colours], [layer + "A"] if "A" in present else []
@@ -93,14 +132,17 @@ def _at_full_size(channel: Any, data: Rect) -> Pixels:
     return plane
 
 
-def _rgb_from_chroma(pixels: Pixels) -> None:
+def _rgb_from_chroma(pixels: Pixels, space: ColourSpace) -> None:
     """Convert (R-Y)/Y, Y and (B-Y)/Y to RGB, in place."""
+    x, y = np.reshape(space.chromaticities or (), (4, 2)).T
+    xyz = np.array([x, y, 1 - x - y])
+    luminance = np.linalg.solve(xyz[:, :3], xyz[:, 3] / y[3]) * y[:3]
     red, green, blue = (pixels[..., lane] for lane in range(3))
     for chroma in (red, blue):
         chroma += 1
         chroma *= green
-    green -= red * _LUMINANCE[0] + blue * _LUMINANCE[2]
-    green /= _LUMINANCE[1]
+    green -= red * luminance[0] + blue * luminance[2]
+    green /= luminance[1]
 
 
 def _in_display_window(pixels: Pixels, data: Rect, display: Rect) -> Pixels:

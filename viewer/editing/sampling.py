@@ -10,6 +10,7 @@ from viewer.base.values import Colour, as_colour
 from viewer.editing.edit import Edge, Edit, Interp
 from viewer.editing.homography import Homography, principal_stretches
 from viewer.editing.layout import Layout
+from viewer.editing.result_colour import background_values, result_colour
 from viewer.picture.colour import ColourSpace
 from viewer.picture.pixels import PixelFormat
 
@@ -46,11 +47,10 @@ class Sampling(NamedTuple):
         colour = [red, green, blue] if alpha else [0.0] * 3
         if pixel.is_grey and len(set(colour)) > 1:
             colour = [0.2126 * red + 0.7152 * green + 0.0722 * blue] * 3
-        if edit.linear:
-            colour = [v / 12.92 if v <= 0.04045 else ((v + 0.055) / 1.055) ** 2.4 for v in colour]
         # Where the picture covers the canvas, the background must not seep in at the rim.
         edge = "edge" if edit.edge == "border" and layout.is_covered else edit.edge
-        background = (colour[0], colour[1], colour[2], alpha)
+        background = (*background_values(edit, (colour[0], colour[1], colour[2]), pixel, colour_space), alpha)
+        pixel, colour_space = result_colour(edit, pixel, colour_space)
         return cls(
             layout.source_from_output,
             layout.output,

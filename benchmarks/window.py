@@ -72,9 +72,7 @@ def measure(*, on_gpu: bool) -> Iterator[Row]:
         yield _streaming(size)
         yield from _cold_response(pictures[24], size)
         yield _memory(pictures[24])
-    ours_s, baseline_s = (
-        statistics.median(_seconds_to_first_line(s) for _ in range(5)) for s in (_FIRST_PICTURE, _BASELINE)
-    )
+    ours_s, baseline_s = map(_median_start_s, (_FIRST_PICTURE, _BASELINE))
     yield {
         "case": "first picture",
         "result": f"{ours_s:.2f} s, {ours_s / baseline_s:.2f}× an empty window's {baseline_s:.2f} s",
@@ -199,10 +197,18 @@ def _memory(picture: Path) -> Row:
     }
 
 
-def _seconds_to_first_line(script: str) -> float:
+def _median_start_s(script: str) -> float:
+    """With all bytecode cached, as pip leaves it; a checkout may have none."""
+    with tempfile.TemporaryDirectory() as cache:
+        variables = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        _seconds_to_first_line(script, variables)
+        return statistics.median(_seconds_to_first_line(script, variables) for _ in range(5))
+
+
+def _seconds_to_first_line(script: str, variables: dict[str, str]) -> float:
     started_s = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=variables
     ) as child:
         assert child.stdout
         if not child.stdout.readline():

@@ -17,7 +17,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.app.filtering.actions import ready_filters
 from viewer.base.geometry import Size
 from viewer.base.keys import parse_keys
-from viewer.display import bridge
+from viewer.display import bridge, painter
 from viewer.display.events import KeyDown, KeyUp
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look, View
@@ -201,6 +201,20 @@ def test_nothing_of_an_earlier_frame_is_left_around_the_picture():
         margins = viewport.rect.around(visible)
         assert len(margins) == 4
         assert len(np.unique(np.concatenate([after[m.slices].reshape(-1, 3) for m in margins]), axis=0)) == 1
+
+
+def test_a_frame_in_motion_that_was_begun_ahead_is_whole():
+    with opened(PICTURE, size=(800, 400), bare=False) as app:
+        screen, shown = app.screen, []
+
+        def swap():
+            shown.append(screen.begin_capture().read())
+            painter.clear([screen.size.rect], screen.size, (1, 0, 1, 1))  # A swap leaves anything behind.
+
+        screen.swap = swap
+        app.press("aaaaa[-----+++")
+    assert len(shown) >= 14
+    assert not any((frame == (255, 0, 255)).all(axis=2).any() for frame in shown[1:])
 
 
 def test_clearing_ahead_changes_no_frame():

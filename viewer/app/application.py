@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import time
 from collections.abc import Callable, Iterable
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from viewer.app import window_state
-from viewer.app.components import COMPONENTS
 from viewer.app.pane.renderer import build_in_background
 from viewer.app.playback.playback import Playback
 from viewer.app.workspace import Settings, Workspace
@@ -22,6 +22,7 @@ from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
 from viewer.display.screen import DEFAULT_SIZE_PT
 from viewer.display.screens import open_screen
 from viewer.editing.recipe import to_recipe
+from viewer.engine.background import in_background
 from viewer.filters.step import FilterStep
 from viewer.picture.pixels import Pixels
 from viewer.runtime.device import NotBuilt
@@ -33,10 +34,21 @@ _T = TypeVar("_T")
 _BACKDROP, _BARE_BACKDROP = (0.08, 0.08, 0.08, 1), (0, 0, 0, 1)
 
 
+class _Prepared(NamedTuple):
+    """A frame that was begun ahead, and the sizes that it holds for."""
+
+    window: Size
+    picture_area: Size
+    uncleared: list[Rect]
+
+
 class Application:
     """For use from one thread, which on macOS must be the main thread."""
 
     def __init__(self, settings: Settings) -> None:
+        # The features are imported while this thread waits for the drivers to make a window and a context.
+        modules = ["viewer.app.components", *["viewer.app.ui.interface"] * (not settings.bare)]
+        importing = in_background("importer", lambda: [*map(importlib.import_module, modules)], lambda: None)
         # ROCm finds no device if GL has started first.
         choose_device(settings.device)
         with contextlib.ExitStack() as stack, contextlib.ExitStack() as listening:
@@ -52,14 +64,14 @@ class Application:
             self.pane, self.messages = workspace.pane, workspace.messages
             listening.enter_context(workspace.messages.audience.listening())
             stack.callback(self._close_panes)
-            for make in reversed(COMPONENTS):
+            for make in reversed(importing.result()[0].COMPONENTS):
                 if component := make(workspace):
                     workspace.components.insert(0, stack.enter_context(contextlib.closing(component)))
             self._stack: contextlib.ExitStack | None = stack.pop_all()
         self._wait_s: float | None = 0
         self._was_busy = False
-        self._cleared: tuple[Size, Size] | None = None
-        """The sizes of screen and viewport, while the next frame's viewport is known to be blank."""
+        self._covered: list[Rect] = []
+        self._prepared: _Prepared | None = None
         self.screen.draw_frame = lambda: self._respond([Redraw()])
 
     def __enter__(self) -> Self:
@@ -133,7 +145,6 @@ class Application:
             for event in events:
                 self._dispatch(event)
             now_s = time.perf_counter()
-            workspace.arrange_panes()
             waits = [component.update(now_s) for component in workspace.components]
             has_changed = self._refresh_panes(now_s, waits)
             is_busy = any(pane.is_busy for pane in workspace.panes)
@@ -151,7 +162,7 @@ class Application:
             raise DisplayError("there is no screenshot of a minimised window")
         self.screen.make_current()
         framebuffer = self.screen.begin_capture()
-        self._cleared = None
+        self._prepared = None
         self._draw()
         return framebuffer.read()
 
@@ -187,13 +198,15 @@ class Application:
         for pane in self.workspace.panes[1:]:
             errors = {topic: errors[topic] or error for topic, error in pane.errors.items()}
         for topic, error in errors.items():
-            self.messages.set_problem(topic, error)
+            if error or topic in self.messages.errors:
+                self.messages.set_problem(topic, error)
         return has_changed
 
     def _dispatch(self, event: Event) -> None:
         self.screen.is_closing |= isinstance(event, Close)
         if isinstance(event, Redraw):
-            self.screen.needs_redraw, self._cleared = True, None
+            self.screen.needs_redraw, self._prepared = True, None
+            self.workspace.arrange_panes()
         try:
             for component in self.workspace.components:
                 # Every component hears of a key's release, or a key that is held would stay held.
@@ -210,33 +223,40 @@ class Application:
         drawn_s = time.perf_counter()
         self.screen.swap()
         frame_s, swap_s = drawn_s - started_s, time.perf_counter() - drawn_s
-        self._clear_ahead()
+        if self.screen.may_draw_ahead:
+            self._prepare()
         has_picture = self.pane.renderer.presented is not None
         self.workspace.statistics.add(frame_s, swap_s, self.pane.device.host_bytes, has_picture=has_picture)
         self.screen.set_title(_title(self.workspace))
         self.pane.device.pool.trim(self.pane.device.queue)
 
-    def _clear_ahead(self) -> None:
-        """Clear the next frame before its input comes, so that the answer to the input is quicker."""
-        if self.screen.may_draw_ahead:
-            self._clear([self.workspace.picture_area.rect])
-            self._cleared = self.screen.size, self.workspace.picture_area
+    def _prepare(self) -> None:
+        """Draw what is known of the next frame before its input comes, so that the answer is quicker."""
+        area = self.workspace.picture_area
+        # The next pictures will most likely cover all but the rims of these.
+        cores = [rect.grown(-(min(rect.size) // 8)) for rect in self._covered if rect.area]
+        self._clear([area.rect], cores)
+        for component in self.workspace.components:
+            component.prepare()
+        self._prepared = _Prepared(self.screen.size, area, cores)
 
-    def _clear(self, areas: list[Rect]) -> None:
-        painter.clear(areas, self.screen.size, _BARE_BACKDROP if self.workspace.settings.bare else _BACKDROP)
+    def _clear(self, areas: list[Rect], holes: list[Rect]) -> None:
+        for hole in holes:
+            areas = [piece for area in areas if not hole.contains(area) for piece in area.around(hole)]
+        if areas:
+            painter.clear(
+                areas, self.screen.size, _BARE_BACKDROP if self.workspace.settings.bare else _BACKDROP
+            )
 
     def _draw(self) -> None:
-        area = self.workspace.picture_area
-        covered = [pane.renderer.draw(pane.viewport) for pane in self.workspace.panes]
-        if self._cleared != (self.screen.size, area):
-            margins = [area.rect]
-            for picture in covered:
-                margins = [piece for margin in margins for piece in margin.around(picture)]
-            self._clear(margins)
-        self._cleared = None
+        area, prepared, self._prepared = self.workspace.picture_area, self._prepared, None
+        if prepared and prepared[:2] != (self.screen.size, area):
+            prepared = None
+        self._covered = [pane.renderer.draw(pane.viewport) for pane in self.workspace.panes]
+        self._clear(prepared.uncleared if prepared else [area.rect], self._covered)
         for component in reversed(self.workspace.components):
             try:
-                component.draw()
+                component.draw(is_prepared=prepared is not None)
             except ViewerError as error:
                 notices.error(error)
         gl.check_errors("drawing")

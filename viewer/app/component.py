@@ -44,8 +44,11 @@ class Component:
         """Called at each turn of the loop. Returns the seconds within which to call again, if any."""
         return None
 
-    def draw(self) -> None:
-        """Draw over the panes, with OpenGL."""
+    def prepare(self) -> None:
+        """Called after a swap, to draw whatever of the next frame lies beside the panes."""
+
+    def draw(self, *, is_prepared: bool) -> None:
+        """Draw over the panes, with OpenGL. With `is_prepared`, what `prepare` drew is still there."""
 
     def close(self) -> None:
         """Called while the GL context and the device still exist."""

@@ -93,11 +93,11 @@ class Workspace:
 
     def arrange_panes(self) -> None:
         """Give the panes equal viewports, and one zoom, pan and look."""
-        area, first = self.picture_area, self.panes[0]
-        width = max(area.width // len(self.panes), 1)
+        (width, height), first = self.picture_area, self.panes[0]
+        width = max(width // len(self.panes), 1)
         for index, pane in enumerate(self.panes):
             pane.viewport, pane.view, pane.look = (
-                Rect(index * width, 0, width, area.height),
+                Rect(index * width, 0, width, height),
                 first.view,
                 first.look,
             )

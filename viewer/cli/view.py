@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import json
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from viewer.app import startup
 from viewer.base import notices, resources
 from viewer.base.errors import FileError
 from viewer.base.keys import parse_keys
@@ -27,6 +30,15 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
+    try:
+        with contextlib.ExitStack() as starting:
+            starting.enter_context(startup.collector_paused())
+            return _view(options, starting.close)
+    finally:
+        gc.unfreeze()
+
+
+def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     edit, reading, paths = (
         edit_from(options),
         reading_from(options),
@@ -43,11 +55,12 @@ def run(options: Namespace) -> int:
     # The files decode while the drivers load.
     load = Load(paths[0], reading)
     compared = Load(Path(options.compare), ReadOptions()) if options.compare else None
-    from viewer.app.application import Application
-    from viewer.app.files.navigation import Files
-    from viewer.app.files.saving import Saver, unsaved_commands
-    from viewer.app.workspace import Settings
-    from viewer.engine.frames import frame_source
+    with startup.opencl_starting():
+        from viewer.app.application import Application
+        from viewer.app.files.navigation import Files
+        from viewer.app.files.saving import Saver, unsaved_commands
+        from viewer.app.workspace import Settings
+        from viewer.engine.frames import frame_source
 
     load = _first_that_opens(load, paths, reading)
     Layout.of(edit, filtered_size(edit, load.result().frame.size))
@@ -73,6 +86,7 @@ def run(options: Namespace) -> int:
             with second:
                 pane.compared = frame_source(pane.device, second.frame)
             pane.look = replace(pane.look, comparison="off" if options.bare else "split")
+        on_started()
         try:
             if is_scripted:
                 app.press(keys or [])

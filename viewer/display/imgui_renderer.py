@@ -9,15 +9,24 @@ import ctypes
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from slimgui import imgui
 
-from viewer.base.geometry import Rect, Size
+from viewer.base.geometry import Point, Rect, Size
 from viewer.display.framebuffer import Framebuffer
 from viewer.display.gl import GL
 from viewer.display.painter import clear
 from viewer.display.shaders import link_program
 
 _INDEX_TYPE = GL.GL_UNSIGNED_SHORT if imgui.INDEX_SIZE == 2 else GL.GL_UNSIGNED_INT
+_VERTEX = np.dtype(
+    {
+        "names": ["position"],
+        "formats": ["2f4"],
+        "offsets": [imgui.VERTEX_BUFFER_POS_OFFSET],
+        "itemsize": imgui.VERTEX_SIZE,
+    }
+)
 
 
 class _Command(NamedTuple):
@@ -26,6 +35,8 @@ class _Command(NamedTuple):
     index_count: int
     index_offset: ctypes.c_void_p
     first_vertex: int
+    corner: Point
+    """Nothing in the command's draw list lies left of or above this point."""
 
 
 class ImguiRenderer:
@@ -70,7 +81,9 @@ class ImguiRenderer:
         self._over = [
             command._replace(clip=clip)
             for command in commands
-            if (clip := command.clip.clipped(viewport.rect)).area
+            if command.corner[0] < viewport.width - 1
+            and command.corner[1] < viewport.height - 1
+            and (clip := command.clip.clipped(viewport.rect)).area
         ]
         beside = (
             Rect.between(viewport.width, 0, *size),
@@ -80,12 +93,15 @@ class ImguiRenderer:
         if self._beside:
             self._paint_layer(commands, [rect for rect in beside if rect.area])
 
-    def draw(self) -> None:
-        """Draw the frame that was last taken onto the bound framebuffer."""
+    def draw_beside(self) -> None:
+        """Copy the panel and the bars, as last taken, to the bound framebuffer."""
         if self._beside:
             GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._layer_name)
             for corners in self._beside:
                 GL.glBlitFramebuffer(*corners, *corners, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
+
+    def draw_over(self) -> None:
+        """Draw what lies on the picture, as last taken."""
         if self._over:
             self._play(self._over)
 
@@ -102,15 +118,19 @@ class ImguiRenderer:
     def _upload(self, data: imgui.DrawData, size: Size) -> list[_Command]:
         commands, vertices, indices = [], bytearray(), bytearray()
         for each in data.commands_lists:
+            own = ctypes.string_at(each.vtx_buffer_data, each.vtx_buffer_size * imgui.VERTEX_SIZE)
+            x, y = np.frombuffer(own, _VERTEX)["position"].min(axis=0, initial=np.inf).tolist()
             for command in each.commands:
                 clip = Rect.between(*map(int, command.clip_rect)).clipped(size.rect)
                 if command.elem_count and clip.area:
                     offset = ctypes.c_void_p(len(indices) + command.idx_offset * imgui.INDEX_SIZE)
                     first = len(vertices) // imgui.VERTEX_SIZE + command.vtx_offset
                     commands.append(
-                        _Command(clip, command.tex_ref.get_tex_id(), command.elem_count, offset, first)
+                        _Command(
+                            clip, command.tex_ref.get_tex_id(), command.elem_count, offset, first, (x, y)
+                        )
                     )
-            vertices += ctypes.string_at(each.vtx_buffer_data, each.vtx_buffer_size * imgui.VERTEX_SIZE)
+            vertices += own
             indices += ctypes.string_at(each.idx_buffer_data, each.idx_buffer_size * imgui.INDEX_SIZE)
         if commands:
             GL.glBindVertexArray(self._vertex_array)
@@ -149,7 +169,7 @@ class ImguiRenderer:
         GL.glUniform2f(self._size_uniform, *self._size)
         GL.glBindVertexArray(self._vertex_array)
         bound = None
-        for clip, texture, count, index_offset, first_vertex in commands:
+        for clip, texture, count, index_offset, first_vertex, _ in commands:
             if texture != bound:
                 GL.glBindTexture(GL.GL_TEXTURE_2D, bound := texture)
             GL.glScissor(clip.x, self._size.height - clip.bottom, clip.width, clip.height)

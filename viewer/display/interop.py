@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import sys
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_int32, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
-from pathlib import Path
 from typing import Any, cast
 
 from viewer.base.errors import DisplayError
-from viewer.runtime.drivers.opencl import cl
+from viewer.runtime.drivers.opencl import cl, loader
 
 _CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR = 0x2006
 _CL_CGL_DEVICE_FOR_CURRENT_VIRTUAL_SCREEN_APPLE = 0x10000002
@@ -40,19 +38,6 @@ class SharingError(DisplayError):
 
 class DriverCrashError(SharingError):
     """The driver faulted inside a call. Only on Windows does the process live to tell."""
-
-
-@functools.cache
-def loader() -> Any:
-    """The OpenCL library that pyopencl itself uses; handles from any other would mean nothing to it."""
-    if sys.platform == "darwin":
-        return ctypes.CDLL("/System/Library/Frameworks/OpenCL.framework/OpenCL")
-    extension = Path(str(sys.modules[cl.Context.__module__].__file__))
-    if sys.platform == "win32":
-        bundled = sorted((extension.parents[1] / "pyopencl.libs").glob("[oO]pen[cC][lL]*.dll"))
-        return ctypes.CDLL(str(bundled[0]) if bundled else "OpenCL.dll")
-    # A symbol is also looked for in the libraries that the extension module links to.
-    return ctypes.CDLL(str(extension))
 
 
 def device_driving(platform: cl.Platform, properties: Sequence[int]) -> int | None:

@@ -48,7 +48,7 @@ class Context:
         # A blinking cursor would need frames, and our events call the Command key ctrl already.
         io.config_input_text_cursor_blink = io.config_mac_osx_behaviors = False
         io.config_input_trickle_event_queue = io.config_nav_escape_clear_focus_item = False
-        self._renderer = ImguiRenderer(theme.PANEL)
+        self.renderer = ImguiRenderer(theme.PANEL)
         self._fonts = Fonts()
 
     def covers(self, point: Point) -> bool:
@@ -103,14 +103,11 @@ class Context:
     def repaint(self) -> None:
         self.settle()
         screen = self._workspace.screen
-        self._renderer.take(imgui.get_draw_data(), screen.size, self._workspace.picture_area)
-
-    def draw(self) -> None:
-        self._renderer.draw()
+        self.renderer.take(imgui.get_draw_data(), screen.size, self._workspace.picture_area)
 
     def close(self) -> None:
         if not self._is_closed:
-            self._renderer.close()
+            self.renderer.close()
             imgui.destroy_context(self._context)
             self._is_closed = True
 

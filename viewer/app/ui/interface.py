@@ -15,6 +15,8 @@ from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove
 
 # While the picture is in motion, frames in between show the interface as it last was.
 _REPAINT_INTERVAL_S = 0.1
+# Repainting between two frames, before it is due, keeps the cost out of the answer to any input.
+_REPAINT_AHEAD_AFTER_S = 0.06
 _HINT_S = 10.0
 _HELP_SCROLL_ROWS = {"Up": -3, "Down": 3, "PageUp": -15, "PageDown": 15}
 
@@ -36,6 +38,7 @@ class Interface(Component):
         self._painted_s = 0.0
         self._painted_for: object = None
         self._is_behind = False
+        self._regions: object = None
         self._layout = self._lay_out()
 
     def handle(self, event: Event) -> bool:
@@ -86,7 +89,13 @@ class Interface(Component):
             return None
         return None if due_s is None else due_s - now_s
 
-    def draw(self) -> None:
+    def prepare(self) -> None:
+        if self._is_behind and (now_s := time.perf_counter()) > self._painted_s + _REPAINT_AHEAD_AFTER_S:
+            self._context.repaint()
+            self._painted_s = now_s
+        self._context.renderer.draw_beside()
+
+    def draw(self, *, is_prepared: bool) -> None:
         workspace, now_s = self._workspace, time.perf_counter()
         is_recent = now_s < self._painted_s + _REPAINT_INTERVAL_S and self._painted_for == self._layout
         # A tool's marks must move with the picture.
@@ -99,7 +108,9 @@ class Interface(Component):
         if not self._is_behind:
             self._context.repaint()
             self._painted_s, self._painted_for = now_s, self._layout
-        self._context.draw()
+        if not (is_prepared and self._is_behind):
+            self._context.renderer.draw_beside()
+        self._context.renderer.draw_over()
         if (
             (self._is_behind and not was_behind)
             or self._context.expires_s != expires_s
@@ -114,10 +125,10 @@ class Interface(Component):
     def _lay_out(self) -> object:
         """Leave the picture its room. Returns all that a kept drawing must agree with."""
         workspace = self._workspace
-        size = workspace.screen.size
-        regions = scene.regions(workspace)
-        workspace.inset_px = Size(size.width - regions.viewport.width, size.height - regions.viewport.height)
-        workspace.arrange_panes()
+        if (regions := scene.regions(workspace)) is not self._regions:
+            self._regions, (width, height) = regions, workspace.screen.size
+            workspace.inset_px = Size(width - regions.viewport.width, height - regions.viewport.height)
+            workspace.arrange_panes()
         workspace.shown.panel_has_keys &= bool(regions.panel.area)
         return regions, workspace.pane.look, workspace.shown.help, workspace.shown.dialog
 

@@ -136,7 +136,8 @@ def _rgb_from_chroma(pixels: Pixels, space: ColourSpace) -> None:
     """Convert (R-Y)/Y, Y and (B-Y)/Y to RGB, in place."""
     x, y = np.reshape(space.chromaticities or (), (4, 2)).T
     xyz = np.array([x, y, 1 - x - y])
-    luminance = np.linalg.solve(xyz[:, :3], xyz[:, 3] / y[3]) * y[:3]
+    # The standards give these weights to four places.
+    luminance = np.round(np.linalg.solve(xyz[:, :3], xyz[:, 3] / y[3]) * y[:3], 4)
     red, green, blue = (pixels[..., lane] for lane in range(3))
     for chroma in (red, blue):
         chroma += 1

@@ -42,12 +42,13 @@ def test_percentiles_of_integers_leave_out_alpha(device, dtype):
         ([np.nan, -9999], None, (0, 1)),
         ([np.nan, -9999], "1%:99%", (0, 1)),
         ([0] * 999 + [0.125], "1%:99%", (0, 0.125)),
+        ([0, 2**-10], None, (0, 2**-10)),
         ([0, 0], "1%:99%", (0, 1)),
     ],
 )
 def test_the_range_of_awkward_frames(device, values, wanted, expected):
     source = HostSource(device, np.float32([values]))
-    assert measured_range(source, wanted and ValueRange.of(wanted), -9999) == expected
+    assert measured_range(ValueSpread(source, -9999), wanted and ValueRange.of(wanted)) == expected
 
 
 def test_a_colour_map_is_the_librarys_and_marks_what_is_not_a_number(each_device):

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from viewer.base.geometry import Affine, Point, Rect, Size
 from viewer.picture.colormap import ValueRange
+from viewer.picture.colour import SRGB, ColourSpace
 
 Channel = Literal["R", "G", "B", "A"]
 Comparison = Literal["off", "before", "split", "difference"]
@@ -32,6 +33,7 @@ class Look:
     split: float = 0.5
     """Where the split stands, as a share of the viewport's width."""
     difference_gain: float = 8.0
+    monitor: ColourSpace = SRGB
     shows_clipping: bool = False
     """Paint red where a channel has reached white, and blue where all are at black."""
 

@@ -41,6 +41,12 @@ def as_colormap(value: object) -> str:
     return name
 
 
+def mapping_options(colormap: object, value_range: object) -> tuple[str | None, ValueRange | None]:
+    """`--colormap` and `--value-range`, checked. Either may be None."""
+    name = None if colormap is None else as_colormap(colormap)
+    return name, None if value_range is None else ValueRange.of(value_range)
+
+
 @functools.cache
 def colormap_table(name: str) -> npt.NDArray[np.float32]:
     """256 rows of sRGB and alpha, each from 0 to 1."""

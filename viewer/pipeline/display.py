@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from typing import NamedTuple
 
@@ -22,6 +23,11 @@ from viewer.runtime.surface import Surface
 
 _SETTINGS = struct.Struct("=4f2i")
 _GAMMA = 2.2
+
+
+def exposure_gain(stops: float) -> float:
+    """A stop doubles the light, which is less than doubling a value that is on a curve."""
+    return math.exp2(stops / _GAMMA)
 
 
 class Display(NamedTuple):
@@ -62,8 +68,7 @@ class Display(NamedTuple):
         black, white = (end * full_scale for end in self.value_range)
         gain, exposure = 1 / ((white - black) or 1e-30), 2**self.exposure_stops
         if not (space.is_hdr and self._transform):
-            # A stop doubles the light, which is less than doubling a value that is on a curve.
-            gain, exposure = gain * exposure ** (1 if space.is_linear else 1 / _GAMMA), 1
+            gain, exposure = gain * (exposure if space.is_linear else exposure_gain(self.exposure_stops)), 1
         no_data = (self.no_data or 0) * full_scale
         with np.errstate(over="ignore"):
             no_data = float(np.float32(no_data) if self.format.is_float else np.rint(no_data))

@@ -36,7 +36,6 @@ class Presentation(NamedTuple):
     """Real pixels to a point, which sizes the checkerboard and the grid. At 0 there is neither."""
     no_data: float | None = None
     """The value that marks a pixel as missing, with full scale at 1."""
-    monitor: ColourSpace = SRGB
 
     def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
         return device.kernel("present.cl", "present", None, IMAGE=to_image, **self._display.defines)
@@ -73,7 +72,7 @@ class Presentation(NamedTuple):
             self.no_data,
             look.exposure_stops,
             look.channel,
-            self.monitor,
+            look.monitor,
         )
 
     def _checkerboard_and_grid(self) -> tuple[int, int, int, int]:

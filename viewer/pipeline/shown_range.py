@@ -16,6 +16,7 @@ Ends = tuple[float, float]
 FULL_SCALE = (0.0, 1.0)
 # 16-bit samples that all stay below this are taken for a sensor's 14 bits or fewer.
 _SENSOR_LIMIT = 1 << 14
+_ALL_BUT_BLACK = 1 / 64
 
 
 def known_range(
@@ -32,18 +33,19 @@ def known_range(
     return FULL_SCALE if is_yuv or is_light or pixel.sample == "uint8" else None
 
 
-def measured_range(source: Source, wanted: ValueRange | None, no_data: float | None) -> Ends:
+def measured_range(spread: ValueSpread, wanted: ValueRange | None) -> Ends:
     """Between the `wanted` percentiles; else full scale, unless that would be all but black or all white."""
-    spread, full_scale = ValueSpread(source, no_data), source.format.full_scale
+    full_scale = spread.format.full_scale
     if wanted:
         low, high = spread.percentiles(wanted.low, wanted.high) or (0, full_scale)
         if low == high:  # A few spots on an even ground.
             low, high = spread.extremes()[:2]
         low, high = (low, high) if low < high else (min(low, 0), max(high, 0))
         return (low / full_scale, high / full_scale) if low < high else FULL_SCALE
-    if source.format.is_float:
-        low, high = spread.extremes()[:2]
-        return (min(low, 0), max(high, 0)) if high > 2 or low < -0.5 else FULL_SCALE
+    if spread.format.is_float:
+        extremes = spread.extremes()
+        low, high = min(extremes.low, 0), max(extremes.high, 0)
+        return (low, high) if high > 2 or low < -0.5 or (low < high < _ALL_BUT_BLACK) else FULL_SCALE
     peak = spread.extremes(enough=_SENSOR_LIMIT).high
     return (0.0, ((1 << int(peak).bit_length()) - 1) / full_scale) if 0 < peak < _SENSOR_LIMIT else FULL_SCALE
 
@@ -67,7 +69,7 @@ def colour_mapped(
         )
     metadata, full_scale = metadata or Metadata(), source.format.full_scale
     ends = known_range(source, wanted, metadata, is_yuv=is_yuv) or measured_range(
-        source, wanted, metadata.no_data
+        ValueSpread(source, metadata.no_data), wanted
     )
     if not wanted and ends != FULL_SCALE:
         span = f"{ends[0] * full_scale:.6g} to {ends[1] * full_scale:.6g}"

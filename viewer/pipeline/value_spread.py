@@ -38,12 +38,16 @@ class ValueSpread:
 
     def __init__(self, source: Source, no_data: float | None = None) -> None:
         self._source, self._device = source, source.device
+        self.format = source.format
+        self._extremes: Extremes | None = None
         self._kept: dict[Rect, Surface] = {}
         with np.errstate(over="ignore"):
             self._no_data = _NAN_BITS if no_data is None else np.float32(no_data).tobytes()
 
     def extremes(self, enough: float = math.inf) -> Extremes:
         """Stops at the first tile in which a sample reaches `enough`."""
+        if self._extremes:
+            return self._extremes
         kernel = self._kernel("extremes")
         found = np.empty((self._launch_shape(kernel)[0], 5), np.uint32)
         block, total = self._device.buffer(found.nbytes), Extremes()
@@ -55,7 +59,8 @@ class ValueSpread:
             low, high = (_value_of(least), _value_of(greatest)) if least <= greatest else total[:2]
             total = Extremes(min(total.low, low), max(total.high, high), *counts)
             if total.high >= enough:
-                break
+                return total
+        self._extremes = total
         return total
 
     def percentiles(self, low: float, high: float) -> tuple[float, float] | None:

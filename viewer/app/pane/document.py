@@ -59,6 +59,8 @@ class Document:
     """The plane of a YUV frame that is shown alone."""
     colour_tags: dict[str, str] = field(default_factory=dict)
     """The `matrix` and `range` that the user has put in place of a YUV clip's own."""
+    has_range: bool = False
+    """`value_range` has been found. Until then the picture is not shown, or it would flash."""
 
     @classmethod
     def of(cls, device: Device, opened: Opened, history: FileHistory, plane: Plane | None = None) -> Document:

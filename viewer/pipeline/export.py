@@ -12,12 +12,14 @@ from viewer.editing.sampling import Sampling
 from viewer.pipeline.chain import Stage, filtered
 from viewer.pipeline.colour import deepened
 from viewer.pipeline.resample import from_level, halved
+from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime.surface import Surface
 
 
 def edited(source: Source, stages: Sequence[Stage], edit: Edit) -> Source:
     """`source` after the whole edit. `stages` are the edit's active filters."""
+    edit = levelled(source, stages, edit)
     picture = filtered(deepened(source, edit), stages, linear=edit.linear)
     limits.OUTPUT_PIXELS.check(picture.size.area, f"the filtered picture, {picture.size}")
     layout = Layout.of(edit, picture.size)

@@ -1,4 +1,4 @@
-"""The panel's rows for the colour map and the range, the colour bar, and the counts of what is not a number."""
+"""The panel's rows for the colour map and the range, the colour bar, and the counts of NaN and infinity."""
 
 from __future__ import annotations
 

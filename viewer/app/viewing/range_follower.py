@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import NamedTuple
 
 from viewer.app.component import Component
@@ -32,6 +33,7 @@ class _Question(NamedTuple):
 
 class _Answer(NamedTuple):
     series: int
+    source: weakref.ref[Source]
     ends: Ends | None
     extremes: Extremes | None
 
@@ -71,6 +73,8 @@ class RangeFollower(Component):
         question = _Question(self._series, source, wanted, document.metadata.no_data, ends is None)
         is_urgent = ends is None and bool(wanted or not self._is_measured)
         is_needed = ends is None or (self._counts and source.format.is_float)
+        if (first := self._at_once.answer) and first.series == self._series and first.source() is source:
+            is_needed = False
         self._at_once.ask(question if is_urgent else None, now_s)
         wait_s = self._now_and_then.ask(question if is_needed and not is_urgent else None, now_s)
         query = self._at_once if is_urgent else self._now_and_then
@@ -119,4 +123,5 @@ def _changes_units(pane: Pane, source: Source) -> bool:
 def _measure(question: _Question) -> _Answer:
     spread = ValueSpread(question.source, question.no_data)
     ends = measured_range(spread, question.wanted) if question.needs_range else None
-    return _Answer(question.series, ends, spread.extremes() if question.source.format.is_float else None)
+    extremes = spread.extremes() if spread.format.is_float else None
+    return _Answer(question.series, weakref.ref(question.source), ends, extremes)

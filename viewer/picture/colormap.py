@@ -11,7 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.base.errors import UsageError, suggest
-from viewer.base.values import as_number, shown
+from viewer.base.values import as_numbers, shown
 
 # Each is named in full, since some short names belong to several of the library's collections.
 _TABLES = {
@@ -67,18 +67,18 @@ class ValueRange(NamedTuple):
         """From `LOW:HIGH`, `1%:99%`, or a pair."""
         if isinstance(value, ValueRange):
             return value
-        ends = re.split(r"\s*[:,]\s*", value.strip()) if isinstance(value, str) else value
-        if not isinstance(ends, list | tuple | np.ndarray) or np.shape(ends) != (2,):
+        is_percent = isinstance(value, str) and value.count("%") == 2
+        numbers = re.sub("[:%]" if is_percent else ":", " ", value) if isinstance(value, str) else value
+        if len(ends := as_numbers(numbers, "a value range")) != 2:
             raise UsageError(f"a value range is LOW:HIGH, such as 0:4095 or 1%:99%, not {shown(value)}")
-        in_percent = [isinstance(end, str) and end.endswith("%") for end in ends]
-        low, high = (as_number(end[:-1] if all(in_percent) else end, "a value range's end") for end in ends)
+        low, high = ends
         if low >= high:
             raise UsageError(
                 f"a value range starts at its lower end, not {shown(value)}; the map gray_r runs backwards"
             )
-        if all(in_percent) and not 0 <= low < high <= 100:
+        if is_percent and not 0 <= low < high <= 100:
             raise UsageError(f"percentiles are from 0% to 100%, not {shown(value)}")
-        return cls(low, high, all(in_percent))
+        return cls(low, high, is_percent)
 
     def __str__(self) -> str:
         return ":".join(f"{end:.9g}{'%' * self.is_percent}" for end in self[:2])

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from viewer.app.application import Application
-from viewer.app.pane.document import Document, automatic_range
+from viewer.app.pane.document import Document
 from viewer.app.workspace import Settings
 from viewer.base.geometry import Size
 from viewer.display.events import Drop
@@ -69,8 +69,7 @@ def run_until(app, condition):
 
 def show(app, pixels, colour_space=SRGB, **edit):
     source = HostSource(app.pane.device, pixels, colour_space)
-    value_range = (0, 1) if colour_space.is_linear else automatic_range(pixels)
-    app.pane.show(Document("array", source, History(Edit(**edit)), value_range))
+    app.pane.show(Document("array", source, History(Edit(**edit))))
 
 
 def picture_on_screen(app):

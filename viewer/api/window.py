@@ -19,19 +19,21 @@ from viewer.api.arguments import (
 from viewer.api.recipes import as_edit, as_path
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
-from viewer.app.pane.document import Document, automatic_range
+from viewer.app.pane.document import Document
 from viewer.app.workspace import Settings
 from viewer.arrays.opencl_arrays import read_image
 from viewer.arrays.recognising import device_array
 from viewer.base.errors import UsageError, without_traceback
 from viewer.base.keys import parse_keys
-from viewer.base.values import as_choice, as_numbers, as_size, check_keys, shown
+from viewer.base.values import as_choice, as_size, check_keys, shown
 from viewer.display.bridge import Backend
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
 from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.view import Look
 from viewer.engine.loading import Load
 from viewer.media.read_options import ReadOptions
+from viewer.picture.colormap import mapping_options
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime import transfer
@@ -47,7 +49,8 @@ class WindowOptions(Options, total=False):
     backend: Backend
     bare: bool
     device: int | str | None
-    value_range: Sequence[float] | None
+    value_range: Sequence[float] | str | None
+    colormap: str | None
 
 
 class ShowOptions(WindowOptions, FileOptions, total=False):
@@ -58,7 +61,7 @@ class Window:
     """The viewer, showing whatever a loop of your own gives it. Its keys and panel work as always.
 
     Use it from the thread that made it, which on macOS must be the main one. `value_range` gives the
-    values to show as black and white; further keywords are edit options.
+    values to show as black and white, and `colormap` colours for grey; further keywords are edit options.
     """
 
     _reading = ReadOptions()
@@ -73,12 +76,13 @@ class Window:
         backend: Backend = "auto",
         bare: bool = False,
         device: int | str | None = None,
-        value_range: Sequence[float] | None = None,
+        value_range: Sequence[float] | str | None = None,
+        colormap: str | None = None,
         **options: Unpack[Options],
     ) -> None:
         check_keys(options, tuple(WindowOptions.__annotations__), "the call")
         self._title = str(title)
-        self._value_range = None if value_range is None else _as_range(value_range)
+        colormap, wanted = mapping_options(colormap, value_range)
         self._history = History(edit_from(edit, dict(options)))
         self._thread = threading.get_ident()
         self._is_headless = bool(headless)
@@ -93,6 +97,7 @@ class Window:
             bare=bool(bare),
             headless=self._is_headless,
             is_scripted=self._is_headless,
+            look=Look(colormap=colormap, value_range=wanted),
         )
         self._app: Application | None = Application(settings)
 
@@ -193,20 +198,16 @@ class Window:
 
     def _take(self, frame: Any, axes: str | None) -> None:
         pane, document = self._open_app().pane, self._document
-        source, pixels = self._open_app().on_device(lambda: self._source_of(frame, axes))
+        source = self._open_app().on_device(lambda: self._source_of(frame, axes))
         if document is None or document is not pane.document:
             Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
-            value_range = self._range_for(source.format, pixels)
-            self._document = Document(self._title, source, self._history, value_range)
+            self._document = Document(self._title, source, self._history)
             pane.show(self._document)
             return
-        # A range chosen anew for each frame would make a steady picture flicker.
-        if source.format != document.source.format:
-            document.value_range = self._range_for(source.format, pixels)
         document.source = source
 
-    def _source_of(self, frame: Any, axes: str | None) -> tuple[Source, Pixels | None]:
-        device, pixels = self._open_app().pane.device, None
+    def _source_of(self, frame: Any, axes: str | None) -> Source:
+        device = self._open_app().pane.device
         if isinstance(frame, cl.Image):
             surface = read_image(device, frame)
         elif array := device_array(frame):
@@ -217,16 +218,10 @@ class Window:
                 pixels.shape[0] * pixels.shape[1] * PixelFormat.of(pixels).device_bytes
                 > device.capacity.resident_bytes
             ):
-                return HostSource(device, pixels.copy()), pixels
+                return HostSource(device, pixels.copy())
             surface = transfer.upload(device, pixels)
         device.finish()
-        return Resident(device, surface), pixels
-
-    def _range_for(self, pixel: PixelFormat, pixels: Pixels | None) -> tuple[float, float]:
-        if self._value_range:
-            low, high = self._value_range
-            return low / pixel.full_scale, high / pixel.full_scale
-        return (0.0, 1.0) if pixels is None else automatic_range(pixels)
+        return Resident(device, surface)
 
 
 class _Showing(Window):
@@ -240,8 +235,6 @@ class _Showing(Window):
         app = self._current()
         Layout.of(self.edit, filtered_size(self.edit, load.result().frame.size))
         app.workspace.get(Files).start([load.path], load)
-        if self._value_range and (document := app.pane.document):
-            document.value_range = self._range_for(document.source.format, None)
 
     def press(self, keys: Iterable[str]) -> None:
         self._current().press(keys)
@@ -286,10 +279,3 @@ def show(
         else:
             window.press(presses)
         return window.edit
-
-
-def _as_range(value: object) -> tuple[float, float]:
-    ends = as_numbers(value, "value_range")
-    if len(ends) != 2 or ends[0] >= ends[1]:
-        raise UsageError(f"value_range is (black, white), with black the lower, not {shown(value)}")
-    return ends[0], ends[1]

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from viewer.app.component import Component
 from viewer.app.messages import Messages
 from viewer.app.pane.pane import Pane
 from viewer.app.statistics import Statistics
+from viewer.app.viewing.monitor import monitor_space
 from viewer.base.geometry import Rect, Size
 from viewer.display.bridge import Backend, Bridge
 from viewer.display.screen import Screen
 from viewer.editing.edit import Edit
+from viewer.editing.view import Look
 from viewer.media.read_options import ReadOptions
 
 _C = TypeVar("_C", bound=Component)
@@ -34,6 +36,8 @@ class Settings:
     started_s: float = field(default_factory=time.perf_counter)
     remembers_window: bool = False
     """The window opens at the size and place that it last had."""
+    look: Look = field(default_factory=Look)
+    """How pictures are shown at first, and after a reset."""
 
 
 class Dialog(Protocol):
@@ -75,6 +79,9 @@ class Workspace:
         """Side by side, from the left. Close a pane after removing it."""
         self.pane = self.add_pane()
         """The first pane. Keys and the panel edit it, and the others follow its view."""
+        self.pane.look = self.pane.first_look = replace(
+            settings.look, monitor=monitor_space(headless=settings.headless)
+        )
 
     def get(self, kind: type[_C]) -> _C:
         return next(each for each in self.components if isinstance(each, kind))

@@ -18,11 +18,13 @@ from viewer.base.keys import parse_keys
 from viewer.base.values import as_size
 from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
 from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.view import Look
 from viewer.engine.loading import Load
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.read_options import ReadOptions
 from viewer.media.writing import check_destination, write_picture
+from viewer.picture.colormap import mapping_options
 from viewer.picture.frame import Frame
 
 if TYPE_CHECKING:
@@ -46,6 +48,9 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     )
     keys = None if options.keys is None else parse_keys(options.keys)
     size = as_size(options.size, "--size") if options.size else None
+    colormap, value_range = mapping_options(options.colormap, options.value_range)
+    # As in `render`, a range alone gives a straight ramp of grey.
+    look = Look(colormap=colormap or ("gray" if value_range else None), value_range=value_range)
     check_distinct(options.screenshot, options.report, options.save_recipe)
     if options.screenshot:
         check_destination(Path(options.screenshot), force=options.force)
@@ -77,6 +82,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         is_scripted,
         options.started_s,
         remembers_window=not (is_scripted or size or options.screenshot),
+        look=look,
     )
     with Application(settings) as app:
         pane, files, saver = app.pane, app.workspace.get(Files), app.workspace.get(Saver)

@@ -33,7 +33,7 @@ class Pane:
         """The second picture of a comparison. Without one, comparisons are with the unfiltered picture."""
         self.marked: Source | None = None
         """Shown in place of the filtered picture: the same, with a kernel's faults painted on."""
-        self.view, self.look = View(), Look()
+        self.view, self.look, self.first_look = View(), Look(), Look()
         self.tool: Tool | None = None
         self.pointer: Point | None = None
         """Where the mouse is, while it is on the picture and not on a widget."""
@@ -83,7 +83,7 @@ class Pane:
 
     def reset(self) -> None:
         self.apply(Edit())
-        self.view, self.look, self.tool = View(), Look(), None
+        self.view, self.look, self.tool = View(), self.first_look, None
 
     def take_out(self, tool: Tool | None) -> None:
         """None puts the tool away. The picture may change its size, so it is fitted again."""
@@ -134,7 +134,10 @@ class Pane:
         self._update_stages(edit, source)
         view, size = self.view, self.viewport.size
         scene = Scene(source, self._stages, edit, view, size, look.comparison, self.compared, self.marked)
-        return self.renderer.refresh(scene, look, self.shown_range, now_s)
+        self.renderer.no_data = self.document.metadata.no_data
+        return self.renderer.refresh(
+            scene, look, self.shown_range if self.document.has_range else None, now_s
+        )
 
     def close(self) -> None:
         """Lets go of all device memory, which must go before the context does."""

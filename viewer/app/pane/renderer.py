@@ -58,6 +58,8 @@ class Renderer:
         self.is_exact = False
         self.error: ViewerError | None = None
         """Why the display transform last failed."""
+        self.no_data: float | None = None
+        """The stored value that marks a pixel of the source as missing."""
         self.watches = {"resample": Stopwatch(), "display": Stopwatch()}
         self._screen, self._device, self._bare = screen, bridge.device, bare
         self._painter = Painter(bridge)
@@ -88,9 +90,12 @@ class Renderer:
         return bool(self.shots) and not self.is_current and not self._is_stuck
 
     def refresh(
-        self, scene: Scene, look: Look, value_range: tuple[float, float], now_s: float
+        self, scene: Scene, look: Look, value_range: tuple[float, float] | None, now_s: float
     ) -> tuple[bool, float | None]:
-        """Returns whether the texture changed, and the seconds within which to call again."""
+        """Returns whether the texture changed, and the seconds within which to call again.
+
+        Nothing is presented while `value_range` is None.
+        """
         if scene != self._scene:
             self._request(scene, now_s)
         if self._settle_at_s is not None and now_s >= self._settle_at_s:
@@ -102,7 +107,7 @@ class Renderer:
             if (build := self._build) and build.done():
                 self._build = None
                 build.result()
-            if key != self._taken_for and not (self._build or self._has_failed):
+            if value_range and key != self._taken_for and not (self._build or self._has_failed):
                 with driver_errors(), self._device.priority.foreground():
                     changed, self.error = self._present(look, value_range, key), None
         except NotBuilt as missing:
@@ -168,8 +173,9 @@ class Renderer:
         reserve_pixels = self.shots[0].reserve_pixels
         other = convert(device, others[0], surface.format, reserve_pixels=reserve_pixels) if others else None
         colour_space, point_px = self._scene.source.colour_space, 0 if self._bare else self._screen.scale
+        no_data = self.no_data and self.no_data / self._scene.source.format.full_scale
         presentation = Presentation(
-            surface, other, self._placement, look, colour_space, value_range, point_px
+            surface, other, self._placement, look, colour_space, value_range, point_px, no_data
         )
         changed = presentation != self.presented
         if changed:

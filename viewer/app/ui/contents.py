@@ -16,6 +16,7 @@ from viewer.app.measure import information
 from viewer.app.playback import interface as playback
 from viewer.app.ui import output
 from viewer.app.ui.widgets import Ui
+from viewer.app.viewing import colour_map
 from viewer.app.viewing import section as viewing
 from viewer.app.workspace import Workspace
 
@@ -45,7 +46,11 @@ SECTIONS = [
     Section("Output", [geometry.output, output.conversion], is_open=False),
     Section("YUV", [playback.yuv], is_shown=playback.has_yuv),
     Section("Kernel", [live_kernels.button], is_shown=lambda w: has_users_kernel(w.pane)),
-    Section("View", [viewing.view, compare.section, information.button], is_open=False),
+    Section(
+        "View",
+        [viewing.view, colour_map.range_rows, colour_map.map_row, compare.section, information.button],
+        is_open=False,
+    ),
 ]
 """The panel, from the top."""
 
@@ -56,8 +61,19 @@ STRIPS = [
 ]
 """The bars under the picture, from the top."""
 
-OVERLAYS: list[Draw] = [compare.overlay, geometry_overlays.overlay, information.overlay, details.timings]
+OVERLAYS: list[Draw] = [
+    colour_map.colour_bar,
+    compare.overlay,
+    geometry_overlays.overlay,
+    information.overlay,
+    details.timings,
+]
 """Drawn on the picture, if there is one. The last is on top."""
 
-SIGNS: list[Callable[[Ui], Iterable[str]]] = [compare.signs, viewing.signs, live_kernels.signs]
+SIGNS: list[Callable[[Ui], Iterable[str]]] = [
+    compare.signs,
+    viewing.signs,
+    colour_map.signs,
+    live_kernels.signs,
+]
 """The ways in which the screen differs from what would be saved, named at the picture's top right."""

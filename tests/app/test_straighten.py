@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.interface import using
+from tests.support.pages import scan
 from viewer.base.geometry import Affine
 from viewer.editing.crop_box import levelling_turn_deg
 
@@ -29,3 +30,13 @@ def test_a_line_turns_the_picture_and_one_click_trims_it():
 
         user.keys("s a a t Escape")
         assert user.pane.edit == edit
+
+
+def test_auto_levels_a_page_and_says_when_it_has_no_lines():
+    with using(np.rot90(scan(3, width=400), -1), rotate=85) as user:
+        user.keys("s")
+        user.click("Auto")
+        assert user.pane.edit.rotate == pytest.approx(87, abs=0.1)
+        user.keys("] u")
+        assert user.pane.edit.rotate == pytest.approx(-3, abs=0.1)
+        assert "No lines of text" in user.messages.recent[-1].text

@@ -1,1 +1,1 @@
-"""Turning, flipping, cropping and straightening in the window."""
+"""Turning, flipping, cropping, straightening and squaring up in the window."""

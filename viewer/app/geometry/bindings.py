@@ -1,9 +1,10 @@
-"""The keys for turning, straightening and cropping."""
+"""The keys for turning, straightening, squaring up and cropping."""
 
 from __future__ import annotations
 
 from viewer.app.geometry import actions
 from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.perspective import Perspective
 from viewer.app.geometry.straighten import Straighten
 from viewer.app.input.binding import Binding, arrows
 from viewer.app.workspace import Workspace
@@ -32,9 +33,22 @@ TURN = [
 ]
 STRAIGHTEN = [
     Binding("s", "straighten tool: draw along a horizon", lambda w: w.get(Straighten).toggle()),
+    Binding("u", "level the lines of text", lambda w: w.get(Straighten).level(), tool="straighten"),
     Binding("t", "trim the empty corners", lambda w: w.get(Straighten).toggle_trim(), tool="straighten"),
     Binding("Enter", "keep the angle", lambda w: w.get(Straighten).finish(), tool="straighten"),
     Binding("Escape", "go back to the old angle", lambda w: w.get(Straighten).cancel(), tool="straighten"),
+]
+PERSPECTIVE = [
+    Binding("ctrl+k", "perspective tool: square up a page", lambda w: w.get(Perspective).toggle()),
+    Binding("Tab", "next corner", lambda w: w.get(Perspective).select_next(1), tool="perspective"),
+    Binding("shift+Tab", "previous corner", lambda w: w.get(Perspective).select_next(-1), tool="perspective"),
+    arrows("", "move the corner", lambda w, *way: w.get(Perspective).move(*way), "perspective"),
+    arrows(
+        "ctrl+", "move it one pixel", lambda w, *way: w.get(Perspective).move(*way, step_px=1), "perspective"
+    ),
+    Binding("Delete", "take the whole picture", lambda w: w.get(Perspective).take_all(), tool="perspective"),
+    Binding("Enter", "apply the corners", lambda w: w.get(Perspective).apply(), tool="perspective"),
+    Binding("Escape", "cancel", lambda w: w.get(Perspective).cancel(), tool="perspective"),
 ]
 CROP = [
     Binding("c", "crop tool", lambda w: w.get(Crop).toggle()),

@@ -1,4 +1,4 @@
-"""What the geometry tools draw on the picture: the crop box, the grid and the straighten line."""
+"""What the geometry tools draw: the crop box, the corners, the grid and the straighten line."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from slimgui import imgui
 
 from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.perspective import Perspective
 from viewer.app.geometry.straighten import Straighten
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui, tag
@@ -31,6 +32,8 @@ def overlay(ui: Ui) -> None:
         _grid(ui)
     if isinstance(tool, Crop):
         _crop_box(ui, tool)
+    elif isinstance(tool, Perspective):
+        _corners(ui, tool)
     elif isinstance(tool, Straighten) and tool.line:
         _straighten_line(ui, *tool.line)
 
@@ -77,6 +80,25 @@ def _crop_box(ui: Ui, crop: Crop) -> None:
         at,
         (0.5, not has_room_below),
     )
+
+
+def _corners(ui: Ui, tool: Perspective) -> None:
+    canvas, viewport, loupe = imgui.get_background_draw_list(), ui.pane.viewport, tool.loupe
+    if not (loupe and loupe.document):
+        return
+    lens, points = loupe.viewport, tool.corners_px
+    magnified = [(x + lens.x, y + lens.y) for x, y in tool.corners_in(loupe)]
+    for area, outline in [*((part, points) for part in viewport.around(lens)), (lens, magnified)]:
+        canvas.push_clip_rect(area[:2], (area.right, area.bottom), True)
+        for colour, width_pt in ((theme.packed(theme.BLACK, 0.45), 3), (theme.packed(theme.WHITE), 1)):
+            canvas.add_polyline(outline, colour, imgui.DrawFlags.CLOSED, width_pt * ui.scale)
+        for corner, point in enumerate(outline):
+            ring = theme.packed(theme.WARNING if corner == tool.selected else theme.WHITE)
+            canvas.add_circle(point, ui.px(9), theme.packed(theme.BLACK, 0.45), thickness=ui.px(4))
+            canvas.add_circle(point, ui.px(9), ring, thickness=ui.px(2))
+        canvas.pop_clip_rect()
+    for edge in lens.grown(ui.px(2)).around(lens):
+        ui.fill(edge, theme.packed(theme.WARNING))
 
 
 def _grid(ui: Ui) -> None:

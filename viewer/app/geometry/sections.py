@@ -6,10 +6,12 @@ from slimgui import imgui
 
 from viewer.app.geometry import actions
 from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.perspective import Perspective
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
 from viewer.base.values import as_colour
 from viewer.editing import screen_edits
+from viewer.editing.corners import flat_size
 from viewer.editing.crop_box import ASPECTS
 from viewer.editing.edit import CANVASES, EDGES, INTERPS
 
@@ -22,15 +24,12 @@ def geometry(ui: Ui) -> None:
     edit, pane = ui.edit, ui.pane
     _angle(ui)
     ui.key_buttons({"90° left": "[", "90° right": "]", "Flip H": "h", "Flip V": "v"})
-    ui.key_buttons(
-        {"Straighten": "s", "Crop": "c"}, on={"crop": "c", "straighten": "s"}.get(ui.tool_name or "", "")
-    )
-    if edit.crop:
-        ui.label("Crop")
-        ui.text(edit.crop)
-        imgui.same_line(imgui.get_cursor_pos_x() + imgui.get_content_region_avail()[0] - ui.px(48))
-        if ui.button("Clear", ui.px(48)):
-            ui.change(crop=None)
+    tools = {"Straighten": "s", "Perspective": "ctrl+k", "Crop": "c"}
+    ui.key_buttons(tools, on=[key for label, key in tools.items() if label.lower() == ui.tool_name])
+    if edit.perspective and _cleared(ui, "Perspective", flat_size(edit.perspective)):
+        ui.change(perspective=None, crop=None)
+    if edit.crop and _cleared(ui, "Crop", edit.crop):
+        ui.change(crop=None)
     ui.label("Canvas", "All of the picture, the source's size, or the largest box with no empty corner   (x)")
     ui.segments("canvas", {c: c for c in CANVASES}, edit.canvas, lambda c: actions.set_canvas(pane, c))
     ui.label("Interpolation", "How values between pixels are made   (n)")
@@ -93,11 +92,34 @@ def crop_strip(ui: Ui) -> None:
 
 def straighten_strip(ui: Ui) -> None:
     ui.tool_buttons("Done")
+    ui.key_button("Auto", "u")
+    imgui.same_line()
     ui.key_button("Trim the corners", "t", is_on=ui.edit.canvas == "inscribed")
     imgui.same_line(0, 2 * ui.margin)
     ui.text(f"{ui.edit.rotate:.2f}°")
     imgui.same_line(0, 2 * ui.margin)
     ui.text("Drag a line along a horizon or an upright, or turn with a and d", theme.FAINT, ui.share(1))
+
+
+def perspective_strip(ui: Ui) -> None:
+    ui.tool_buttons("Apply")
+    tool = ui.workspace.get(Perspective)
+    ui.key_button("Whole", "Delete")
+    imgui.same_line(0, 2 * ui.margin)
+    ui.text(flat_size(tool.corners))
+    imgui.same_line(0, 2 * ui.margin)
+    if tool.refusal:
+        ui.text(f"Not there: {tool.refusal.partition(';')[0]}", theme.WARNING, ui.share(1))
+    else:
+        ui.text("Drag each corner onto the page's, or use Tab and the arrows", theme.FAINT, ui.share(1))
+
+
+def _cleared(ui: Ui, label: str, value: object) -> bool:
+    """A row that shows a part of the edit. Returns whether its Clear button was pressed."""
+    ui.label(label)
+    ui.text(value)
+    imgui.same_line(imgui.get_cursor_pos_x() + imgui.get_content_region_avail()[0] - ui.px(48))
+    return ui.button(f"Clear##{label}", ui.px(48))
 
 
 def _angle(ui: Ui) -> None:

@@ -6,9 +6,14 @@ import math
 
 from viewer.app.component import Drag, Tool
 from viewer.app.geometry import actions
+from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
 from viewer.base.geometry import Point
+from viewer.editing import screen_edits
 from viewer.editing.crop_box import levelling_turn_deg
+from viewer.editing.edit import GEOMETRY_KEYS, Edit
+from viewer.pipeline.skew import NO_LINES, levelling_angle_deg
+from viewer.preview.pyramid import Chain
 
 # A shorter line is a slip of the hand, and its angle is noise.
 _SHORTEST_LINE_PT = 12
@@ -20,8 +25,38 @@ class Straighten(Tool):
     def __init__(self, pane: Pane) -> None:
         self.line: tuple[Point, Point] | None = None
         """In the viewport, while the line is being drawn."""
-        self._pane = pane
+        self._pane, self._document_id = pane, 0
         self._before = pane.edit
+        self._page: tuple[Chain, Edit] | None = None
+        """What is being measured for `level`."""
+        self._query = BackgroundQuery(pane, _measure, 0, is_slow=True)
+
+    @property
+    def is_pending(self) -> bool:
+        return self._page is not None
+
+    def level(self) -> None:
+        """Turn the picture so that its lines of text are level, once the device has measured them."""
+        if shots := self._pane.renderer.shots:
+            self._page, self._document_id = (shots[0].chain, self._pane.edit), id(self._pane.document)
+
+    def update(self, now_s: float) -> float | None:
+        pane, query = self._pane, self._query
+        if self._page and (id(pane.document) != self._document_id or pane.edit != self._page[1]):
+            self._page = None
+        wait_s = query.ask(self._page, now_s)
+        if self._page and not query.is_pending:
+            if query.answer is None:
+                pane.messages.say(query.problem or NO_LINES.capitalize(), is_error=bool(query.problem))
+            else:
+                pane.apply(screen_edits.turned_to(pane.edit, query.answer, pane.source_size))
+            self._page = None
+            query.ask(None, now_s)
+        return wait_s
+
+    def close(self) -> None:
+        self._query.close()
+        self._page = None
 
     def toggle(self) -> None:
         if self._pane.tool is self:
@@ -35,12 +70,8 @@ class Straighten(Tool):
 
     def cancel(self) -> None:
         """Back to the geometry that the tool started with. Filters chosen meanwhile stay."""
-        old = self._before
-        self._pane.apply(
-            self._pane.edit.replace(
-                rotate=old.rotate, flip=old.flip, canvas=old.canvas, crop=old.crop, resize=old.resize
-            )
-        )
+        self._page = None
+        self._pane.apply(self._pane.edit.replace(**{key: self._before.option(key) for key in GEOMETRY_KEYS}))
         self.finish()
 
     def toggle_trim(self) -> None:
@@ -57,3 +88,8 @@ class Straighten(Tool):
         line, self.line = self.line, None
         if line and math.dist(*line) >= _SHORTEST_LINE_PT * self._pane.screen.scale:
             actions.turn(self._pane, round(levelling_turn_deg(*line), 2))
+
+
+def _measure(page: tuple[Chain, Edit]) -> float | None:
+    chain, edit = page
+    return levelling_angle_deg(chain.source, chain.stages, edit, round(edit.rotate / 90))

@@ -19,7 +19,7 @@ SUITES = ("end-to-end", "kernels", "builds", "window", "video", "size")
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--suite", action="append", choices=SUITES, help="repeatable; the default is all")
-    parser.add_argument("--only", default="", help="only the kernels or builds with this in their name")
+    parser.add_argument("--only", default="", help="only the kernels or builds whose names match this")
     parser.add_argument("--seconds", type=float, default=0.5, help="to spend on each kernel and peer")
     parser.add_argument("--json", type=Path, default=Path("benchmark.json"))
     options = parser.parse_args()

@@ -21,6 +21,7 @@ class Case:
     value: Any = None
     """The interpolation, size or sigma."""
     sample: str = "uint8"
+    channels: int = 4
 
     @property
     def edit(self) -> Edit:
@@ -30,9 +31,8 @@ class Case:
         return Edit() if self.operation == "copy" else Edit(filters=[f"{self.operation}:{key}={self.value}"])
 
     def __str__(self) -> str:
-        return " ".join(
-            str(word) for word in (self.operation, self.value, self.sample) if word not in (None, "uint8")
-        )
+        words = self.operation, self.value, self.sample, {1: "grey", 3: "RGB"}.get(self.channels)
+        return " ".join(str(word) for word in words if word not in (None, "uint8"))
 
 
 class Call(NamedTuple):

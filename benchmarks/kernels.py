@@ -1,13 +1,15 @@
 """Each kernel beside its peers, in turn, on the same random RGBA.
 
 On a GPU: 3840x2160, already on the card, by the host's clock around a finished call.
-On a CPU: 1920x1080, `viewer.render` from array to array.
+On a CPU: 1920x1080, `viewer.render` from array to array, in RGB and grey too.
 """
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +33,11 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
     }
     pictures["float32"] = rng.random(shape, np.float32)
     rivals = dict(peers.ON_GPU if device.like_gpu else peers.ON_CPU)
-    for case in (case for case in CASES if only in str(case)):
-        pixels = pictures[case.sample]
+    counts = (4,) if device.like_gpu else (4, 3, 1)
+    for case in (replace(case, channels=count) for case in CASES for count in counts):
+        if not re.search(only, str(case)):
+            continue
+        pixels = np.ascontiguousarray(pictures[case.sample][..., : case.channels].squeeze())
         row: dict[str, Any] = {"case": str(case)}
         ours_ms, ours = median_ms(_on_device(device, case, pixels), budget_s)
         if device.like_gpu:
@@ -83,11 +88,11 @@ def _difference(case: Case, ours: Pixels, theirs: Pixels) -> float:
 
     No peer weights colour by alpha, so where we do, alpha itself is what can be compared.
     """
-    height, width = ours.shape[:2]
+    ours, theirs, (height, width) = np.atleast_3d(ours), np.atleast_3d(theirs), ours.shape[:2]
     part = np.s_[
         height // 3 : -height // 3,
         width // 3 : -width // 3,
-        0 if case.operation in ("median", "erode") else 3 :,
+        3 if case.channels == 4 and case.operation not in ("median", "erode") else 0 :,
     ]
     full_scale = 1 if case.sample == "float32" else np.iinfo(case.sample).max
     return float(np.abs(ours[part].astype(np.float64) - theirs[part]).max()) * 255 / full_scale

@@ -141,7 +141,8 @@ kernel void perspective(SOURCE src, global uchar *dst, job the)
 #define FILTERED(all_inside) \
     interpolated(src, across, down, left, top, x.fraction, y.fraction, edge, background, all_inside)
 #endif
-            if (in_any_lane((left < held.x) | (top < held.y) | (left + taps.x > held_right) | (top + taps.y > held_bottom)))
+            if (in_any_lane((left < held.x) | (top < held.y) | (left + taps.x + OVERREAD > held_right)
+                            | (top + taps.y > held_bottom)))
                 c = chosen(is_background, c, FILTERED(false));
             else
                 c = chosen(is_background, c, FILTERED(true));

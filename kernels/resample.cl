@@ -92,7 +92,7 @@ kernel void resample(SOURCE src, global uchar *dst, job the)
     filtered(src, across, down, integer_part(px + lane_x), integer_part(py + lane_y), fraction(px + lane_x), \
              fraction(py + lane_y), edge, background, taps, the.first_offset, the.filter_from_source, all_inside)
         colour c;
-        if (x_low >= held.x && y_low >= held.y && x_high <= right && y_high <= bottom)
+        if (x_low >= held.x && y_low >= held.y && x_high + OVERREAD <= right && y_high <= bottom)
             c = FILTERED(true);
         else if (edge == BORDER && (x_high <= 0 || y_high <= 0 || x_low >= size.x || y_low >= size.y))
             c = uniform_colour(background);

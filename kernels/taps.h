@@ -66,6 +66,9 @@ INLINE colour fetch(SOURCE src, int pitch, place x, place y, float4 background, 
                     beyond ? (real)background.z : c.b, beyond ? (real)background.w : c.a};
 }
 
+// How many pixels past its last tap `fetch_row` reads when told that all are inside.
+#define OVERREAD (RUN_WIDTH > 1 && TAPS == 2 && SRC_CHANNELS * SRC_BITS == 8 ? 2 : 0)
+
 // The taps of one row. Where they lie side by side, a CPU takes them in one load.
 INLINE void fetch_row(SOURCE src, int pitch, const place *xs, place y, float4 background, bool all_inside, colour *row)
 {
@@ -74,6 +77,19 @@ INLINE void fetch_row(SOURCE src, int pitch, const place *xs, place y, float4 ba
         whole words[4];
         gather_words(src, y.held * pitch + xs[0].held, 4, TAPS, words);
         UNROLLED for (int i = 0; i < TAPS; i++) row[i] = colour_of(words + i, SRC_CHANNELS, SRC_BITS);
+        return;
+    }
+#endif
+#if RUN_WIDTH > 1 && (TAPS == 2 || TAPS == 4)
+    const int bytes = pixel_bytes(SRC_CHANNELS, SRC_BITS);
+    if (all_inside && bytes < 4) {
+        UNROLLED for (int first = 0; first < TAPS; first += 4 / bytes) {
+            const whole word = gather_loose(src, (y.held * pitch + xs[first].held) * bytes);
+            UNROLLED for (int i = first; i < first + 4 / bytes && i < TAPS; i++) {
+                const whole shifted = word >> (i - first) * bytes * 8;
+                row[i] = colour_of(&shifted, SRC_CHANNELS, SRC_BITS);
+            }
+        }
         return;
     }
 #endif

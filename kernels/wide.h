@@ -34,8 +34,8 @@
 #else
 #define LANE_INDICES (int8)(0, 1, 2, 3, 4, 5, 6, 7)
 #endif
-#define LOAD_RUN(p) WIDE(vload)(0, p)
-#define STORE_RUN(v, p) WIDE(vstore)(v, 0, p)
+#define LOAD_RUN(p) LOAD_VECTOR(RUN_WIDTH, p)
+#define STORE_RUN(v, p) STORE_VECTOR(RUN_WIDTH, v, p)
 // A work-item takes a block of 128 x 64, whose source stays in the cache at any angle. See launch_runs.
 #define FOR_EACH_RUN(x, y, width, height)                                                    \
     for (int y = get_global_id(1) * 64, y_end = y + 64; y < y_end && y < height; y++)        \
@@ -84,6 +84,15 @@ INLINE whole gather(global const uchar *array, whole index, int bytes)
     return got.all;
 }
 
+// The 4 bytes that start at each `offset`, which need not be aligned. For CPUs.
+INLINE whole gather_loose(global const uchar *array, whole offset)
+{
+    const lanes at = {offset};
+    lanes got;
+    FOR_EACH_LANE(i) got.lane[i] = as_int(LOAD_VECTOR(4, array + at.lane[i]));
+    return got.all;
+}
+
 // 2 or 4 words from each of the pixels at `index`, which have so many `bytes`.
 // One load to a pixel, then shuffles, beats a gather to each word.
 INLINE void gather_words(global const uchar *picture, whole index, int bytes, int count, whole *words)
@@ -91,7 +100,7 @@ INLINE void gather_words(global const uchar *picture, whole index, int bytes, in
     const lanes at = {index};
 #define LOADED(n, i)                                                                    \
     (bytes == 4 * n ? ((global const int##n *)picture)[at.lane[i]]                      \
-                    : vload##n(0, (global const int *)picture + at.lane[i] * (bytes / 4)))
+                    : LOAD_VECTOR(n, (global const int *)picture + at.lane[i] * (bytes / 4)))
 #define PAIR(i) LOADED(2, i)
 #define QUAD(i) LOADED(4, i)
 #if RUN_WIDTH == 1
@@ -167,6 +176,22 @@ INLINE void store_colour(global uchar *picture, int index, int count, colour c, 
     if (count >= RUN_WIDTH && bytes == 1) STORE_RUN(CAST(uchar, words[0].all), picture + index);
     else if (count >= RUN_WIDTH && bytes == 2) STORE_RUN(CAST(ushort, words[0].all), shorts + index);
     else if (count >= RUN_WIDTH && bytes == 4) STORE_RUN(words[0].all, ints + index);
+#if RUN_WIDTH > 1
+    else if (count >= RUN_WIDTH) {
+        const int each = bytes / 4;
+        whole zipped[4] = {words[0].all, words[1].all, words[2].all, words[3].all};
+        // Each round interleaves the first half of the words with the second.
+        UNROLLED for (int round = 1; round < each; round *= 2) {
+            const whole before[4] = {zipped[0], zipped[1], zipped[2], zipped[3]};
+            UNROLLED for (int n = 0; n < each / 2; n++) {
+                const whole a = before[n], b = before[n + each / 2];
+                zipped[2 * n].even = a.lo, zipped[2 * n].odd = b.lo;
+                zipped[2 * n + 1].even = a.hi, zipped[2 * n + 1].odd = b.hi;
+            }
+        }
+        UNROLLED for (int n = 0; n < each; n++) STORE_RUN(zipped[n], ints + index * each + n * RUN_WIDTH);
+    }
+#endif
     else for (int i = 0; i < RUN_WIDTH && i < count; i++) {
         const int4 w = (int4)(words[0].lane[i], words[1].lane[i], words[2].lane[i], words[3].lane[i]);
         if (bytes == 1) picture[index + i] = w.x;

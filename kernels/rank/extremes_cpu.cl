@@ -25,8 +25,8 @@ INLINE void filter_line(global word *to, global word *line, int row_words, int l
     const int margin = size / 2 * lanes;
     global word *row = line + margin, *beyond = row + row_words;
     for (int i = 0; i < margin; i++) {
-        line[i] = row[i & (lanes - 1)];
-        beyond[i] = beyond[(i & (lanes - 1)) - lanes];
+        row[-1 - i] = row[lanes - 1 - i];
+        beyond[i] = beyond[i - lanes];
     }
     int count = row_words + 2 * margin;
     FOR_EACH_DOUBLING(step, size) {

@@ -25,18 +25,21 @@ static void run_network(global const word *const *restrict from, global word *co
     }
 }
 
-typedef struct { word lane[LANES]; } whole_pixel;
-
-// What the vector at `x` needs of `row`, with the edge pixels repeated.
-INLINE void fill_patch(global word *patch, global const word *row, int x, int width)
+// What the vector at word `x` needs of `row`, with the edge pixels repeated.
+INLINE void fill_patch(global word *patch, global const word *row, int x, int row_words)
 {
-    const int first = x / LANES - RADIUS, count = PATCH_WORDS / LANES;
-    global const whole_pixel *from = (global const whole_pixel *)row;
-    global whole_pixel *to = (global whole_pixel *)patch;
+    const int first = x - MARGIN, end = LESSER(PATCH_WORDS, row_words - first);
     int i = 0;
-    for (; first + i < 0; i++) to[i] = from[0];
-    for (; i < LESSER(count, width - first); i++) to[i] = from[first + i];
-    for (; i < count; i++) to[i] = from[width - 1];
+    for (; first + i < 0; i++) patch[i] = row[(x + i) % LANES];
+    if (end - i >= VECTOR_WORDS / 2) {
+        typedef struct { word each[VECTOR_WORDS / 2]; } piece;
+        for (; i < end - VECTOR_WORDS / 2; i += VECTOR_WORDS / 2)
+            *(global piece *)(patch + i) = *(global const piece *)(row + first + i);
+        *((global piece *)(patch + end) - 1) = *((global const piece *)(row + first + end) - 1);
+    } else {
+        for (; i < end; i++) patch[i] = row[first + i];
+    }
+    for (i = end; i < LESSER(PATCH_WORDS, end + MARGIN); i++) patch[i] = patch[i - LANES];
 }
 
 // A work-item takes a band of rows. At the sides, the network reads copies in the work-item's own `patches`
@@ -58,7 +61,7 @@ kernel void median(global const word *src, global word *dst, int width, int heig
             global const word *from[ROWS];
             for (int i = 0; i < ROWS; i++) {
                 global const word *row = src + WITHIN(y + i - RADIUS, height) * row_words;
-                if (!is_clear) fill_patch(inputs + i * PATCH_WORDS, row, left, width);
+                if (!is_clear) fill_patch(inputs + i * PATCH_WORDS, row, left, row_words);
                 from[i] = is_clear ? row + left - MARGIN : inputs + i * PATCH_WORDS;
             }
             global word *to[TILE_HEIGHT];

@@ -211,10 +211,11 @@ class Device:
         """Enqueue `kernel`. With a `group`, `grid` is rounded up to whole groups."""
         if group is not None:
             grid = [count + -count % side for count, side in zip(grid, group, strict=True)]
+        values = [each.block if isinstance(each, Surface) else each for each in arguments]
 
         def enqueue() -> cl.Event:
             with self._launch_lock:
-                _set_arguments(kernel, arguments)
+                _set_arguments(kernel, values)
                 return cl.enqueue_nd_range_kernel(
                     self.queue, kernel, tuple(grid), tuple(group) if group else None, offset
                 )
@@ -344,9 +345,7 @@ class Device:
 def _set_arguments(kernel: cl.Kernel, arguments: Sequence[Any]) -> None:
     for index, argument in enumerate(arguments):
         kind = type(argument)
-        if kind is Surface:
-            kernel.set_arg(index, argument.block.memory)
-        elif kind is Block:
+        if kind is Block:
             kernel.set_arg(index, argument.memory)
         elif kind is bytes:
             _set_bytes(kernel, index, argument)

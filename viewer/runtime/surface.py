@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from viewer.base.geometry import Rect, Size
@@ -34,3 +35,41 @@ class Surface:
     def placed(self, x: int, y: int) -> Surface:
         """The same pixels, said to lie elsewhere."""
         return Surface(Rect(x, y, *self.size), self.format, self.block, self.twin)
+
+    @property
+    def samples(self) -> tuple[Block, int]:
+        """The memory as it is, and its samples to a pixel, for a kernel that treats all samples alike."""
+        return self.block, self.format.lanes
+
+
+class PackedRgb(Surface):
+    """RGB with three samples to a pixel, as the host has it, until something needs the padded `block`.
+
+    On a CPU, padding and unpadding take longer than a small filter does.
+    """
+
+    def __init__(
+        self, rect: Rect, pixel: PixelFormat, packed: Block, pad: Callable[[Block, Surface], Block]
+    ) -> None:
+        self.rect, self.format, self.twin = rect, pixel, None
+        self._samples = packed, 3
+        self._pad = pad
+
+    @property
+    def samples(self) -> tuple[Block, int]:
+        return self._samples
+
+    @property
+    def block(self) -> Block:  # type: ignore[override]
+        block, lanes = self._samples
+        if lanes == 3:
+            self._samples = self._pad(block, self), 4
+        return self._samples[0]
+
+    def placed(self, x: int, y: int) -> Surface:
+        block, lanes = self._samples
+        return (
+            PackedRgb(Rect(x, y, *self.size), self.format, block, self._pad)
+            if lanes == 3
+            else super().placed(x, y)
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Block, recycled_bytes
 from viewer.runtime.staging import Staging, is_worth_staging
-from viewer.runtime.surface import Surface
+from viewer.runtime.surface import PackedRgb, Surface
 
 _ORDERS = {1: cl.channel_order.R, 2: cl.channel_order.RG, 4: cl.channel_order.RGBA}
 _TYPES = {
@@ -21,7 +22,7 @@ _TYPES = {
     "uint16": cl.channel_type.UNORM_INT16,
     "float32": cl.channel_type.FLOAT,
 }
-_PIXELS_TO_REPACK = 256
+_PIXELS_TO_REPACK = 4096
 _CONSTANTS_KEPT = 16
 # A program may keep thousands of small results, and each would hold on to a buffer of the pool.
 _LEAST_POOLED_BYTES = 1 << 18
@@ -59,15 +60,22 @@ def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bo
         block = upload_bytes(device, pixels, borrow=borrow)
     if pixel.channels != 3:
         return Surface(rect, pixel, block)
-    surface = device.surface(rect, pixel)
-    _repack(device, "pad", block, surface.block, surface)
-    return surface
+    packed = PackedRgb(rect, pixel, block, partial(_padded, device))
+    return packed if device.on_host else Surface(rect, pixel, packed.block)
+
+
+def blank_like(device: Device, surface: Surface, lanes: int) -> Surface:
+    """An uninitialised surface of the same rectangle and format, whose `samples` have so many `lanes`."""
+    if lanes != 3:
+        return device.surface(surface.rect, surface.format)
+    block = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes)
+    return PackedRgb(surface.rect, surface.format, block, partial(_padded, device))
 
 
 def download(device: Device, surface: Surface, *, consume: bool = False, out: Pixels | None = None) -> Pixels:
     """The pixels, in `out` or a new array. With `consume`, a CPU may give up the surface's own."""
-    block = surface.block
-    if surface.format.channels == 3:
+    block, lanes = surface.samples
+    if lanes > surface.format.channels:
         block, consume = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes), True
         _repack(device, "unpad", surface.block, block, surface)
     shape, sample = surface.format.shape(*surface.size), surface.format.sample
@@ -111,11 +119,12 @@ def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = No
     """Copy `part`, or all that the two have in common."""
     common, pixel_bytes = part or piece.rect.clipped(whole.rect), piece.format.device_bytes
     if common.area:
+        source = piece.block  # Padding is a command of its own, so it cannot wait until this one's turn.
         device.submit(
             lambda: enqueue_copy(
                 device.queue,
                 whole.block.memory,
-                piece.block.memory,
+                source.memory,
                 src_origin=((common.x - piece.rect.x) * pixel_bytes, common.y - piece.rect.y, 0),
                 dst_origin=((common.x - whole.rect.x) * pixel_bytes, common.y - whole.rect.y, 0),
                 region=(common.width * pixel_bytes, common.height, 1),
@@ -154,9 +163,10 @@ def as_image(device: Device, surface: Surface) -> Block:
 
 
 def fill_image(device: Device, image: Block, surface: Surface) -> Block:
+    source = surface.block
     device.submit(
         lambda: enqueue_copy(
-            device.queue, image.memory, surface.block.memory, offset=0, origin=(0, 0), region=surface.size
+            device.queue, image.memory, source.memory, offset=0, origin=(0, 0), region=surface.size
         )
     )
     return image
@@ -171,8 +181,14 @@ def fill_from_image(device: Device, surface: Surface, image: Block) -> None:
     )
 
 
+def _padded(device: Device, packed: Block, surface: Surface) -> Block:
+    block = device.buffer(surface.rect.area * surface.format.device_bytes)
+    _repack(device, "pad", packed, block, surface)
+    return block
+
+
 def _repack(device: Device, name: str, source: Block, destination: Block, surface: Surface) -> None:
     count, each = surface.rect.area, 1 if device.like_gpu else _PIXELS_TO_REPACK
     kernel = device.kernel("repack.cl", name, surface.format, EACH=each)
-    group = device.fit_group(kernel, 256 if device.like_gpu else 16)[0]
+    group = device.fit_group(kernel, 256 if device.like_gpu else 1)[0]
     device.launch(kernel, (-(-count // each),), (group,), source, destination, count)

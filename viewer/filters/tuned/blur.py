@@ -18,9 +18,11 @@ from viewer.runtime.surface import Surface
 Layout = tuple[bytes, bytes]
 """The coarse grid's `nodes` and `origin`, as kernel arguments."""
 
-# Shapes of work for running.cl.
+# Shapes of work for running.cl and small_box.cl.
 _SPAN = 1024
-_RUNNING_ROWS = 256
+_RUNNING_ROWS = 270
+_SMALL_BOX_RADIUS, _SMALL_BOX_ROWS = 7, 64
+_WIDEST_VECTOR = 32
 
 # The coarse grid; see coarse.h. The reach in gaussian.cl allows for it from a sigma of 7.
 # Under 10, a GPU does the exact blur in one pass, which is as quick.
@@ -42,7 +44,10 @@ def gaussian(device: Device, source: Surface, values: Mapping[str, Value]) -> Su
 def box(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
     radius = int(number(values, "size")) // 2
     if source.format.sample == "uint8" and not device.like_gpu:
-        return _running_box(device, source, radius)
+        is_small = radius <= _SMALL_BOX_RADIUS and source.size.width >= _WIDEST_VECTOR
+        return (_small_box if is_small and not source.format.has_alpha else _running_box)(
+            device, source, radius
+        )
     return separable.blur(device, source, Window(radius, 0.0))
 
 
@@ -52,6 +57,17 @@ def unsharp(device: Device, source: Surface, values: Mapping[str, Value]) -> Sur
         return transfer.copied(device, source)
     window = Window.gaussian(number(values, "sigma"))
     return separable.blur(device, source, window, floats(amount, number(values, "threshold")))
+
+
+def _small_box(device: Device, source: Surface, radius: int) -> Surface:
+    (width, height), (samples, lanes) = source.size, source.samples
+    kernel = device.kernel("blur/small_box.cl", "small_box", None, BITS=16, ROWS=_SMALL_BOX_ROWS)
+    result, bands = transfer.blank_like(device, source, lanes), math.ceil(height / _SMALL_BOX_ROWS)
+    line_length = (width * lanes // 64 + 3) * 64  # With a margin at both ends, and aligned.
+    scratch = device.buffer(2 * bands * line_length)
+    shape = width * lanes, height, lanes, 2 * radius + 1
+    device.launch(kernel, (bands,), (1,), samples, result.samples[0], *shape, scratch, line_length)
+    return result
 
 
 def _running_box(device: Device, source: Surface, radius: int) -> Surface:

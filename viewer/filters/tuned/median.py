@@ -10,6 +10,7 @@ from viewer.filters.parameter import Value
 from viewer.filters.tuned import median_histograms
 from viewer.filters.tuned.networks import median_code
 from viewer.picture.pixels import PixelFormat
+from viewer.runtime import transfer
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
@@ -26,13 +27,10 @@ _WIDEST_VECTOR_BYTES = 64
 def run(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
     size = values["size"]
     assert isinstance(size, int)
+    if size in CPU_TILES and not device.like_gpu:
+        return _run_on_cpu(device, source, size)
     result = device.surface(source.rect, source.format)
-    if size not in (GPU_TILES if device.like_gpu else CPU_TILES):
-        median_histograms.run(device, source, result, size)
-    elif device.like_gpu:
-        _run_on_gpu(device, source, result, size)
-    else:
-        _run_on_cpu(device, source, result, size)
+    (_run_on_gpu if size in GPU_TILES else median_histograms.run)(device, source, result, size)
     return result
 
 
@@ -40,28 +38,34 @@ def _run_on_gpu(device: Device, source: Surface, result: Surface, size: int) -> 
     pixel, tile, (width, height) = source.format, GPU_TILES[size], source.size
     units = _units(pixel, size)
     pairs = _paired_instructions(device.info, pixel.sample_bytes)
-    defines = _network_defines(pixel, size, tile)
+    defines = _network_defines(pixel, pixel.lanes, size, tile)
     kernel = device.kernel("rank/network_gpu.cl", "median", None, UNITS=units, **defines, **pairs)
     stacked_tiles = 2 if pixel.lanes == 1 and not pixel.is_float else 1
     grid = -(-width // tile.width) * units, -(-height // (tile.height * stacked_tiles))
     device.launch(kernel, grid, device.fit_group(kernel, *_GROUP), source, result, width, height)
 
 
-def _run_on_cpu(device: Device, source: Surface, result: Surface, size: int) -> None:
-    pixel, tile = source.format, CPU_TILES[size]
-    kernel = device.kernel("rank/network_cpu.cl", "median", None, **_network_defines(pixel, size, tile))
+def _run_on_cpu(device: Device, source: Surface, size: int) -> Surface:
+    pixel, tile, (samples, lanes) = source.format, CPU_TILES[size], source.samples
+    kernel = device.kernel(
+        "rank/network_cpu.cl", "median", None, **_network_defines(pixel, lanes, size, tile)
+    )
+    result = transfer.blank_like(device, source, lanes)
     bands = -(-source.size.height // _BAND_HEIGHT)
     # Enough for each row that the network reads or writes.
     patch_bytes = (2 * tile.height + size) * (_WIDEST_VECTOR_BYTES + size * pixel.device_bytes)
     patches = device.buffer(bands * patch_bytes)
-    device.launch(kernel, (bands,), (1,), source, result, *source.size, _BAND_HEIGHT, patches, patch_bytes)
+    device.launch(
+        kernel, (bands,), (1,), samples, result.samples[0], *source.size, _BAND_HEIGHT, patches, patch_bytes
+    )
+    return result
 
 
 @functools.cache
-def _network_defines(pixel: PixelFormat, size: int, tile: Size) -> Mapping[str, int | str]:
+def _network_defines(pixel: PixelFormat, lanes: int, size: int, tile: Size) -> Mapping[str, int | str]:
     return {
         "BITS": 8 * pixel.sample_bytes,
-        "LANES": pixel.lanes,
+        "LANES": lanes,
         "SIZE": size,
         "TILE_WIDTH": tile.width,
         "TILE_HEIGHT": tile.height,

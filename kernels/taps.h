@@ -5,7 +5,6 @@
 //   TAPS       the filter's width: 1 nearest, 2 linear, 4 Catmull-Rom, 6 Lanczos
 //   WIDENED    the filter is stretched over the footprint of a destination pixel, for shrinking
 //   IMAGE      the source is an image object
-//   TO_SRGB    the source is linear light, and the destination is not
 #include "wide.h"
 
 enum { BORDER, EDGE, REPEAT, MIRROR };
@@ -175,9 +174,6 @@ INLINE colour interpolated(SOURCE src, axis across, axis down, whole column, who
 // `region` is, in dst: the width, the height, the index of the first pixel, and the pitch.
 INLINE void store_result(global uchar *dst, int4 region, int x, int y, colour c)
 {
-#if TO_SRGB
-    c = (colour){LINEAR_TO_SRGB(c.r), LINEAR_TO_SRGB(c.g), LINEAR_TO_SRGB(c.b), c.a};
-#endif
     const float scale = full_scale(DST_BITS) / WHITE;
     c = (colour){c.r * scale, c.g * scale, c.b * scale, c.a * scale};
     store_colour(dst, region.z + y * region.w + x, region.x - x, c, DST_CHANNELS, DST_BITS);

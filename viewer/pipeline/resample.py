@@ -7,10 +7,11 @@ import math
 
 from viewer.base.geometry import Affine, Rect
 from viewer.editing.sampling import Sampling
+from viewer.picture.colour_transform import transform_between
 from viewer.pipeline.source import Derived, Resident, Source
 from viewer.pipeline.taps import taps_for
 from viewer.runtime import transfer
-from viewer.runtime.convert import curve_between
+from viewer.runtime.convert import convert_into
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
@@ -21,7 +22,6 @@ _LONGEST_FILTER = 32
 _FIRST_SHRINK = 4
 # Wider than any filter reaches.
 _MARGIN_PX = 4
-Taps = taps_for
 # A canvas that an edge mode fills is worked through at up to this many times the source's and result's area.
 _MOST_FILLED_AREA = 16
 
@@ -35,6 +35,10 @@ class Resampled(Derived):
         self._upstream = _InTiles(upstream) if is_past_images and not is_draft else upstream
         self._sampling = sampling
         self._taps = taps_for(sampling)
+        self._transform = transform_between(upstream.colour_space, self.colour_space)
+        self._sampled_format = self.format
+        if self._transform or self.format.is_grey != upstream.format.is_grey:
+            self._sampled_format = upstream.format.with_alpha() if self.format.has_alpha else upstream.format
         self._kernels: dict[bool, cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:
@@ -72,6 +76,15 @@ class Resampled(Derived):
         return wrapped
 
     def _launch(self, held: Surface, rect: Rect, whole: Surface) -> None:
+        if self._transform is None and self._sampled_format == self.format:
+            self._sample(held, rect, whole)
+            return
+        # Rounded up, so that a window's changing regions can use each other's memory.
+        sampled = self.device.surface(rect, self._sampled_format, 1 << (rect.area - 1).bit_length())
+        self._sample(held, rect, sampled)
+        convert_into(self.device, sampled, whole, self._transform)
+
+    def _sample(self, held: Surface, rect: Rect, whole: Surface) -> None:
         device, (x, y, width, height), (left, top, pitch, _) = self.device, rect, whole.rect
         as_image = samples_images(device, held)
         region = width, height, (y - top) * pitch + x - left, pitch
@@ -88,12 +101,11 @@ class Resampled(Derived):
             *self._taps.kernel,
             SRC_CHANNELS=self._upstream.format.channels,
             SRC_BITS=8 * self._upstream.format.sample_bytes,
-            DST_CHANNELS=self.format.channels,
-            DST_BITS=8 * self.format.sample_bytes,
+            DST_CHANNELS=self._sampled_format.channels,
+            DST_BITS=8 * self._sampled_format.sample_bytes,
             TAPS=self._taps.width,
             WIDENED=self._taps.is_widened,
             IMAGE=as_image,
-            TO_SRGB=curve_between(self._upstream.colour_space, self.colour_space) == "to_srgb",
         )
         return self._kernels[as_image]
 

@@ -10,6 +10,7 @@ import imagecodecs
 import numpy as np
 import pyopencl.array
 
+from viewer.arrays.opencl_arrays import OpenclArray
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit, EditOptions
 from viewer.editing.plane_move import PlaneMove
@@ -22,7 +23,7 @@ from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.picture.yuv import LEFT, Plane, YuvColour, YuvFrame, find_layout
-from viewer.pipeline import device_arrays, yuv_export
+from viewer.pipeline import yuv_export
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.histogram import histogram
@@ -76,8 +77,8 @@ def _compared(device: Device, pixels: Pixels) -> Pixels:
 
 
 def _gathered(device: Device, pixels: Pixels) -> Pixels:
-    array = pyopencl.array.to_device(device.queue, pixels)
-    return transfer.download(device, device_arrays.from_array(device, array[:, ::2]))
+    array = OpenclArray(pyopencl.array.to_device(device.queue, pixels)[:, ::2])
+    return transfer.download(device, array.read(device, array.layout.as_picture()))
 
 
 def _through_video(device: Device, pixels: Pixels, *, layout: str, plane: Plane | None = None) -> Pixels:

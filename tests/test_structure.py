@@ -33,7 +33,8 @@ HOMES = {
     "pyopencl": {"runtime", "arrays", "pipeline"},
     **dict.fromkeys(["OpenGL", "glfw"], frozenset({"display"})),
     **dict.fromkeys(
-        ["av", "imagecodecs", "imageio", "OpenEXR", "pillow_heif", "tifffile"], frozenset({"media"})
+        ["astropy", "av", "imagecodecs", "imageio", "OpenEXR", "pillow_heif", "pydicom", "rawpy", "tifffile"],
+        frozenset({"media"}),
     ),
     **dict.fromkeys(["cupy", "cv2", "scipy", "torch"], frozenset()),
 }

@@ -147,7 +147,7 @@ def test_an_array_of_another_context_is_shown_through_the_host_with_its_channels
 
 def test_wrong_frames_are_explained_and_the_window_goes_on(window):
     for frame, message in [
-        (np.zeros((3, 8, 8)), "move the channels last"),
+        (np.zeros((3, 8, 8)), "--axes"),
         (to_device(window.queue, np.zeros(8, np.uint8)), r"shape is \(H, W\)"),
         (to_device(window.queue, np.zeros((8, 8), np.complex64)), "real numbers"),
         (cl.Buffer(window.context, cl.mem_flags.READ_WRITE, 64), "a buffer has no shape"),

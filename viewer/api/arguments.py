@@ -13,7 +13,7 @@ import numpy.typing as npt
 from viewer.api.recipes import PathLike, as_edit, load_recipe
 from viewer.base import limits
 from viewer.base.errors import FileError, UsageError
-from viewer.base.values import is_instance as is_instance
+from viewer.base.values import is_instance
 from viewer.editing.edit import Edit, EditOptions
 from viewer.picture.pixels import Pixels, as_pixels, check_shape
 
@@ -85,18 +85,20 @@ def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
     return as_edit(edit).replace(**options) if options else as_edit(edit)
 
 
-def host_pixels(picture: Any, axes: str | None = None) -> Pixels:
-    """Not a copy, if `picture` is an array of a picture's own type."""
+def host_pixels(picture: Any, axes: str | None = None, at: str | None = None) -> Pixels:
+    """Not a copy, if `picture` is an array of a picture's own type. Of a stack, only one plane is read."""
     if not isinstance(picture, np.ndarray):
         picture = _unwrapped(picture)
-    if axes:
-        picture = np.asarray(picture)
-        if sorted(axes) != sorted("YXC"[: picture.ndim]):
-            raise UsageError(f"axes={axes!r} does not fit an array of shape {picture.shape}")
-        picture = picture.transpose([axes.index(letter) for letter in "YXC"[: picture.ndim]])
-    if isinstance(picture, np.ndarray):
-        # Before any conversion: a broadcast view can be larger than all memory.
-        check_size(picture.shape)
+    shape = getattr(picture, "shape", ())
+    if axes or at or len(shape) > 3 or (len(shape) == 3 and shape[2] > 4):
+        from viewer.media.read_options import ReadOptions
+        from viewer.media.stacks.arrays import only_plane
+
+        is_sliceable = shape and hasattr(picture, "__getitem__")
+        return only_plane(picture if is_sliceable else np.asarray(picture), ReadOptions(axes=axes, at=at))
+    if shape and all(isinstance(length, int) for length in shape):
+        # Before any conversion: a broadcast view or a lazy array can be larger than all memory.
+        check_size(tuple(shape))
     return as_pixels(picture)
 
 

@@ -51,7 +51,11 @@ def render(
         if array := device_array(picture):
             source = _on_device(array, reading, device)
         else:
-            picture = as_path(picture) if is_file else _apart_from(out, host_pixels(picture, reading.axes))
+            picture = (
+                as_path(picture)
+                if is_file
+                else _apart_from(out, host_pixels(picture, reading.axes, reading.at))
+            )
             source = open_source(shared_device(device), picture, reading if is_file else None)
         result = edited(source, FilterLibrary(source.device).stages(edit, source), edit)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)

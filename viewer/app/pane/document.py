@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
@@ -15,7 +13,7 @@ from viewer.media.opening import Opened
 from viewer.media.read_options import ReadOptions
 from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
-from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import Plane
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
@@ -66,11 +64,16 @@ class Document:
     def of(cls, device: Device, opened: Opened, history: FileHistory, plane: Plane | None = None) -> Document:
         frame = opened.frame.with_colour(**history.colour_tags)
         plane = plane if frame.yuv else None
-        value_range = (
-            (0.0, 1.0) if frame.yuv or frame.colour_space.is_linear else automatic_range(frame.pixels)
-        )
         source = frame_source(device, frame, plane)
-        return cls(opened.name, source, history, value_range, opened, frame, plane, history.colour_tags)
+        return cls(
+            opened.name,
+            source,
+            history,
+            opened=opened,
+            frame=frame,
+            plane=plane,
+            colour_tags=history.colour_tags,
+        )
 
     @property
     def path(self) -> Path | None:
@@ -98,22 +101,3 @@ class Document:
             tags.get("range", options.range),
         )
         return Reading(options, self.frame.size, self.frame.format)
-
-
-def automatic_range(pixels: Pixels) -> tuple[float, float]:
-    """Black and white for data that would otherwise be all but black, or all white."""
-    pixel = PixelFormat.of(pixels)
-    colour = pixels[..., :-1] if pixel.has_alpha else pixels
-    if pixel.sample == "uint16":
-        # A sample of the rows settles it for any ordinary picture, without reading it all.
-        if int(colour[::16].max()) < 1 << 14 and 0 < (peak := int(colour.max())) < 1 << 14:
-            return 0.0, ((1 << peak.bit_length()) - 1) / pixel.full_scale
-    elif pixel.is_float:
-        is_finite = np.isfinite(colour)
-        low, high = (
-            float(colour.min(where=is_finite, initial=0)),
-            float(colour.max(where=is_finite, initial=0)),
-        )
-        if high > 2 or low < -0.5:
-            return low, high
-    return 0.0, 1.0

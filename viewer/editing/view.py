@@ -57,19 +57,22 @@ class Placement(NamedTuple):
     visible: Rect
     grid: Size
     """The size that the picture is resampled to: the export's from 100% zoom up, and the screen's below."""
+    stretch: Point = (1.0, 1.0)
+    """Multiplies `zoom` along each axis. The longer side of a pixel that is not square has more than 1."""
 
     @classmethod
-    def of(cls, view: View, output: Size, viewport: Size) -> Placement:
-        zoom = view.zoom or fit_zoom(output, viewport)
-        size = Size(max(round(output.width * zoom), 1), max(round(output.height * zoom), 1))
+    def of(cls, view: View, output: Size, viewport: Size, pixel_aspect: float = 1.0) -> Placement:
+        """`pixel_aspect` is an output pixel's width over its height."""
+        stretch = max(pixel_aspect, 1.0), max(1 / pixel_aspect, 1.0)
+        zoom = view.zoom or fit_zoom(output, viewport, stretch)
+        across, down = zoom * stretch[0], zoom * stretch[1]
+        size = Size(max(round(output.width * across), 1), max(round(output.height * down), 1))
         pan_x, pan_y = _limited(view.pan, output) if view.zoom else (0.0, 0.0)
         # On whole pixels, so that actual size is crisp.
-        x = math.floor((viewport.width - size.width) / 2 - pan_x * zoom + 1e-6)
-        y = math.floor((viewport.height - size.height) / 2 - pan_y * zoom + 1e-6)
-        picture = Rect(x, y, *size)
-        return cls(
-            output, viewport, zoom, picture, picture.clipped(viewport.rect), output if zoom >= 1 else size
-        )
+        x = math.floor((viewport.width - size.width) / 2 - pan_x * across + 1e-6)
+        y = math.floor((viewport.height - size.height) / 2 - pan_y * down + 1e-6)
+        picture, grid = Rect(x, y, *size), output if zoom >= 1 else size
+        return cls(output, viewport, zoom, picture, picture.clipped(viewport.rect), grid, stretch)
 
     @property
     def viewport_from_output(self) -> Affine:
@@ -87,25 +90,28 @@ class Placement(NamedTuple):
         return self.grid_from_viewport.bounds(self.visible).clipped(self.grid.rect)
 
 
-def fit_zoom(output: Size, viewport: Size) -> float:
-    return min(viewport.width / output.width, viewport.height / output.height, MAX_ZOOM)
+def fit_zoom(output: Size, viewport: Size, stretch: Point = (1.0, 1.0)) -> float:
+    return min(
+        viewport.width / output.width / stretch[0], viewport.height / output.height / stretch[1], MAX_ZOOM
+    )
 
 
 def zoomed(placement: Placement, zoom: float, anchor: Point | None = None) -> View:
     """The view at `zoom`, with the picture held still under the viewport's point `anchor`."""
     centre = placement.viewport.centre
     anchor = anchor or centre
-    least = min(_SMALLEST_SIDE_PX / max(placement.output), fit_zoom(placement.output, placement.viewport), 1)
+    output, stretch = placement.output, placement.stretch
+    least = min(_SMALLEST_SIDE_PX / max(output), fit_zoom(output, placement.viewport, stretch), 1)
     zoom = min(max(zoom, least), MAX_ZOOM)
     under = placement.viewport_from_output.inverse()(anchor)
-    x, y = (under[i] - placement.output.centre[i] - (anchor[i] - centre[i]) / zoom for i in (0, 1))
+    x, y = (under[i] - output.centre[i] - (anchor[i] - centre[i]) / zoom / stretch[i] for i in (0, 1))
     return View(zoom, _limited((x, y), placement.output))
 
 
 def panned(view: View, placement: Placement, by_px: Point) -> View:
     """The view after the picture is dragged by `by_px` screen pixels."""
     start = _limited(view.pan, placement.output) if view.zoom else (0.0, 0.0)
-    x, y = (start[i] - by_px[i] / placement.zoom for i in (0, 1))
+    x, y = (start[i] - by_px[i] / placement.zoom / placement.stretch[i] for i in (0, 1))
     return replace(view, zoom=placement.zoom, pan=_limited((x, y), placement.output))
 
 

@@ -131,7 +131,7 @@ def test_corrupt_png(data):
         (b"Dear reader,\n" * 9, "is not a picture"),
         (make.npy(np.array([[print]])), "holds pickled objects"),
         (make.npy(np.zeros((2, 2), complex)), "complex128"),
-        (make.npy(np.zeros((3, 9, 9))), "move the channels last"),
+        (make.npy(np.zeros((3, 9, 9))), "--axes"),
     ],
     ids=range(5),
 )

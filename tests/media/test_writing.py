@@ -12,12 +12,11 @@ from tests.support.picture_files import noise, ramps
 from tests.support.saving import save
 from viewer.base.errors import FileError, LimitError, UsageError
 from viewer.base.geometry import Size
-from viewer.media.formats import tiff
 from viewer.media.reading import read_picture
+from viewer.media.writers import tiff
 from viewer.media.writing import check_destination, copy_suffix, write_picture
 from viewer.picture.colour import LINEAR, SRGB, ColourSpace
 from viewer.picture.frame import Frame
-from viewer.picture.icc import srgb_table
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.download import to_array
@@ -36,8 +35,8 @@ def saved(folder, suffix, pixels, colour_space=SRGB, exif=None, **options):
 @pytest.mark.parametrize("size", [(7, 5), (1, 1), (3, 4), (1, 300), (4, 1)], ids=str)
 def test_what_a_format_holds_comes_back_exactly(format, size, tmp_path, caplog):
     pixels = noise(*format.shape(*size), dtype=format.sample)[::-1]
-    suffixes = [".tif", ".npy", *[".png"] * (not format.is_float)]
-    for suffix in suffixes + [".WebP"] * (format.sample == "uint8" and not format.is_grey):
+    suffixes = [".tif", ".npy", ".jxl", *[".png"] * (not format.is_float)]
+    for suffix in suffixes + [".WebP", ".bmp"] * (format.sample == "uint8" and not format.is_grey):
         path = saved(tmp_path, suffix, pixels)
         assert_array_equal(read_picture(path).pixels, pixels, strict=True)
         if suffix in OTHERS_READERS:
@@ -77,10 +76,10 @@ def test_linear_light_keeps_its_look(shape, tmp_path):
     deep = read_picture(saved(tmp_path, ".png", light, linear))
     assert_array_equal(deep.pixels, 21845)
     assert deep.colour_space.is_linear
-    assert srgb_table(deep.colour_space.icc) is None
+    assert deep.colour_space.name == "linear sRGB"
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", "big.tif"])
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".avif", "big.tif"])
 def test_profile_and_exif_are_kept_and_made_true(suffix, tmp_path, monkeypatch):
     if suffix == "big.tif":
         monkeypatch.setattr(tiff, "_MOST_CLASSIC_BYTES", 0)
@@ -115,13 +114,15 @@ def test_exif_too_long_for_jpeg_loses_only_its_maker_note(tmp_path, caplog):
 
 
 def test_a_grey_profile_is_not_put_on_colour(tmp_path, caplog):
-    grey = ColourSpace(icc=imagecodecs.cms_profile("gray", gamma=1.8))
+    grey = ColourSpace.from_icc(imagecodecs.cms_profile("gray", gamma=1.8))
     assert read_picture(saved(tmp_path, ".png", noise(4, 4), grey)).colour_space.icc == grey.icc
-    assert b"ICCP" not in saved(tmp_path, ".webp", noise(4, 4), grey).read_bytes()
+    converted = read_picture(saved(tmp_path, ".webp", np.full((4, 4), 128, np.uint8), grey))
+    assert converted.colour_space == SRGB
+    assert_allclose(converted.pixels, 146, atol=1)  # (128 / 255) ** 1.8, on the sRGB curve.
     assert len(caplog.messages) == 1
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".webp"])
+@pytest.mark.parametrize("suffix", [".jpg", ".webp", ".jxl", ".avif"])
 def test_quality_trades_size(suffix, tmp_path):
     sizes = [saved(tmp_path, suffix, noise(32, 32, 3), quality=q).stat().st_size for q in (10, 80, None)]
     assert sizes == sorted(set(sizes))
@@ -170,8 +171,8 @@ def test_a_copy_loses_neither_depth_nor_alpha(name, channels, sample, suffix):
     assert copy_suffix(Path(name), PixelFormat(channels, sample), Size(9, 9)) == suffix
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".npy"])
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".npy", ".gif", ".bmp", ".jxl", ".avif"])
 def test_a_single_row_is_written_whatever_its_stride(tmp_path, suffix):
     row = np.full((1, 5, 3), 77, np.uint8)[::-1]
-    write_picture(tmp_path / f"row{suffix}", Frame(row))
+    write_picture(tmp_path / f"row{suffix}", Frame(row), quality=100)
     np.testing.assert_array_equal(read_picture(tmp_path / f"row{suffix}").pixels, row)

@@ -9,7 +9,7 @@ import numpy as np
 import OpenEXR
 import pillow_heif
 import tifffile
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 SRGB_PRIMARIES = (0.64, 0.33, 1, 0.30, 0.60, 1, 0.15, 0.06, 1)
 P3_PRIMARIES = (0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1)
@@ -39,6 +39,31 @@ def camera_exif(orientation=1):
     exif[34665] = {36867: "2020:01:02 03:04:05", 33434: 0.125, 40962: 999, 40963: 888}
     exif[34853] = {1: "N", 2: (51.0, 30.0, 0.5)}
     return exif.tobytes()
+
+
+def xmp(attributes="", elements=""):
+    spaces = {
+        "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+        "dc": "http://purl.org/dc/elements/1.1/",
+        "xmp": "http://ns.adobe.com/xap/1.0/",
+        "hdrgm": "http://ns.adobe.com/hdr-gain-map/1.0/",
+        **{name: f"http://ns.adobe.com/{name}/1.0/" for name in ("exif", "tiff", "photoshop", "other")},
+    }
+    declared = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in spaces.items())
+    description = f'<rdf:Description rdf:about="" {attributes}>{elements}</rdf:Description>'
+    body = f"<rdf:RDF {declared}>{description}</rdf:RDF>"
+    return f'<x:xmpmeta xmlns:x="adobe:ns:meta/">{body}</x:xmpmeta>'.encode()
+
+
+def png_texts(texts):
+    info = PngImagePlugin.PngInfo()
+    for keyword, text in texts.items():
+        (info.add_itxt if keyword.startswith("XML") else info.add_text)(keyword, text)
+    return info
+
+
+def jpeg_segment(marker, body):
+    return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
 
 
 def by_pillow(pixels, format, **options):

@@ -1,7 +1,8 @@
-"""One file in, one file out."""
+"""Saves an input with an edit. The command line, a batch and the window all come here."""
 
 from __future__ import annotations
 
+import contextlib
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,22 +11,38 @@ from pathlib import Path
 from viewer.base import notices
 from viewer.base.errors import KernelError
 from viewer.editing.edit import Edit
-from viewer.engine.clip_export import export_clip, holds_clip
-from viewer.engine.fitting import fitted
+from viewer.engine.clip_export import export_clip
 from viewer.engine.frames import frame_source
+from viewer.engine.picture_export import PictureExport
+from viewer.engine.picture_export import Progress as Progress
 from viewer.engine.stages import StageLoader
-from viewer.media.opening import open_input
+from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions
+from viewer.media.video.numbered import Numbering
 from viewer.media.video.writing import holds_yuv
 from viewer.media.write_options import WriteOptions
-from viewer.media.writing import check_destination, write_picture
+from viewer.media.writing import WRITABLE_SUFFIXES, check_destination
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.export import edited
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 
-Progress = Callable[[int, int | None], None]
-"""Given the frames done, and how many there are if that is known."""
+
+def save(
+    device: Device,
+    opened: Opened,
+    stages: tuple[Stage, ...],
+    edit: Edit,
+    output: Path,
+    writing: WriteOptions,
+    progress: Progress = lambda done, total: None,
+) -> None:
+    """Write any input to any output, whole or not at all, and name in one warning all that is left out.
+
+    `%d` in the output's name numbers a clip's frames; for a still it is plain text. To cancel, raise from
+    `progress`, which comes between frames, or stop the device's work. An input that is replaced is closed.
+    """
+    export = PictureExport(device, opened, stages, edit, output, writing, progress, contextlib.nullcontext())
+    _begin(export, _numbering(output))()
 
 
 @dataclass
@@ -48,26 +65,24 @@ class Converter:
     def convert(
         self, source: Path | None, output: Path, progress: Progress, *, may_number: bool = True
     ) -> None:
-        """A clip is rendered whole only to an output that holds a clip.
-
-        `%d` in the output's name numbers a clip's frames, if it `may_number`. For a still it is plain text.
-        """
-        may_hold_clip = holds_clip(output) if may_number else holds_yuv(output)
-        if not may_hold_clip:
+        """Open `source`, and `save` it. Unless it `may_number`, `%d` in the output's name is plain text."""
+        numbering = _numbering(output) if may_number else None
+        if not (numbering or holds_yuv(output)):
             check_destination(output, force=self.writing.force)
         with open_input(source, self.reading) as opened:
             for note in opened.notes:
                 notices.inform(note)
             with self._device_turn:
                 self.device.priority.stop_if_asked()
-                picture = frame_source(self.device, opened.frame)
-                stages = self._stages(picture)
-                if holds_yuv(output) or (may_hold_clip and opened.clip):
-                    export_clip(self.device, opened, stages, self.edit, output, self.writing, progress)
-                    return
-                result = fitted(edited(picture, stages, self.edit), opened.frame, output)
-        del opened, picture  # The encoder may need the room.
-        write_picture(output, result, quality=self.writing.quality, force=self.writing.force)
+                stages = self._stages(frame_source(self.device, opened.frame))
+            finish = _begin(
+                PictureExport(
+                    self.device, opened, stages, self.edit, output, self.writing, progress, self._device_turn
+                ),
+                numbering,
+            )
+        del opened  # The encoder may need the room.
+        finish()
 
     def _stages(self, picture: Source) -> tuple[Stage, ...]:
         if self.refusal is None:
@@ -76,3 +91,19 @@ class Converter:
             except KernelError as error:
                 self.refusal = error
         raise self.refusal
+
+
+def _numbering(output: Path) -> Numbering | None:
+    return Numbering.of(output) if output.suffix.lower() in WRITABLE_SUFFIXES else None
+
+
+def _begin(job: PictureExport, numbering: Numbering | None) -> Callable[[], None]:
+    """Do all of a save that needs the input, and return what is left to do."""
+    if holds_yuv(job.output):
+        with job.device_turn:
+            export_clip(job.device, job.opened, job.stages, job.edit, job.output, job.writing, job.progress)
+    elif numbering and job.opened.clip:
+        job.to_numbered(numbering)
+    else:
+        return job.to_file()
+    return lambda: None

@@ -15,7 +15,7 @@ from typing import Any
 
 from viewer.base.limits import INPUT_PIXELS
 
-_CODECS = r"(PIL|imagecodecs|imageio|pillow_heif|tifffile|viewer\.media)(\.|$)"
+_CODECS = r"(PIL|astropy|imagecodecs|imageio|pillow_heif|pydicom|rawpy|tifffile|viewer\.media)(\.|$)"
 _STANDARD_ERROR = 2
 
 
@@ -63,7 +63,7 @@ def quiet_codecs() -> Iterator[None]:
         return False
 
     with ExitStack() as undo:
-        for name in ("imagecodecs", "imageio", "tifffile", "PIL.TiffImagePlugin"):
+        for name in ("imagecodecs", "imageio", "pydicom", "tifffile", "PIL.TiffImagePlugin"):
             logging.getLogger(name).addFilter(drop)
             undo.callback(logging.getLogger(name).removeFilter, drop)
         # `catch_warnings` would also undo whatever other threads do to the filters meanwhile.

@@ -42,6 +42,11 @@ class Losses:
         """A loss that shows only while writing, or a better label or remedy for a listed one."""
         self._lost[holding.key] = holding
 
+    def advise(self, key: str, remedy: str) -> None:
+        """Say how a listed holding could be kept."""
+        if key in self._lost:
+            self._lost[key] = self._lost[key]._replace(remedy=remedy)
+
     def change(self, text: str) -> None:
         """Something that was kept, but not as it was: `16-bit samples were rounded to 8 bits`."""
         if text not in self._changes:
@@ -49,7 +54,7 @@ class Losses:
 
     def guard_source(self) -> None:
         """Refuse to replace the source with a file that lacks content. Call it before the rename."""
-        if (content := [each for each in self._lost.values() if each.is_content]) and self._replaces_source:
+        if (content := [each for each in self._lost.values() if each.is_content]) and self.replaces_source:
             raise FileError(
                 f"{printable(self._output)}: replacing it would lose {_listed(content)}; choose another name"
             )
@@ -62,7 +67,7 @@ class Losses:
             notices.warn(f"{printable(self._output)}: {'; '.join(parts)}", topic=topic)
 
     @property
-    def _replaces_source(self) -> bool:
+    def replaces_source(self) -> bool:
         with contextlib.suppress(OSError):
             return self._source is not None and self._output.samefile(self._source)
         return False

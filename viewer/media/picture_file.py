@@ -11,20 +11,23 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
+from viewer.base import notices
 from viewer.base.errors import FileError, UsageError, ViewerError, printable
+from viewer.base.geometry import Size
 from viewer.base.limits import INPUT_PIXELS
-from viewer.media import exif
 from viewer.media.files import reason
 from viewer.media.folders import HEAD_BYTES
 from viewer.media.formats import format_of
 from viewer.media.formats.decoder import CutOffError, Decoded, UnsupportedError
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
 from viewer.media.losses import Holding
+from viewer.media.metadata import exif, xmp
+from viewer.media.metadata.carrying import holdings_of
 from viewer.media.read_options import ReadOptions
-from viewer.media.samples import upright
-from viewer.picture.colour import LINEAR, ColourSpace
+from viewer.media.samples import stored_from_upright, upright
+from viewer.picture.colour import NAMED_SPACES, ColourSpace
 from viewer.picture.frame import Frame
-from viewer.picture.icc import describes, is_linear
+from viewer.picture.icc import describes
 from viewer.picture.pixels import PixelFormat, as_pixels
 
 
@@ -47,7 +50,7 @@ class PictureFile:
             if not self._file.seekable():
                 with self._file as pipe:
                     self._file = io.BytesIO(head + pipe.read())
-            self._decoder = format.open(self._file, self._name)
+            self._decoder = format.open(self._file, self._name, options)
             for key in ("layer", "axes", "at"):
                 if options and key in options.given and key not in self._decoder.takes:
                     raise FileError(f"{self._name}: --{key} does not apply to this {self._kind} file")
@@ -73,11 +76,16 @@ class PictureFile:
 
     def holdings(self, frame: Frame) -> tuple[Holding, ...]:
         """All that the file holds beside the pixels of `frame`, which has been read from it."""
-        others, noun = self.frame_count - 1, "page" if self.has_pages else "frame"
-        if not self.is_animation:
-            noun = "picture"
-        label = f"{others} more {noun}{'s' * (others > 1)}"
-        return (*[Holding("frames", label, is_content=True)] * (others > 0), *self._decoder.extras)
+        decoder = self._decoder
+        noun = "picture" if not self.is_animation else "page" if self.has_pages else "frame"
+        holdings = [*holdings_of(frame.metadata), *decoder.extras]
+        if reduced := decoder.reduced_count - frame.metadata.is_reduced:
+            holdings.insert(0, Holding("reduced", f"{reduced} reduced cop{'ies' if reduced > 1 else 'y'}"))
+        if others := self.frame_count - 1 - reduced:
+            holdings.insert(
+                0, Holding("frames", f"{others} more {noun}{'s' * (others > 1)}", is_content=True)
+            )
+        return tuple(holdings)
 
     def close(self) -> None:
         self._file.close()
@@ -89,13 +97,36 @@ class PictureFile:
         self.close()
 
     def _frame(self, decoded: Decoded, index: int) -> Frame:
-        exif_data, orientation = exif.split_orientation(decoded.metadata.exif)
-        pixels = upright(as_pixels(decoded.pixels), decoded.orientation or orientation)
-        colour_space = LINEAR if decoded.is_linear else decoded.colour_space
-        if (icc := decoded.icc) and describes(icc, PixelFormat.of(pixels)):
-            colour_space = ColourSpace(is_linear(icc), icc)
-        metadata = replace(decoded.metadata, exif=exif_data)
-        return Frame(pixels, index, 0.0, decoded.duration_s, colour_space, metadata)
+        exif_data, exif_orientation = exif.split_orientation(decoded.metadata.exif)
+        xmp_data, xmp_orientation = xmp.split_orientation(decoded.metadata.xmp)
+        orientation = decoded.orientation or exif_orientation or xmp_orientation or 1
+        stored, tags = as_pixels(decoded.pixels), exif.tree_of(exif_data)
+        metadata = replace(
+            decoded.metadata,
+            exif=exif_data,
+            xmp=xmp_data,
+            resolution=decoded.metadata.resolution or exif.resolution_in(tags),
+            file_format=self._kind,
+        )
+        if orientation != 1:
+            metadata = metadata.moved(
+                stored_from_upright(orientation, Size(stored.shape[1], stored.shape[0]))
+            )
+        colour_space = decoded.colour_space
+        if decoded.icc and describes(decoded.icc, PixelFormat.of(stored)):
+            colour_space = ColourSpace.from_icc(decoded.icc)
+        elif not colour_space.is_tagged and exif.says_adobe_rgb(tags):
+            colour_space = NAMED_SPACES["adobe-rgb"].tagged("its EXIF data")
+        # Pages have no timing of their own, so a duration of 0 leaves it to --fps.
+        duration_s = 0.0 if self._decoder.has_pages and self._decoder.options.fps else decoded.duration_s
+        frame = Frame(upright(stored, orientation), index, 0.0, duration_s, colour_space, metadata)
+        if gain_map := decoded.gain_map:
+            gain_map = replace(gain_map, pixels=upright(as_pixels(gain_map.pixels), orientation))
+            return replace(frame, gain_map=gain_map)
+        if self._decoder.options.gain_map:
+            message = f"{self._name}: has no gain map that makes it brighter, so --gain-map does nothing"
+            notices.warn(message, topic=message)
+        return frame
 
     def _open(self, source: Path | bytes) -> BinaryIO:
         if isinstance(source, bytes):

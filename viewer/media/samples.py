@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from viewer.base.geometry import Affine, Size
+from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.icc import srgb_from_cmyk
 from viewer.picture.pixels import Pixels
 
 _BAND_PIXELS = 1 << 18
@@ -97,10 +100,27 @@ def rgb_from_cmyk(samples: Pixels, *, is_inverted: bool = False) -> Pixels:
     return by_bands(convert, samples)
 
 
+def rgb_by_profile(inks: Pixels, icc: bytes | None) -> tuple[Pixels, ColourSpace]:
+    """CMYK as RGB, by its profile if it has a usable one. Channels after the fourth are kept."""
+    rgb = srgb_from_cmyk(inks[..., :4], icc) if inks.dtype in (np.uint8, np.uint16) else None
+    if rgb is None:
+        return rgb_from_cmyk(inks), SRGB
+    pixels = np.dstack([rgb, inks[..., 4:]]) if inks.shape[2] > 4 else rgb
+    return pixels, SRGB.tagged("its CMYK profile, converted")
+
+
 def srgb_from_linear(light: Pixels) -> Pixels:
     """The sRGB curve, over light clipped to 0..1."""
     light = np.clip(light, 0, 1)
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def stored_from_upright(orientation: int, stored: Size) -> Affine:
+    """Where each position of the upright picture lies in the stored one."""
+    transposes, row_step, column_step = _ORIENTATIONS.get(orientation, (False, 1, 1))
+    width, height = stored[::-1] if transposes else stored
+    flip = Affine(column_step, 0, width * (column_step < 0), 0, row_step, height * (row_step < 0))
+    return Affine(0, 1, 0, 1, 0, 0) @ flip if transposes else flip
 
 
 def upright(pixels: Pixels, orientation: int) -> Pixels:

@@ -1,54 +1,29 @@
-"""Writing a still picture, in the format that its suffix names."""
+"""Writing a picture file, in the format that its suffix names, whole or not at all."""
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
-from viewer.base import notices
 from viewer.base.errors import FileError, LimitError, UsageError, ViewerError, printable
 from viewer.base.geometry import Size
-from viewer.media import exif
 from viewer.media.files import atomic_write, check_writable, reason
-from viewer.media.formats import jpeg, npy, pillow, png, tiff
 from viewer.media.libraries import MissingLibraryError, quiet_codecs
+from viewer.media.losses import Losses
+from viewer.media.metadata import carrying
+from viewer.media.write_options import WriteOptions
+from viewer.media.writers import WRITERS, Writer
+from viewer.media.writers.job import Job
 from viewer.picture.frame import Frame
-from viewer.picture.icc import describes
-from viewer.picture.metadata import Metadata
-from viewer.picture.pixels import PixelFormat, Sample
+from viewer.picture.pixels import PixelFormat
 
-
-class Writer(NamedTuple):
-    """A format that clview writes, and what it can hold."""
-
-    name: str
-    suffixes: str
-    encode: Callable[[BinaryIO, Frame, int | None], None]
-    """Given the file, a frame in a `stored_format`, and the quality."""
-    samples: tuple[Sample, ...] = ("uint8", "uint16", "float32")
-    has_alpha: bool = True
-    has_grey: bool = True
-    most_pixels_a_side: int = 2**31 - 1
-
-    def stored_format(self, format: PixelFormat) -> PixelFormat:
-        """The nearest pixels to `format` that the file holds."""
-        colours = 1 if format.is_grey and self.has_grey else 3
-        sample = format.sample if format.sample in self.samples else self.samples[-1]
-        return PixelFormat(colours + (format.has_alpha and self.has_alpha), sample)
-
-
-WRITERS = (
-    Writer("PNG", ".png", png.write, ("uint8", "uint16")),
-    Writer("JPEG", ".jpg .jpeg", jpeg.write, ("uint8",), False, True, jpeg.MOST_PIXELS_A_SIDE),
-    Writer("TIFF", ".tif .tiff", tiff.write),
-    Writer("WebP", ".webp", pillow.write_webp, ("uint8",), has_grey=False, most_pixels_a_side=16383),
-    Writer("NumPy", ".npy", lambda file, frame, _: npy.write(file, frame.pixels)),
-)
 _BY_SUFFIX = {suffix: writer for writer in WRITERS for suffix in writer.suffixes.split()}
 WRITABLE_SUFFIXES = frozenset(_BY_SUFFIX)
+COPY_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".npy"})
+"""The suffixes that a copy keeps when no format is asked for. Scripts rely on these names: add none."""
 
 
 def writer_of(path: Path) -> Writer:
@@ -57,7 +32,7 @@ def writer_of(path: Path) -> Writer:
 
 
 def check_destination(path: Path, *, force: bool) -> None:
-    """Refuse, before any work is done, a `path` that `write_picture` would refuse."""
+    """Refuse, before any work is done, a `path` that `write_frames` would refuse."""
     if path.suffix.lower() not in _BY_SUFFIX and not os.path.isdir(path):  # noqa: PTH112 (never raises)
         cause = f"cannot write {printable(path.suffix)} files" if path.suffix else "has no suffix"
         raise UsageError(f"{printable(path)}: {cause}; end the name with one of {', '.join(_BY_SUFFIX)}")
@@ -74,61 +49,72 @@ def check_fits(path: Path, size: Size) -> None:
         )
 
 
-def check_quality(quality: int | None) -> None:
-    if quality is not None and not 1 <= quality <= 100:
-        raise UsageError(f"--quality is from 1 to 100, not {quality}")
-
-
 def copy_suffix(original: Path, format: PixelFormat, size: Size) -> str:
     """The suffix for a copy that keeps its depth, channels and size: the original's own, if that will do."""
-    writer = _BY_SUFFIX.get(original.suffix.lower())
+    writer = writer_of(original) if original.suffix.lower() in COPY_SUFFIXES else None
     if writer and writer.stored_format(format) == format and max(size) <= writer.most_pixels_a_side:
         return original.suffix
     return ".tif" if format.is_float else ".png"
 
 
 def write_picture(
-    path: Path,
-    frame: Frame,
-    *,
-    quality: int | None = None,
-    force: bool = False,
-    topic: Hashable = None,
+    path: Path, frame: Frame, *, quality: int | None = None, force: bool = False, topic: Hashable = None
 ) -> None:
-    """Write the whole file or nothing, and warn in one line of any metadata that its format could not hold.
+    """Write pixels with no source file, such as a screenshot. `engine.conversion.save` saves an input."""
+    losses = Losses(path)
+    write_frames(path, iter([frame]), WriteOptions(force, quality), losses)
+    losses.warn(topic)
 
-    `quality`, 1 to 100, is for JPEG and WebP; without it WebP is lossless. Files of one `topic` share one
-    warning. Any thread may call this.
+
+def write_frames(
+    path: Path,
+    frames: Iterator[Frame],
+    options: WriteOptions,
+    losses: Losses,
+    *,
+    count: int | None = 1,
+    axes: Mapping[str, int] | None = None,
+    coded: bytes | None = None,
+) -> None:
+    """Write frames that `engine.fitting` has made, and tell `losses` what the file could not have.
+
+    The last three arguments are those of `Job`. Any thread may call this.
     """
-    check_destination(path, force=force)
+    check_destination(path, force=options.force)
     name, writer = printable(path), writer_of(path)
-    assert frame.format.sample in writer.samples, "engine.fitting converts pixels"
-    check_quality(quality)
-    check_fits(path, frame.size)
-    losses: list[str] = []
+    if options.quality and not writer.takes_quality:
+        losses.change(f"--quality does not apply to {writer.name}")
+    losses.settle(*carrying.KINDS)  # Each frame's metadata is accounted for as the frame is written.
+    raised_by_source: list[Exception] = []
+
+    def described() -> Iterator[Frame]:
+        try:
+            for frame in frames:
+                check_fits(path, frame.size)
+                if frame.format.sample not in writer.samples:
+                    raise UsageError(f"{name}: {writer.name} cannot hold {frame.format} pixels")
+                yield replace(frame, metadata=carrying.carried(frame, writer.holds, options.strip, losses))
+        except Exception as error:
+            raised_by_source.append(error)
+            raise
+
+    ready = described()
+    first, second = next(ready), next(ready, None)
+    others = itertools.chain([second], ready) if second else None
     try:
-        with atomic_write(path, force=force) as temporary, temporary.open("rb+") as file, quiet_codecs:
-            writer.encode(file, _fitted_metadata(frame, writer, losses), quality)
-    except ViewerError:
-        raise
-    except MissingLibraryError as error:
-        raise FileError(f"{name}: writing this {writer.name} file {error}") from error
-    except MemoryError as error:
-        raise FileError(f"{name}: there is not enough memory to encode it") from error
+        with atomic_write(path, force=options.force) as temporary:
+            with temporary.open("rb+") as file, quiet_codecs:
+                writer.write(Job(file, first, losses, options.quality, others, count, axes or {}, coded))
+            losses.guard_source()
     except Exception as error:  # Encoders raise every kind there is.
-        raise FileError(f"{name}: cannot encode it as {writer.name}: {reason(error)}") from error
-    if losses:
-        notices.warn(f"{name}: to fit {writer.name}, {' and '.join(losses)}", topic=topic)
+        if isinstance(error, ViewerError) or error in raised_by_source:
+            raise
+        raise FileError(f"{name}: {_cause(error, writer)}") from error
 
 
-def _fitted_metadata(frame: Frame, writer: Writer, losses: list[str]) -> Frame:
-    icc, exif_data = frame.colour_space.icc, exif.for_saving(frame.metadata.exif, *frame.size)
-    if icc and writer.name != "NumPy" and not describes(icc, frame.format):
-        icc = None
-        losses.append("a colour profile for other channels was left out")
-    if exif_data and writer.name == "JPEG" and len(exif_data) > jpeg.MOST_EXIF_BYTES:
-        exif_data = exif.without_maker_note(exif_data)
-        fits = len(exif_data) <= jpeg.MOST_EXIF_BYTES
-        exif_data = exif_data if fits else None
-        losses.append(f"{'part of the' if fits else 'the'} EXIF data was left out")
-    return replace(frame, colour_space=replace(frame.colour_space, icc=icc), metadata=Metadata(exif_data))
+def _cause(error: Exception, writer: Writer) -> str:
+    if isinstance(error, MissingLibraryError):
+        return f"writing this {writer.name} file {error}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to encode it"
+    return f"cannot encode it as {writer.name}: {reason(error)}"

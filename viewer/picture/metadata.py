@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from viewer.base.geometry import Affine
 
+INCHES_PER_METRE = 1 / 0.0254
 # Rounding to whole pixels, or to whole dots per inch, is no sign that pixels were meant to be oblong.
 _SQUARE_WITHIN = 0.01
 _MOST_ASPECT = 16
@@ -26,7 +27,10 @@ class Resolution(NamedTuple):
         """From a file's pixels per unit. None where they say nothing: 1:1 with no unit, or nonsense."""
         if not (0 < x < 1e9 and 0 < y < 1e9) or (x == y and not inches_per_unit):
             return None
-        return cls(x / (inches_per_unit or 1), y / (inches_per_unit or 1), bool(inches_per_unit))
+        # Whole pixels per metre cannot say 300 dpi exactly.
+        x, y = (v / (inches_per_unit or 1) for v in (x, y))
+        x, y = (float(round(v)) if v > 10 and abs(v - round(v)) < 0.026 else v for v in (x, y))
+        return cls(x, y, bool(inches_per_unit))
 
 
 class Georeference(NamedTuple):
@@ -60,6 +64,10 @@ class Metadata:
     """The stored values that the file asks to show as black and as white, such as DICOM's window."""
     is_bilevel: bool = False
     """The file stores one bit a pixel."""
+    is_reduced: bool = False
+    """The frame is a smaller copy of another: a thumbnail, or a level of a pyramid."""
+    file_format: str = ""
+    """The name of the still format that the frame was read from."""
     plays: int | None = None
     """How many times an animation is played, with 0 for ever. None where the file does not say."""
 
@@ -75,7 +83,10 @@ class Metadata:
         resolution, place = self.resolution, self.georeference
         if resolution:
             inches = Affine.scale(1 / resolution.x, 1 / resolution.y) @ old_from_new
-            resolution = resolution._replace(x=1 / inches.stretch[0], y=1 / inches.stretch[1])
+            x, y = (1 / step for step in inches.stretch)
+            if resolution.x == resolution.y:  # A picture that is stretched is meant to look stretched.
+                y = x
+            resolution = resolution._replace(x=x, y=y)
         if place:
             new_from_old = old_from_new.inverse()
             place = place._replace(

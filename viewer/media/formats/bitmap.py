@@ -17,6 +17,7 @@ from viewer.media.formats.pillow import plain_mode
 from viewer.media.formats.png import Png
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.samples import by_bands, looked_up, unpremultiplied
+from viewer.picture.metadata import INCHES_PER_METRE, Metadata, Resolution
 from viewer.picture.pixels import Pixels
 
 _TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
@@ -113,7 +114,9 @@ class Bmp(_ByImageio):
             pixels = _unpacked(words, masks if any(masks) else [0xFF0000, 0xFF00, 0xFF])
         else:
             pixels = self.decode(self.file, "RGB")
-        return Decoded(pixels, self._profile())
+        across, down = struct.unpack_from("<ii", self.head, 38)
+        resolution = Resolution.stated(across, down, INCHES_PER_METRE)
+        return Decoded(pixels, self._profile(), Metadata(resolution=resolution))
 
     def _rows(self, width: int, height: int, bits: int) -> Pixels:
         """The padded rows of bytes, from the top. A negative height means that they are stored so."""

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from viewer.base.limits import INPUT_PIXELS
 from viewer.media.losses import Holding
 from viewer.media.read_options import ReadOptions
+from viewer.media.stacks.stack import Stack
 from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.gain_map import GainMap
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
 DEFAULT_DURATION_S = 0.1
+INKS = Holding("inks", "the CMYK inks, which became RGB")
 
 
 class CutOffError(Exception):
@@ -33,11 +36,11 @@ class Decoded(NamedTuple):
     """As the file has it: `PictureFile` applies and resets the orientation."""
     orientation: int | None = None
     """As in EXIF, for a format that has its own; None leaves it to the EXIF data, then to XMP."""
-    is_linear: bool = False
-    """Short for a `colour_space` of LINEAR."""
     duration_s: float = DEFAULT_DURATION_S
     colour_space: ColourSpace = SRGB
     """What the file says of its colours by other means than a profile."""
+    gain_map: GainMap | None = None
+    """Only if the options ask for it. Its pixels lie as `pixels` do."""
 
 
 class Decoder(ABC):
@@ -49,9 +52,12 @@ class Decoder(ABC):
     """Several frames of this format are a sequence, not alternatives."""
     has_pages = False
     """The sequence has no timing: its frames are pages or slices."""
+    reduced_count = 0
+    """How many of the frames are smaller copies of others."""
     takes: frozenset[str] = frozenset()
     """Which of the options `layer`, `axes` and `at` this file can use."""
-    stack: Any = None
+    stack: Stack | None = None
+    """The axes that the frames run along, if the file names any."""
     extras: tuple[Holding, ...] = ()
     """What the file holds beside its frames and their metadata: a gain map, other layers, a clip."""
 
@@ -74,6 +80,10 @@ class Decoder(ABC):
     def preview(self) -> Decoded | None:
         """A stand-in that is much quicker to decode than the primary frame, if the file has one."""
         return None
+
+    def add_extra(self, holding: Holding) -> None:
+        if holding not in self.extras:
+            self.extras += (holding,)
 
     def check_size(self, width: int, height: int) -> None:
         if width < 1 or height < 1:

@@ -3,37 +3,47 @@
 from __future__ import annotations
 
 import io
+import itertools
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from viewer.media import exif
-from viewer.media.directories import TagLayout
-from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
+from viewer.media.formats.decoder import INKS, CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.libraries import required
-from viewer.media.samples import packed, rgb_from_cmyk, to_full_scale
-from viewer.picture.frame import Frame
-from viewer.picture.metadata import Metadata
+from viewer.media.losses import Holding
+from viewer.media.metadata import exif, gain_maps, iptc
+from viewer.media.metadata.directories import TagLayout, decoded
+from viewer.media.samples import rgb_by_profile, to_full_scale
+from viewer.picture.colour import SRGB, ColourSpace
+from viewer.picture.gain_map import GainMap
+from viewer.picture.metadata import Metadata, Resolution
+from viewer.picture.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
-MOST_EXIF_BYTES = 65533 - len(exif.JPEG_PREFIX)
+START, END = b"\xff\xd8", b"\xff\xd9"
+APP0, APP1, APP2, APP13, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
+JFIF_PREFIX, ICC_PREFIX, XMP_PREFIX = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 
-_USUAL_QUALITY = 95
-_START, _END = b"\xff\xd8", b"\xff\xd9"
-_APP1, _APP2, _SCAN = 0xE1, 0xE2, 0xDA
-_SEQUENTIAL = (0xC0, 0xC1)
+_SCAN, _RESTART_INTERVAL, _APP11 = 0xDA, 0xDD, 0xEB
+_SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), (0xC2, 0xCA)
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
-_ICC_PREFIX, _ICC_PART_BYTES = b"ICC_PROFILE\0", 65519
-_MPF_PREFIX, _MPF_ENTRIES = b"MPF\0", 0xB002
-_GAIN_MAP = re.compile(rb"hdrgm|HDRGainMap|iso:ts:21496|apdi:")
+_NEXT_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
+_MPF_PREFIX, _MPF_ENTRIES, _MPF_PREVIEW, _MPF_VIEW = b"MPF\0", 0xB002, 1, 2
+_ISO_GAIN_MAP_PREFIX = b"urn:iso:std:iso:ts:21496:-1\0"
+_GAIN_MAP = re.compile(rb"hdrgm|HDRGainMap|hdrgainmap|iso:ts:21496")
+_EXTRAS = {
+    (APP1, b"http://ns.adobe.com/xmp/extension/\0"): Holding("extended xmp", "the extended XMP data"),
+    (APP1, b"FLIR\0"): Holding("thermal", "the thermal data", is_content=True),
+    (_APP11, b"JP"): Holding("c2pa", "the Content Credentials"),
+}
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     """One picture's segments, up to its first scan."""
 
     start: int
@@ -47,8 +57,8 @@ class _Header(NamedTuple):
     """Each segment's marker, and its body's offset and bytes."""
 
     @classmethod
-    def at(cls, data: bytes, start: int) -> _Header:
-        segments, position = [], start + len(_START)
+    def at(cls, data: bytes, start: int) -> Header:
+        segments, position = [], start + len(START)
         while (found := _MARKER.search(data, position)) and found[1][0] != _SCAN:
             position = found.start(2) + max(int.from_bytes(found[2]), 2)
             segments.append((found[1][0], found.end(), data[found.end() : position]))
@@ -65,67 +75,130 @@ class _Header(NamedTuple):
             if kind == marker and body.startswith(prefix):
                 yield offset + len(prefix), body[len(prefix) :]
 
+    def bodies(self, marker: int, prefix: bytes = b"") -> list[bytes]:
+        return [body for _, body in self.find(marker, prefix)]
+
+    def first(self, marker: int, prefix: bytes) -> bytes | None:
+        return next(iter(self.bodies(marker, prefix)), None)
+
+    @property
+    def icc(self) -> bytes | None:
+        return b"".join(part[2:] for part in sorted(self.bodies(APP2, ICC_PREFIX))) or None
+
+    @property
+    def metadata(self) -> Metadata:
+        unit, x, y = struct.unpack_from(">2xBHH", (self.first(APP0, JFIF_PREFIX) or b"").ljust(7, b"\0"))
+        exif_data = self.first(APP1, exif.JPEG_PREFIX)
+        resolution = Resolution.stated(x, y, {1: 1.0, 2: 1 / 2.54}.get(unit))
+        comments = (decoded(body.rstrip(b"\0")) for body in self.bodies(COMMENT))
+        return Metadata(
+            exif_data,
+            self.first(APP1, XMP_PREFIX),
+            iptc.from_resources(b"".join(self.bodies(APP13, iptc.PHOTOSHOP_PREFIX))),
+            tuple(("Comment", comment) for comment in comments if comment),
+            resolution,
+        )
+
 
 class Jpeg(Decoder):
     def read_header(self) -> None:
         self._data = self.contents()
-        self._headers = [_Header.at(self._data, 0)]
+        self._headers = [first := Header.at(self._data, 0)]
+        self._gain_map_header: Header | None = None
         with suppress(CutOffError, KeyError, ValueError, struct.error):  # Editors leave stale indexes.
-            self._headers += self._further_views()
+            self._sort_companions()
         self.frame_count = len(self._headers)
+        self.extras += tuple(holding for segment, holding in _EXTRAS.items() if first.bodies(*segment))
+        self._end = self._data.find(END, first.scan)
+        if self._end > 0 and re.compile(rb"\0\0\0.ftyp", re.DOTALL).search(self._data, self._end):
+            self.add_extra(Holding("motion", "the motion photo's clip", is_content=True))
 
     def read(self, index: int) -> Decoded:
         header = self._headers[index]
+        pixels, colour_space = self._samples(header), SRGB
+        if header.channels == 4:  # JPEG stores its inks inverted, as Photoshop always has.
+            pixels, colour_space = rgb_by_profile(np.invert(pixels, out=pixels), header.icc)
+            self.add_extra(INKS)
+        gain_map = self._gain_map() if self.options.gain_map and index == 0 else None
+        return Decoded(pixels, header.icc, header.metadata, colour_space=colour_space, gain_map=gain_map)
+
+    def _samples(self, header: Header) -> Pixels:
         self.check_size(header.width, header.height)
         if header.channels not in (1, 3, 4):
             raise UnsupportedError(f"{header.channels} channels")
         if max(header.width, header.height) > MOST_PIXELS_A_SIDE:
             raise UnsupportedError(f"a side over {MOST_PIXELS_A_SIDE} pixels")
-        if (end := self._data.find(_END, header.scan)) < 0:
-            raise CutOffError
-        decode = required("imagecodecs").jpeg8_decode
-        pixels = decode(self._data[header.start :])
-        # libjpeg paints grey where the data runs out. If more data changes the picture, it did run out.
-        if header.kind in _SEQUENTIAL and (pixels[-1, -1] == 1 << header.bits - 1).all():
-            padded = self._data[header.start : end] + b"\x55" * 256 + _END
-            if not np.array_equal(pixels, decode(padded)):
+        decode, data = required("imagecodecs").jpeg8_decode, self._data[header.start :]
+        end = (self._end if header.start == 0 else self._data.find(END, header.scan)) - header.start
+        if has_no_end := end < 0:
+            # A download that stopped early may have been given its full length in zeros.
+            data = (data.rstrip(b"\0") if data.endswith(bytes(64)) else data).rstrip(b"\xff")
+            if not _has_every_scan(data):
                 raise CutOffError
-        pixels = to_full_scale(pixels, 2**header.bits - 1)
-        if header.channels == 4:  # JPEG stores its inks inverted, as Photoshop always has.
-            pixels = rgb_from_cmyk(pixels, is_inverted=True)
-        icc = b"".join(part[2:] for part in sorted(part for _, part in header.find(_APP2, _ICC_PREFIX)))
-        return Decoded(
-            pixels, icc, Metadata(next((body for _, body in header.find(_APP1, exif.JPEG_PREFIX)), None))
-        )
+            data, end = data + END, len(data)
+        pixels = decode(data)
+        # libjpeg paints grey where the data runs out. If more data changes the picture, it did run out.
+        ends_in_grey = header.kind in _SEQUENTIAL and (pixels[-1, -1] == 1 << header.bits - 1).all()
+        if (
+            has_no_end and ends_in_grey and header.bodies(_RESTART_INTERVAL)
+        ):  # libjpeg would skip the padding.
+            raise CutOffError
+        for filler in (b"\x55", b"\0") if has_no_end else (b"\x55",) if ends_in_grey else ():
+            if not np.array_equal(pixels, decode(data[:end] + filler * 256 + END)):
+                raise CutOffError
+        return to_full_scale(pixels, 2**header.bits - 1)
 
-    def _further_views(self) -> Iterator[_Header]:
-        """The other pictures of an MPO file: not its previews, gain maps or depth maps."""
+    def _sort_companions(self) -> None:
+        """A multi-picture file's other pictures are further views, a gain map, previews or depth maps."""
         first = self._headers[0]
-        for base, body in first.find(_APP2, _MPF_PREFIX):
+        for base, body in first.find(APP2, _MPF_PREFIX):
             file = io.BytesIO(body)
             layout, offset = TagLayout.of(file)
             entries = dict(layout.fields(file, offset))[_MPF_ENTRIES].words.tobytes()
             for attributes, _, start, _ in struct.iter_unpack(layout.order + "4I", entries):
-                if start and self._data.startswith(_START, base + start):
-                    view = _Header.at(self._data, base + start)
-                    group = attributes >> 16 & 0xFF
-                    is_twin = (view.width, view.height) == (first.width, first.height)
-                    is_map = _GAIN_MAP.search(self._data, view.start, view.scan)
-                    if group == 2 or (group == 0 and is_twin and not is_map):
-                        yield view
+                if not (start and self._data.startswith(START, base + start)):
+                    continue
+                other, group = Header.at(self._data, base + start), attributes >> 16 & 0xFF
+                is_twin = (other.width, other.height) == (first.width, first.height)
+                is_map = self._data.find(b"apdi:", other.start, other.scan) >= 0
+                if _GAIN_MAP.search(self._data, other.start, other.scan):
+                    self._gain_map_header = other
+                    self.add_extra(gain_maps.HOLDING)
+                elif group == _MPF_VIEW or (group == 0 and is_twin and not is_map):
+                    self._headers.append(other)
+                elif group != _MPF_PREVIEW:
+                    self.add_extra(Holding("depth", "a depth map or other companion picture"))
+
+    def _gain_map(self) -> GainMap | None:
+        if not (header := self._gain_map_header):
+            return None
+        pixels = self._samples(header)
+        if block := header.first(APP2, _ISO_GAIN_MAP_PREFIX):
+            return gain_maps.from_iso(pixels, block, ColourSpace.from_icc(header.icc) if header.icc else None)
+        return gain_maps.from_xmp(pixels, header.metadata.xmp, self._headers[0].metadata.exif)
 
 
-def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
-    """Write 8-bit grey or RGB. From a quality of 90, colour keeps its full resolution."""
-    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    quality = quality or _USUAL_QUALITY
-    subsampling = "444" if quality >= 90 or pixels.ndim == 2 else "420"
-    data = required("imagecodecs").jpeg8_encode(packed(pixels), quality, subsampling=subsampling)
-    segments = [(_APP1, exif.JPEG_PREFIX + exif_data)] if exif_data else []
-    parts = [icc[at : at + _ICC_PART_BYTES] for at in range(0, len(icc), _ICC_PART_BYTES)]
-    segments += [(_APP2, _ICC_PREFIX + bytes([n, len(parts)]) + part) for n, part in enumerate(parts, 1)]
-    after_jfif = 4 + int.from_bytes(data[4:6])
-    file.write(data[:after_jfif])
-    for marker, body in segments:
-        file.write(struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body)
-    file.write(memoryview(data)[after_jfif:])
+def scans(data: bytes, header: Header) -> Iterator[memoryview]:
+    """The first picture's scans and the tables between them, each from its marker to the next."""
+    start = header.scan - 4
+    while start < len(data) - 1 and not data.startswith(END, start):
+        body_end = start + 2 + max(int.from_bytes(data[start + 2 : start + 4]), 2)
+        end = following.start() if (following := _NEXT_MARKER.search(data, body_end)) else len(data)
+        if data[start + 1] < APP0:
+            yield memoryview(data)[start:end]
+        start = end
+
+
+def _has_every_scan(data: bytes) -> bool:
+    """Whether scans begin for every channel, and for the last bits of a progressive picture's frequencies."""
+    header, finished = Header.at(data, 0), set[tuple[int, int]]()
+    for scan in scans(data, header):
+        if len(scan) <= (header_end := 2 + int.from_bytes(scan[2:4])) and scan[1] == _SCAN:
+            return False
+        if scan[1] == _SCAN:
+            *channels, low, high, bits = scan[5:header_end]
+            if header.kind not in _PROGRESSIVE:
+                low, high, bits = 0, 63, 0
+            if bits % 16 == 0:
+                finished.update(itertools.product(channels[::2], range(low, high + 1)))
+    return len(finished) >= 64 * header.channels

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import io
+import re
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
 from viewer.media.libraries import pillow_limited, required
+from viewer.media.metadata.directories import decoded
 from viewer.media.samples import bands
-from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
+
+GIF_XMP_PREFIX = b"!\xff\x0bXMP DataXMP"
+_GIF_XMP = re.escape(GIF_XMP_PREFIX) + rb"([^\0\1]*+)\x01\xff\xfe"
 
 
 def plain_mode(mode: str, *, has_transparency: bool) -> str:
@@ -54,7 +59,10 @@ class PillowDecoder(Decoder):
             self.image = open_image(self.plugin, self.file)
             self.check_size(*self.image.size)
             self.mode = plain_mode(self.image.mode, has_transparency="transparency" in self.image.info)
+            info = dict(self.image.info)  # Counting a GIF's frames loses its comment.
             self.frame_count = self.image.n_frames
+        texts = (("Comment", decoded(info["comment"])),) if info.get("comment") else ()
+        self.metadata = Metadata(info.get("exif"), info.get("xmp"), texts=texts, plays=info.get("loop"))
 
     def read(self, index: int) -> Decoded:
         with pillow_limited(self.name):
@@ -62,7 +70,7 @@ class PillowDecoder(Decoder):
             pixels = pixels_of(self.image, self.mode)
         info = self.image.info
         duration = duration_s(info.get("duration", 0) / 1000)
-        return Decoded(pixels, info.get("icc_profile"), Metadata(info.get("exif")), duration_s=duration)
+        return Decoded(pixels, info.get("icc_profile"), self.metadata, duration_s=duration)
 
 
 class WebP(PillowDecoder):
@@ -84,6 +92,9 @@ class Gif(PillowDecoder):
     def read_header(self) -> None:
         super().read_header()
         self.mode = self.mode.replace("L", "RGB")  # Pillow takes a palette of greys for no palette.
+        repeats, found = self.metadata.plays, re.search(_GIF_XMP, self.contents())
+        plays = 1 if repeats is None else repeats and repeats + 1  # GIF counts the repeats, with 0 for ever.
+        self.metadata = replace(self.metadata, plays=plays, xmp=found[1] if found else None)
         self.file.seek(self.file_bytes - 2)
         if self.file.read(2) != b"\0;":  # Sound files can lack the trailer, but not their last frame.
             try:
@@ -95,15 +106,3 @@ class Gif(PillowDecoder):
         frame = super().read(index)
         # Browsers take GIF's shortest delay, a hundredth of a second, to mean none.
         return frame._replace(duration_s=duration_s(0)) if frame.duration_s <= 0.01 else frame
-
-
-def write_webp(file: BinaryIO, frame: Frame, quality: int | None) -> None:
-    """Write 8-bit RGB or RGBA; with no `quality`, exactly, even under transparent pixels."""
-    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    # For a lossless file, quality and method are both measures of effort.
-    options = (
-        {"quality": quality} if quality else {"lossless": True, "exact": True, "quality": 25, "method": 1}
-    )
-    required("imageio.v3").imwrite(
-        file, pixels, plugin="pillow", extension=".webp", icc_profile=icc, exif=exif_data, **options
-    )

@@ -9,26 +9,22 @@ from __future__ import annotations
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import BinaryIO
 
 import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.media.formats import pillow
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
+from viewer.media.formats.png_tags import TAG_CHUNKS, PngTags
 from viewer.media.libraries import required
-from viewer.media.samples import packed, stored_like, white_of
-from viewer.picture.frame import Frame
-from viewer.picture.metadata import Metadata
+from viewer.media.samples import stored_like, white_of
 from viewer.picture.pixels import Pixels
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_AFTER_HEADER = len(_SIGNATURE) + 25
-_MOST_METADATA_BYTES = 32 << 20
-_LIBPNG_MOST_PIXELS_A_SIDE = 1_000_000
-_EXIF_KEYWORDS = (b"Raw profile type exif\0", b"Raw profile type APP1\0")
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+LIBPNG_MOST_PIXELS_A_SIDE = 1_000_000
+
+_AFTER_HEADER = len(SIGNATURE) + 25
 _CLEAR, _RESTORE = 1, 2
 
 
@@ -50,35 +46,35 @@ class Png(Decoder):
         head = self.file.read(_AFTER_HEADER)
         if len(head) < _AFTER_HEADER:
             raise CutOffError
-        if not head.startswith(_SIGNATURE) or head[12:16] != b"IHDR":
+        if not head.startswith(SIGNATURE) or head[12:16] != b"IHDR":
             raise ValueError("its header is wrong")
         self._whole = Rect(0, 0, *struct.unpack_from(">II", head, 16))
         self.check_size(*self._whole.size)
         self._layout = head[24:29]
         self._palette: dict[bytes, memoryview] = {}
-        self._icc: bytes | None = None
-        self._exif: bytes | None = None
+        self._tags = PngTags()
         self._patches = self._read_chunks()
         self.frame_count = len(self._patches)
+        self._described = self._tags.describe(is_bilevel=self._layout[:2] == b"\1\0")
         self._canvas: Pixels | None = None
         self._next = 0
 
     def read(self, index: int) -> Decoded:
         patch = self._patches[index]
         if self.frame_count == 1 and patch.rect == self._whole:
-            return Decoded(self._decode(patch), self._icc, Metadata(self._exif))
+            return self._described._replace(pixels=self._decode(patch))
         if index < self._next:
             self._canvas, self._next = None, 0
         while self._next < index:
             self._draw_next()
-        return Decoded(self._draw_next(), self._icc, Metadata(self._exif), duration_s=patch.duration_s)
+        return self._described._replace(pixels=self._draw_next(), duration_s=patch.duration_s)
 
     def _read_chunks(self) -> list[_Patch]:
         """The animation's patches, or else a single patch that is the still picture."""
         still, patches, stated_count = _Patch(self._whole), list[_Patch](), 0
-        for kind, chunk in _chunks(self.contents()):
+        for kind, chunk in chunks(self.contents()):
             body = chunk[8:-4]
-            if kind in (b"IHDR", b"acTL", b"fcTL", b"fdAT") and _chunk(kind, body) != chunk:
+            if kind in (b"IHDR", b"acTL", b"fcTL", b"fdAT") and make_chunk(kind, body) != chunk:
                 raise ValueError(f"its {kind.decode()} chunk fails its checksum")
             if kind == b"IDAT":
                 (patches[0] if patches and stated_count else still).chunks.append(chunk)
@@ -86,34 +82,24 @@ class Png(Decoder):
                 self._palette.setdefault(kind, chunk)
             elif kind == b"acTL" and not still.chunks:
                 stated_count = int.from_bytes(body[:4])
+                self._tags.plays = int.from_bytes(body[4:8])
             elif kind == b"fcTL" and stated_count:
                 width, height, x, y, ticks, rate, disposal, blend = struct.unpack_from(">4I2H2B", body, 4)
                 duration = duration_s(ticks / (rate or 100))
                 patches.append(_Patch(Rect(x, y, width, height), duration, disposal, blend == 1))
             elif kind == b"fdAT" and patches:
-                patches[-1].chunks.append(_chunk(b"IDAT", body[4:]))
-            elif kind in (b"iCCP", b"eXIf", b"tEXt", b"zTXt"):
-                with suppress(ValueError, IndexError, zlib.error):
-                    self._read_metadata(kind, bytes(body))
+                patches[-1].chunks.append(make_chunk(b"IDAT", body[4:]))
+            elif kind in TAG_CHUNKS:
+                self._tags.add(kind, bytes(body))
         patches = patches or [still]
         if not all(patch.chunks and self._whole.contains(patch.rect) for patch in patches):
             raise ValueError("a frame is empty, or lies outside the picture")
         return patches
 
-    def _read_metadata(self, kind: bytes, body: bytes) -> None:
-        value = body.partition(b"\0")[2]
-        if kind == b"iCCP":
-            self._icc = _inflated(value[1:])
-        elif kind == b"eXIf":
-            self._exif = body
-        elif body.startswith(_EXIF_KEYWORDS) and not self._exif:  # ImageMagick's: a name, a length, hex.
-            text = _inflated(value[1:]) if kind == b"zTXt" else value
-            self._exif = bytes.fromhex(text.split(maxsplit=2)[2].decode())
-
     def _decode(self, patch: _Patch) -> Pixels:
-        header = _chunk(b"IHDR", struct.pack(">II", *patch.rect.size) + self._layout)
-        data = b"".join([_SIGNATURE, header, *self._palette.values(), *patch.chunks, _chunk(b"IEND", b"")])
-        if max(patch.rect.size) > _LIBPNG_MOST_PIXELS_A_SIDE and self._layout[0] <= 8:
+        header = make_chunk(b"IHDR", struct.pack(">II", *patch.rect.size) + self._layout)
+        data = b"".join([SIGNATURE, header, *self._palette.values(), *patch.chunks, make_chunk(b"IEND", b"")])
+        if max(patch.rect.size) > LIBPNG_MOST_PIXELS_A_SIDE and self._layout[0] <= 8:
             pixels = pillow.decode("Png", data, self.name)
         else:
             pixels = required("imagecodecs").png_decode(data)
@@ -133,27 +119,9 @@ class Png(Decoder):
         return frame
 
 
-def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
-    """Write 8 or 16 bits. One fixed filter and a low level make it fast, for a slightly larger file."""
-    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    codecs = required("imagecodecs")
-    # imagecodecs' own guess at the size is too small for noise. Untouched pages cost nothing.
-    room = np.empty(pixels.nbytes * 9 // 8 + 2 * len(pixels) + 4096, np.uint8)
-    if max(frame.size) > _LIBPNG_MOST_PIXELS_A_SIDE:
-        data = codecs.spng_encode(packed(pixels), 2, out=room)
-    else:
-        data = codecs.png_encode(packed(pixels), 2, filter=codecs.PNG.FILTER.UP, out=room)
-    file.write(data[:_AFTER_HEADER])
-    if icc:
-        file.write(_chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(icc)))
-    if exif_data:
-        file.write(_chunk(b"eXIf", exif_data))
-    file.write(memoryview(data)[_AFTER_HEADER:])
-
-
-def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     """The kind and all the bytes of each chunk before IEND."""
-    start = len(_SIGNATURE)
+    start = len(SIGNATURE)
     while (kind := data[start + 4 : start + 8]) != b"IEND":
         end = start + 12 + int.from_bytes(data[start : start + 4])
         if end > len(data):
@@ -162,12 +130,8 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
         start = end
 
 
-def _chunk(kind: bytes, body: bytes | memoryview) -> bytes:
+def make_chunk(kind: bytes, body: bytes | memoryview) -> bytes:
     return b"".join([len(body).to_bytes(4), kind, body, zlib.crc32(body, zlib.crc32(kind)).to_bytes(4)])
-
-
-def _inflated(data: bytes) -> bytes:
-    return zlib.decompressobj().decompress(data, _MOST_METADATA_BYTES)
 
 
 def _over(top: Pixels, bottom: Pixels) -> Pixels:

@@ -9,6 +9,8 @@ from netpbmfile import NetpbmFile
 
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.samples import to_full_scale
+from viewer.picture.colour import LINEAR
+from viewer.picture.metadata import Metadata
 
 _COMMENT = rb"#[^\r\n]*+"
 _WORD = rb"(?:(?:\s|%b)++[^\s#]++)" % _COMMENT
@@ -30,9 +32,9 @@ class Pnm(Decoder):
         netpbm = self._netpbm
         samples = netpbm.asarray().reshape(-1, netpbm.height, netpbm.width, netpbm.depth)[0]
         if samples.dtype.kind == "f":
-            return Decoded(samples, orientation=4, is_linear=True)  # PFM's rows run upwards.
+            return Decoded(samples, orientation=4, colour_space=LINEAR)  # PFM's rows run upwards.
         if samples.dtype.kind == "b":
-            return Decoded(~samples)  # In PBM, 1 is ink.
+            return Decoded(~samples, metadata=Metadata(is_bilevel=True))  # In PBM, 1 is ink.
         if not 1 <= netpbm.maxval <= 65535:
             raise ValueError(f"its largest value is {netpbm.maxval}, not 1 to 65535")
         if netpbm.magicnumber in ("P2", "P3") and samples.max() > netpbm.maxval:

@@ -9,6 +9,7 @@ import numpy as np
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
 from viewer.media.libraries import required
 from viewer.media.samples import by_bands
+from viewer.picture.colour import LINEAR
 
 # The size line names the slow axis first, with Y pointing up.
 _ORIENTATIONS = {
@@ -37,4 +38,6 @@ class Radiance(Decoder):
         required("imagecodecs").rgbe_decode(self.file.read(), header=False, rle=True, out=light)
         if self._is_xyz:
             light = by_bands(lambda band: band @ _RGB_FROM_XYZ.T, light)
-        return Decoded(light, orientation=self._orientation, is_linear=True)
+        return Decoded(
+            light, orientation=self._orientation, colour_space=LINEAR.tagged("the Radiance format")
+        )

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from viewer.base import notices
-from viewer.media import exif
-from viewer.media.directories import TagLayout
-from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
+from viewer.media.formats.decoder import INKS, CutOffError, Decoded, Decoder, UnsupportedError
+from viewer.media.formats.tiff_tags import extras_of, metadata_of
 from viewer.media.libraries import required
+from viewer.media.losses import Holding
+from viewer.media.metadata.directories import TagLayout
 from viewer.media.samples import (
-    bands,
     by_bands,
     looked_up,
-    rgb_from_cmyk,
+    rgb_by_profile,
     srgb_from_linear,
     stored_like,
     to_full_scale,
@@ -24,9 +24,8 @@ from viewer.media.samples import (
     upright,
     white_of,
 )
-from viewer.picture.frame import Frame
-from viewer.picture.metadata import Metadata
-from viewer.picture.pixels import PixelFormat, Pixels
+from viewer.picture.colour import LINEAR, SRGB
+from viewer.picture.pixels import Pixels
 
 _MIN_IS_WHITE, _RGB, _PALETTE, _CMYK, _YCBCR, _CIE_LAB, _ICC_LAB = 0, 2, 3, 5, 6, 8, 9
 _LOG_L, _LOG_LUV = 32844, 32845
@@ -35,7 +34,8 @@ _UNSPECIFIED, _PREMULTIPLIED = 0, 1
 _UNCOMPRESSED, _OLD_JPEG, _THUNDERSCAN, _NEXT = 1, 6, 32809, 32766
 _NO_PREDICTOR = 1
 _JPEG = (7, 33007, 34892)
-_MOST_CLASSIC_BYTES = (1 << 32) - (1 << 26)
+# A pyramid has a few dozen levels at most, and a long stack is not worth reading through to find none.
+_MOST_PAGES_SEARCHED = 64
 
 # From Lab's XYZ, relative to its D50 white, to linear sRGB by Bradford's adaptation.
 _RGB_FROM_RELATIVE_XYZ = np.array(
@@ -56,7 +56,9 @@ class Tiff(Decoder):
         self.frame_count = len(self._pages)
         if not self.frame_count:
             raise CutOffError
-        self.primary = next((i for i in range(min(self.frame_count, 4)) if not self._page(i).is_reduced), 0)
+        are_reduced = [self._page(i).is_reduced for i in range(min(self.frame_count, _MOST_PAGES_SEARCHED))]
+        self.primary = are_reduced.index(False) if False in are_reduced else 0
+        self.reduced_count = are_reduced.count(True) if False in are_reduced else 0
         self._layout, _ = TagLayout.of(self.file)
         self.file.seek(self._pages.next_page_offset)
         if any(self.file.read(self._layout.offset.size)):
@@ -65,14 +67,26 @@ class Tiff(Decoder):
     def read(self, index: int) -> Decoded:
         page = self._page(index)
         self._check(page)
-        orientation = int(page.tags.valueof("Orientation", 1))
+        orientation = int(page.tags.valueof("Orientation", 0))
+        icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
         if _needs_libtiff(page):
             pixels = self._by_libtiff(page, index, orientation)
         else:
             pixels = _interpreted(self._samples(page), page)
-        icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
-        is_linear = page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f"
-        return Decoded(pixels, icc, Metadata(exif.from_tiff(self.file, page.offset)), orientation, is_linear)
+        colour_space = (
+            LINEAR if page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f" else SRGB
+        )
+        if (unshown := page.samplesperpixel - np.atleast_3d(pixels).shape[2]) > 0:
+            self.add_extra(
+                Holding("channels", f"{unshown} more channel{'s' * (unshown > 1)}", is_content=True)
+            )
+        if page.photometric == _CMYK:
+            pixels, colour_space = rgb_by_profile(pixels, icc)
+            self.add_extra(INKS)
+        for holding in extras_of(page):
+            self.add_extra(holding)
+        metadata = metadata_of(page, self.file, is_reduced=bool(self.reduced_count and page.is_reduced))
+        return Decoded(pixels, icc, metadata, orientation, colour_space=colour_space)
 
     def _page(self, index: int) -> Any:
         return self._pages[index].aspage()
@@ -132,7 +146,7 @@ def _needs_libtiff(page: Any) -> bool:
 
 
 def _interpreted(samples: Pixels, page: Any) -> Pixels:
-    """Grey or RGB, with the first extra sample that is alpha."""
+    """Grey, RGB or CMYK, with the first extra sample that is alpha."""
     colours = _COLOUR_CHANNELS.get(page.photometric, 1)
     if samples.shape[2] < colours:
         if page.photometric == _CMYK:
@@ -156,8 +170,6 @@ def _interpreted(samples: Pixels, page: Any) -> Pixels:
         is_wide = pixels.dtype.kind == "u" and pixels.itemsize > 2
         white = {"f": 1, "i": -1, "u": 2 ** (page.bitspersample if is_wide else 8 * pixels.itemsize) - 1}
         np.subtract(white[pixels.dtype.kind], pixels[..., 0], out=pixels[..., 0])
-    elif page.photometric == _CMYK:
-        pixels = rgb_from_cmyk(pixels)
     elif page.photometric in (_CIE_LAB, _ICC_LAB) and colours == 3:
         pixels = by_bands(lambda band: _rgb_from_lab(band, is_signed=page.photometric == _CIE_LAB), pixels)
     return pixels
@@ -191,26 +203,3 @@ def _rgb_from_lab(band: Pixels, *, is_signed: bool) -> Pixels:
     light = xyz @ _RGB_FROM_RELATIVE_XYZ.T
     rgb = light if band.dtype.kind == "f" else stored_like(band, srgb_from_linear(light) * white)
     return np.concatenate([rgb, band[..., 3:]], axis=-1)
-
-
-def write(file: BinaryIO, frame: Frame, quality: int | None) -> None:
-    """Write any pixels, uncompressed: the fastest kind to write, and the one that every program reads."""
-    pixels, icc, exif_data = frame.pixels, frame.colour_space.icc or b"", frame.metadata.exif or b""
-    format = PixelFormat.of(pixels)
-    strips = list(bands(*pixels.shape[:2]))
-    is_big = pixels.nbytes > _MOST_CLASSIC_BYTES
-    with required("tifffile").TiffWriter(file, bigtiff=is_big) as writer:
-        writer.write(
-            (pixels[rows].tobytes() for rows in strips),
-            shape=pixels.shape,
-            dtype=pixels.dtype,
-            rowsperstrip=strips[0].stop,
-            photometric="minisblack" if format.is_grey else "rgb",
-            planarconfig="contig" if format.channels > 1 else None,
-            extrasamples=["unassalpha"] if format.has_alpha else None,
-            iccprofile=icc or None,
-            metadata=None,
-            software="clview",
-        )
-    if exif_data:
-        exif.add_to_tiff(file, exif_data)

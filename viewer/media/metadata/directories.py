@@ -6,6 +6,7 @@ import os
 import struct
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +21,8 @@ _TYPES = {
     **dict.fromkeys((5, 10), ("u4", 2)),
     **dict.fromkeys((12, 16, 17, 18), ("u8", 1)),
 }
-_LONG, _LONG8 = 4, 16
+_TEXT, _SHORT, _LONG, _RATIO, _LONG8 = 2, 3, 4, 5, 16
+_SIGNED, _FLOATS = (6, 8, 9, 10, 17), (11, 12)
 _MOST_ENTRIES = 1000
 _MOST_BYTES = 32 << 20
 
@@ -35,12 +37,53 @@ class Field(NamedTuple):
     position: int = 0
     """Where the value lies in the file that it was read from."""
 
+    @classmethod
+    def of_text(cls, text: str) -> Field:
+        return cls(_TEXT, np.frombuffer(text.encode() + b"\0", np.uint8))
+
+    @classmethod
+    def of_short(cls, number: int) -> Field:
+        return cls(_SHORT, np.array([number], np.uint16))
+
+    @classmethod
+    def of_ratio(cls, value: float) -> Field:
+        ratio = Fraction(min(value, 1e9)).limit_denominator(int(1e9 / min(max(value, 1), 1e9)))
+        return cls(_RATIO, np.array(ratio.as_integer_ratio(), np.uint32))
+
     @property
     def number(self) -> int:
         return int(self.words[0])
 
+    @property
+    def values(self) -> list[float]:
+        """The field's numbers, with ratios divided out. A ratio over zero, or NaN, is 0."""
+        kind = "i" if self.type in _SIGNED else "f" if self.type in _FLOATS else "u"
+        numbers: list[float] = np.nan_to_num(
+            self.words.view(self.words.dtype.str.replace("u", kind))
+        ).tolist()
+        if _TYPES[self.type][1] == 1:
+            return numbers
+        return [
+            top / bottom if bottom else 0 for top, bottom in zip(numbers[::2], numbers[1::2], strict=True)
+        ]
+
+    @property
+    def text(self) -> str:
+        return decoded(self.words.tobytes().partition(b"\0")[0]).strip()
+
+    def equals(self, other: object) -> bool:
+        return isinstance(other, Field) and other.type == self.type and other.values == self.values
+
 
 Tree: TypeAlias = "dict[int, Field | Tree]"
+
+
+def decoded(text: bytes) -> str:
+    """Text that may be UTF-8 or Latin-1: formats name the one, and writers use the other."""
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return text.decode("latin-1")
 
 
 @dataclass(frozen=True)
@@ -124,6 +167,18 @@ class TagLayout:
                 data = self.offset.pack(here)
             table += self._entry.pack(tag, kind, count, data)
         return bytes(table + bytes(self.offset.size) + values)
+
+    def append(self, file: BinaryIO, tree: Tree) -> int:
+        """Write `tree` at the end of the file, and return its offset."""
+        file.write(bytes(file.seek(0, os.SEEK_END) % 2))
+        offset = file.tell()
+        file.write(self.pack(tree, offset))
+        return offset
+
+    def link(self, file: BinaryIO, position: int, offset: int) -> None:
+        """Make the link at `position` point to the directory at `offset`."""
+        file.seek(position)
+        file.write(self.offset.pack(offset))
 
     def _entry_count(self, file: BinaryIO, offset: int) -> int:
         file.seek(min(offset, file.seek(0, os.SEEK_END)))

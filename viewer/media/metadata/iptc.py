@@ -1,0 +1,83 @@
+"""IPTC-IIM: the captions, credits and keywords that came before XMP, and that newsrooms still read."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Iterator
+
+from viewer.media.metadata.directories import decoded
+
+PHOTOSHOP_PREFIX = b"Photoshop 3.0\0"
+XMP_NAMES = {
+    5: "dc:title",
+    10: "photoshop:Urgency",
+    15: "photoshop:Category",
+    20: "photoshop:SupplementalCategories",
+    25: "dc:subject",
+    40: "photoshop:Instructions",
+    55: "photoshop:DateCreated",
+    80: "dc:creator",
+    85: "photoshop:AuthorsPosition",
+    90: "photoshop:City",
+    95: "photoshop:State",
+    101: "photoshop:Country",
+    103: "photoshop:TransmissionReference",
+    105: "photoshop:Headline",
+    110: "photoshop:Credit",
+    115: "photoshop:Source",
+    116: "dc:rights",
+    120: "dc:description",
+    122: "photoshop:CaptionWriter",
+}
+"""The XMP property for each dataset of the application record."""
+
+_APPLICATION_RECORD, _DATE_CREATED, _VERSION = 2, 55, 0
+_LOCATION = frozenset({26, 27, 90, 92, 95, 100, 101})
+_RESOURCE = b"8BIM\x04\x04"
+
+
+def fields(iptc: bytes | None) -> dict[int, list[str]]:
+    """The texts of the application record, by dataset. Dates are spelt as in XMP."""
+    found: dict[int, list[str]] = {}
+    for record, dataset, value, _ in _datasets(iptc or b""):
+        if record == _APPLICATION_RECORD and dataset != _VERSION:
+            text = decoded(value)
+            if dataset == _DATE_CREATED:
+                text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
+            found.setdefault(dataset, []).append(text)
+    return found
+
+
+def without_location(iptc: bytes) -> bytes | None:
+    kept = (whole for record, dataset, _, whole in _datasets(iptc) if record != 2 or dataset not in _LOCATION)
+    return b"".join(kept) or None
+
+
+def from_resources(resources: bytes) -> bytes | None:
+    """The records among Photoshop's image resources, which is how JPEG holds them."""
+    start = 0
+    while resources.startswith(b"8BIM", start) and start + 12 <= len(resources):
+        size_at = start + 6 + (resources[start + 6] + 2 & ~1)  # A name, padded to an even length.
+        end = size_at + 4 + int.from_bytes(resources[size_at : size_at + 4])
+        if resources.startswith(_RESOURCE, start):
+            return resources[size_at + 4 : end] or None
+        start = end + end % 2
+    return None
+
+
+def as_resources(iptc: bytes) -> bytes:
+    return _RESOURCE + struct.pack(">2xI", len(iptc)) + iptc + bytes(len(iptc) % 2)
+
+
+def _datasets(iptc: bytes) -> Iterator[tuple[int, int, bytes, bytes]]:
+    """Each dataset's record, number and value, and all of its bytes."""
+    start = 0
+    while iptc.startswith(b"\x1c", start) and start + 5 <= len(iptc):
+        record, dataset, size = struct.unpack_from(">BBH", iptc, start + 1)
+        value_at = start + 5
+        if size & 0x8000:  # The rest of the word is the length of the real size.
+            value_at += size & 0x7FFF
+            size = int.from_bytes(iptc[start + 5 : value_at])
+        yield record, dataset, iptc[value_at : value_at + size], iptc[start : value_at + size]
+        start = value_at + size

@@ -52,10 +52,17 @@ class FileOptions(Options, total=False):
 _READING_KEYS = [key for key in FileOptions.__annotations__ if key not in Options.__annotations__]
 
 
+def names_a_file(picture: object, options: Mapping[str, Any]) -> bool:
+    """Whether `picture` is opened as a file is: it is a path, or None beside the keyword `new`."""
+    return isinstance(picture, str | os.PathLike) or (picture is None and options.get("new") is not None)
+
+
 def take_reading(picture: object, options: dict[str, Any]) -> ReadOptions | None:
     """Removes the reading options from `options`. None unless `picture` is a path."""
     given = {key: value for key in _READING_KEYS if (value := options.pop(key, None)) is not None}
-    if isinstance(picture, str | os.PathLike):
+    if "new" in given and picture is not None:
+        raise UsageError("new takes the place of a picture; give None for that")
+    if names_a_file(picture, given):
         from viewer.media.read_options import ReadOptions
 
         return ReadOptions(**given)

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
-from viewer.api.arguments import FileOptions, edit_from, host_pixels, take_array_reading, take_reading
+from viewer.api.arguments import (
+    FileOptions,
+    edit_from,
+    host_pixels,
+    names_a_file,
+    take_array_reading,
+    take_reading,
+)
 from viewer.api.recipes import as_path
 from viewer.api.results import deliver, host_view
 from viewer.arrays.device_array import DeviceArray
@@ -15,10 +22,13 @@ from viewer.arrays.recognising import device_array
 from viewer.base.errors import UsageError
 from viewer.base.values import check_keys, shown
 from viewer.editing.edit import Edit
-from viewer.engine.frames import open_source
+from viewer.engine.frames import frame_source
 from viewer.engine.stages import FilterLibrary
+from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
+from viewer.picture.colormap import mapping_options
 from viewer.pipeline.export import edited
+from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.source import Resident, Source
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
@@ -31,6 +41,8 @@ def render(
     *,
     device: int | str | None = None,
     out: Any = None,
+    colormap: str | None = None,
+    value_range: Sequence[float] | str | None = None,
     **options: Unpack[FileOptions],
 ) -> Any:
     """`picture` after `edit`, with its channels and sample type. Any thread may call this.
@@ -39,25 +51,31 @@ def render(
     array: a device array's own kind, else NumPy's. Keywords are named as the command line's options are,
     and override `edit`.
     """
-    check_keys(options, (*FileOptions.__annotations__, "device", "out"), "the call")
-    given, is_file = dict(options), isinstance(picture, str | os.PathLike)
+    check_keys(
+        options, (*FileOptions.__annotations__, "device", "out", "colormap", "value_range"), "the call"
+    )
+    given, is_file = dict(options), names_a_file(picture, options)
     reading = take_reading(picture, given) if is_file else take_array_reading(given)
     edit = edit_from(edit, given)
     if not (device is None or isinstance(device, int | str)):
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
     assert reading
+    colormap, wanted = mapping_options(colormap, value_range)
+    metadata, is_yuv = None, False
 
     with driver_errors():
         if array := device_array(picture):
             source = _on_device(array, reading, device)
         else:
-            picture = (
-                as_path(picture)
-                if is_file
-                else _apart_from(out, host_pixels(picture, reading.axes, reading.at))
-            )
-            source = open_source(shared_device(device), picture, reading if is_file else None)
+            if not is_file:
+                picture = _apart_from(out, host_pixels(picture, reading.axes, reading.at))
+            elif picture is not None:
+                picture = as_path(picture)
+            with open_input(picture, reading if is_file else None) as opened:
+                source = frame_source(shared_device(device), opened.frame)
+                metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
         result = edited(source, FilterLibrary(source.device).stages(edit, source), edit)
+        result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
         return deliver(result, axes, array, out)
 

@@ -20,6 +20,7 @@ Colour = tuple[float, float, float, float]
 _Word = TypeVar("_Word", bound=str)
 _SIZE = r"([0-9]{1,10})\s*[xX×]\s*([0-9]{1,10})"
 _OFFSET = r"\s*([+-][0-9]{1,10})"
+_CSS_ALPHA = re.compile(r"rgba?\(\s*((?:\d+%?[\s,]+){2}\d+%?)\s*[,/]\s*([\d.]+)(%?)\s*\)")
 
 
 def shown(value: object) -> str:
@@ -38,11 +39,13 @@ def as_number(value: object, subject: str) -> float:
     """A finite number, or text that spells one."""
     if isinstance(value, str | numbers.Real) and not isinstance(value, bool):
         try:
-            if math.isfinite(number := float(value)):
+            if math.isfinite(number := float(value.replace("−", "-") if isinstance(value, str) else value)):
                 return number
         except (ValueError, OverflowError):
             pass
-    raise UsageError(f"{subject} must be a finite number, not {shown(value)}")
+    has_comma = isinstance(value, str) and re.fullmatch(r"\s*[-+−]?\d+,\d+\s*", value)
+    hint = "; write a decimal point, not a comma" if has_comma else ""
+    raise UsageError(f"{subject} must be a finite number, not {shown(value)}{hint}")
 
 
 def as_integer(value: object, subject: str) -> int:
@@ -113,6 +116,12 @@ def as_colour(value: object, subject: str) -> Colour:
     text = value.strip().lower() if isinstance(value, str) else None
     if text == "transparent":
         return 0.0, 0.0, 0.0, 0.0
+    if text and (match := _CSS_ALPHA.fullmatch(text)):
+        # CSS counts alpha up to 1, and Pillow up to 255, as the larger values here have always been taken.
+        alpha = as_number(match[2], subject) / (100 if match[3] else 1)
+        alpha = alpha if alpha <= 1 or match[3] else alpha / 255
+        if alpha <= 1:
+            return *as_colour(f"rgb({','.join(match[1].replace(',', ' ').split())})", subject)[:3], alpha
     try:
         is_css = text is not None and text.startswith(("#", *"abcdefghijklmnopqrstuvwxyz"))
         levels = ImageColor.getrgb(text) if text and is_css else as_numbers(value, subject)

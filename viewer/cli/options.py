@@ -8,14 +8,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from viewer.base.errors import UsageError, printable
+from viewer.base.errors import UsageError
 from viewer.base.values import as_choice, as_integer
+from viewer.cli.overwriting import check_outputs
 from viewer.editing.edit import EDIT_KEYS, Edit
 from viewer.editing.recipe import read_recipe
 from viewer.engine import inputs
 from viewer.filters import catalog
 from viewer.media.read_options import READ_KEYS, ReadOptions
 from viewer.media.write_options import STRIPS, WriteOptions
+from viewer.picture.colormap import mapping_options
 
 _CLEARABLE = tuple(key for key in EDIT_KEYS if getattr(Edit, key) in (None, ()))
 
@@ -45,7 +47,8 @@ def reading_from(options: Namespace) -> ReadOptions:
 def writing_from(options: Namespace) -> WriteOptions:
     quality = None if options.quality is None else as_integer(options.quality, "--quality")
     strip = None if options.strip is None else as_choice(options.strip, STRIPS, "--strip")
-    return WriteOptions(options.force, quality, strip)
+    colormap, value_range = mapping_options(options.colormap, options.value_range)
+    return WriteOptions(options.force, quality, strip, colormap=colormap, value_range=value_range)
 
 
 def inputs_from(options: Namespace) -> list[Path | None]:
@@ -59,11 +62,7 @@ def inputs_from(options: Namespace) -> list[Path | None]:
 
 
 def check_distinct(*outputs: str | None) -> None:
-    """With `--force`, one of two results with the same name would be lost."""
-    paths = [os.path.realpath(name) for name in outputs if name]
-    for path in paths:
-        if paths.count(path) > 1:
-            raise UsageError(f"{printable(path)}: two results cannot share one file; give each its own name")
+    check_outputs(outputs)
 
 
 def _matches(name: str) -> list[str]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 import viewer
+from viewer.base import notices
 from viewer.base.errors import UsageError, suggest
 
 COMMANDS = {
@@ -25,6 +28,22 @@ or that is outside an image, misuse of local or private memory, every race, or, 
 a wrong answer."""
 
 
+class _Store(argparse.Action):
+    """Of a repeated option the last counts, as scripts that override one rely on, but not in silence."""
+
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, value: Any, option: str | None = None
+    ) -> None:
+        given = vars(namespace).setdefault("given", {})
+        before = given.get(self.dest, value) if option else value
+        if self.dest == "flip" and {before.lower(), value.lower()} == {"h", "v"}:
+            value = "hv"
+        elif before != value:
+            notices.warn(f"{option} is given twice, so {before!r} is dropped")
+        given[self.dest] = value
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
         # Abbreviations would stop working whenever an option was added.
@@ -38,6 +57,7 @@ class _Parser(argparse.ArgumentParser):
         )
         # Left alone, argparse sees options in `--rotate -1e-3`, `--keys '-*3'` and `-scan.png`.
         self._negative_number_matcher = re.compile(r"(?i)-(\.?\d|inf|nan|\*|[^-=][^=]*\.[a-z]\w*\Z)")
+        self.register("action", None, _Store)
         self.add_argument("--debug", action="store_true", help="show a traceback when something fails")
 
     def error(self, message: str) -> NoReturn:
@@ -62,7 +82,9 @@ def _name(text: str) -> str:
     """An unset shell variable must not come to mean this folder, or no recipe."""
     if not text:
         raise argparse.ArgumentTypeError("a file's name cannot be empty")
-    return text
+    # A shell leaves the tilde of --output=~/a.png alone, and Windows' shells leave every tilde.
+    is_home = text.startswith(("~/", f"~{os.sep}")) and not Path("~").exists()
+    return f"{Path.home()}{text[1:]}" if is_home else text
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:

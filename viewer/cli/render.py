@@ -7,15 +7,19 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from viewer.base import notices
 from viewer.base.errors import FileError, UsageError, printable, suggest
-from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from, writing_from
+from viewer.cli.options import edit_from, inputs_from, reading_from, writing_from
+from viewer.cli.overwriting import check_outputs, files_of_edit, other_than
+from viewer.editing.recipe import to_recipe
 from viewer.engine import batch
 from viewer.engine.conversion import Converter, Progress
 from viewer.engine.inputs import is_folder
 from viewer.engine.recipes import write_recipe
+from viewer.engine.resuming import Ledger
 from viewer.media.files import check_writable, reason
 from viewer.media.writing import WRITABLE_SUFFIXES
 from viewer.runtime.device import shared_device
@@ -29,14 +33,21 @@ def run(options: Namespace) -> int:
     writing = writing_from(options)
     suffix = _suffix(options.format) if options.format else None
     is_batch = _is_batch(options, len(sources), suffix)
-    check_distinct(options.output, options.save_recipe)
+    jobs = batch.plan(sources, output, suffix) if is_batch else [(sources[0], output)]
+    outputs, read = [each for _, each in jobs], files_of_edit(edit)
+    # A picture or a recipe may be saved over itself. In a batch, other files may still need that picture.
+    check_outputs(outputs, other_than([*read, options.recipe], sources if len(sources) == 1 else ()))
+    if recipe:
+        check_outputs([recipe, output])
+        check_outputs([recipe], [*sources, *outputs, *read])
     # A batch's folder may be yet to be made.
     if recipe and not (is_batch and recipe.parent == output and not is_folder(output)):
         check_writable(recipe, force=options.force)
 
     converter = Converter(shared_device(options.device), edit, reading, writing)
     if is_batch:
-        failures = _render_batch(converter, sources, output, suffix)
+        ledger = Ledger(output, (to_recipe(edit), reading, replace(writing, force=False)), read)
+        failures = _render_batch(converter, jobs, output, ledger)
     else:
         with _progress_bar("frame") as progress:
             converter.convert(sources[0], output, progress)
@@ -67,15 +78,15 @@ def _is_batch(options: Namespace, source_count: int, suffix: str | None) -> bool
     return is_several
 
 
-def _render_batch(
-    converter: Converter, sources: Sequence[Path | None], folder: Path, suffix: str | None
-) -> int:
+def _render_batch(converter: Converter, jobs: Sequence[batch.Job], folder: Path, ledger: Ledger) -> int:
     """Returns how many failed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"{printable(folder)}: cannot make the folder: {reason(error)}") from error
-    jobs = batch.plan(sources, folder, suffix)
+    if finished := {job for job in jobs if ledger.is_finished(*job)}:
+        notices.inform(f"{len(finished)} of {len(jobs)} files were finished before this batch was stopped")
+        jobs = [job for job in jobs if job not in finished]
     for source, output in jobs:
         if source and output.stem != source.stem:
             notices.inform(
@@ -84,12 +95,13 @@ def _render_batch(
     failures = []
     with (
         _progress_bar("file") as progress,
-        contextlib.closing(batch.convert_all(converter, jobs)) as outcomes,
+        contextlib.closing(batch.convert_all(converter, jobs, ledger.begin)) as outcomes,
     ):
         progress(0, len(jobs))
         for done, failure in enumerate(outcomes, 1):
             failures += [failure] if failure else []
             progress(done, len(jobs))
+    ledger.discard()
     if failures:
         notices.error("\n  ".join([f"{len(failures)} of {len(jobs)} files failed:", *sorted(failures)]))
     return len(failures)

@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 import unicodedata
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -44,10 +44,18 @@ def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> li
     return jobs
 
 
-def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | None, None, None]:
+def worker_count() -> int:
+    """One more than the cores, since at any time a worker is waiting for the device or the disk."""
+    return (os.cpu_count() or 1) + 1
+
+
+def convert_all(
+    converter: Converter,
+    jobs: Sequence[Job],
+    on_begin: Callable[[Path | None, Path], None] = lambda *job: None,
+) -> Generator[str | None, None, None]:
     """Yields, as each file ends, why it failed, or None. Closing it early lets only encoders finish."""
-    # One more than the cores, since at any time a worker is waiting for the device or the disk.
-    workers = (os.cpu_count() or 1) + 1
+    workers = worker_count()
     budget = Budget(min(limits.BATCH_BYTES.value, psutil.virtual_memory().available // 2))
     is_stopping = threading.Event()
 
@@ -57,6 +65,7 @@ def convert_all(converter: Converter, jobs: Sequence[Job]) -> Generator[str | No
 
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
+        on_begin(source, output)
         try:
             with budget.job(), converter.device.priority.stoppable(is_stopping.is_set):
                 converter.convert(source, output, stop_if_asked, may_number=False)

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import atexit
 import errno
+import functools
 import itertools
 import os
+import re
 import signal
+import socket
 import stat
 import sys
 import threading
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +22,8 @@ from pathlib import Path
 from viewer.base.errors import FileError, printable
 
 _NAME_BYTES = 255
+_HIDDEN_NAME = re.compile(r"\.clview-[0-9a-f]{16}(-(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9}))?(\.[^.]*)?")
+_ABANDONED_S = 24 * 3600
 _REMEDIES = {
     errno.ENOSPC: "free some space or choose another disk",
     errno.EFBIG: "choose a smaller format or another disk",
@@ -75,6 +82,7 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
     check_writable(path, force=force)
     with _explained(path), _tidy_on_termination():
         target = _target(path)
+        _clear_leftovers(target.parent)
         temporary = target.with_name(_hidden_name() + path.suffix[:16])
         _unfinished.add(temporary)
         try:
@@ -114,7 +122,27 @@ def free_name(path: Path) -> Path:
 
 
 def _hidden_name() -> str:
-    return f".clview-{os.urandom(8).hex()}"
+    """It names its machine and process, so that a later run can tell whether it is still being written."""
+    return f".clview-{os.urandom(8).hex()}-{_host_mark(socket.gethostname())}-{os.getpid()}"
+
+
+def _host_mark(host_name: str) -> str:
+    return f"{zlib.crc32(os.fsencode(host_name)):08x}"
+
+
+@functools.lru_cache(maxsize=64)
+def _clear_leftovers(folder: Path) -> None:
+    """Remove the unfinished files of runs that were killed. Another machine's must first lie idle for a day."""
+    with suppress(OSError):
+        for path in folder.glob(".clview-*"):
+            if match := _HIDDEN_NAME.fullmatch(path.name):
+                import psutil
+
+                is_ours = match["host"] == _host_mark(socket.gethostname())
+                if (is_ours and not psutil.pid_exists(int(match["pid"]))) or (
+                    not is_ours and time.time() - path.stat().st_mtime > _ABANDONED_S
+                ):
+                    path.unlink()
 
 
 def _target(path: Path) -> Path:

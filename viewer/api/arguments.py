@@ -96,7 +96,7 @@ def host_pixels(picture: Any, axes: str | None = None, at: str | None = None) ->
     """Not a copy, if `picture` is an array of a picture's own type. Of a stack, only one plane is read."""
     if not isinstance(picture, np.ndarray):
         picture = _unwrapped(picture)
-    shape = getattr(picture, "shape", ())
+    shape: Any = getattr(picture, "shape", ())
     if axes or at or len(shape) > 3 or (len(shape) == 3 and shape[2] > 4):
         from viewer.media.read_options import ReadOptions
         from viewer.media.stacks.arrays import only_plane

@@ -132,7 +132,7 @@ def _host_mark(host_name: str) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _clear_leftovers(folder: Path) -> None:
-    """Remove the unfinished files of runs that were killed. Another machine's must first lie idle for a day."""
+    """Remove the unfinished files of runs that were killed. Another machine's must be a day old."""
     with suppress(OSError):
         for path in folder.glob(".clview-*"):
             if match := _HIDDEN_NAME.fullmatch(path.name):

@@ -62,11 +62,11 @@ INLINE real full_size_run(component c, int x, whole xs, int y, int count)
 INLINE real mixed(float4 row, real y, real u, real v) { return row.x * y + row.y * u + row.z * v + row.w; }
 
 // Fills `dst` with the rectangle `region`, which starts at a whole block. Luma sample (x, y) lies at
-// (x / BLOCK_WIDTH, y * chroma_scale_y) + chroma_origin in the chroma planes.
+// (x / BLOCK_WIDTH, y * chroma_place.z) + chroma_place.xy in the chroma planes.
 NO_AUTO_VECTORISE
 kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uchar *u_plane, int4 u_form,
                        global const uchar *v_plane, int4 v_form, global const uchar *a_plane, int4 a_form,
-                       global uchar *dst, int4 region, int2 chroma_size, float2 chroma_origin, float chroma_scale_y,
+                       global uchar *dst, int4 region, int2 chroma_size, float4 chroma_place,
                        float4 red, float4 green, float4 blue, float alpha_gain)
 {
     const component luma = component_in(y_plane, y_form), alpha = component_in(a_plane, a_form);
@@ -75,8 +75,8 @@ kernel void yuv_to_rgb(global const uchar *y_plane, int4 y_form, global const uc
     FOR_EACH_RUN_BY_ROWS(column, row, region.z, region.w) {
         const int x = region.x + column, y = region.y + row, count = region.z - column;
         const whole xs = within(x + LANE_INDICES, x + count);
-        const real offset = CAST(float, xs & (BLOCK_WIDTH - 1)) * (1.0f / BLOCK_WIDTH) + chroma_origin.x;
-        const between rows = chroma_rows(y, chroma_scale_y, chroma_origin.y, chroma_size.y);
+        const real offset = CAST(float, xs & (BLOCK_WIDTH - 1)) * (1.0f / BLOCK_WIDTH) + chroma_place.x;
+        const between rows = chroma_rows(y, chroma_place.z, chroma_place.y, chroma_size.y);
         const real l = full_size_run(luma, x, xs, y, count);
         const real a = CHANNELS == 4 ? full_size_run(alpha, x, xs, y, count) * alpha_gain : (real)0.0f;
         const real u = chroma(cb, x, rows, offset, chroma_size.x);

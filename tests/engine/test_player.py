@@ -59,6 +59,15 @@ def play(tmp_path):
         yield start
 
 
+def test_a_range_of_frames_loops_in_time_and_bounds_every_seek(play):
+    rig, player = play(y4m_bytes(50), frames="30:33")
+    played = [(rig.next().index, round(rig.now - 100, 3)) for _ in range(4)]
+    assert played == [(31, 0.04), (32, 0.08), (30, 0.12), (31, 0.16)]
+    for wanted, reached in ((0, 30), (49, 32)):
+        player.seek(wanted)
+        assert rig.next().index == reached
+
+
 def test_frames_come_at_their_timestamps(play, tmp_path):
     rig, player = play(write_video(tmp_path / "a.mkv", 5, times_ms=[0, 20, 220, 260, 900]))
     assert [(rig.next().index, round(rig.now - 100, 3)) for _ in range(4)] == [

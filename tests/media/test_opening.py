@@ -60,6 +60,51 @@ def test_the_pages_of_a_tiff_are_a_clip(tmp_path):
         assert np.array_equal(opened.clip.read(1).content, picture(1))
 
 
+def test_numbered_pictures_are_a_clip(tmp_path):
+    for number in (8, 9, 10, 12, 100):
+        Image.fromarray(picture(number)).save(tmp_path / f"f-{number:02}.png")
+    with open_input(tmp_path / "f-%02d.png", ReadOptions(fps=10)) as opened:
+        frames = [*opened.frames(), opened.read(1)]
+        assert "missing (88, from 11)" in opened.notes[0]
+    assert [frame.time_s for frame in frames] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.1])
+    assert all(map(np.array_equal, (f.pixels for f in frames), map(picture, (8, 9, 10, 12, 100, 9))))
+    with pytest.raises(FileError, match="no numbered picture"):
+        open_input(tmp_path / "g-%02d.png")
+    (tmp_path / "f-08.png").rename(tmp_path / "f-%02d.png")
+    assert open_input(tmp_path / "f-%02d.png").clip is None
+
+
+@pytest.mark.parametrize("name", ["a.y4m", "a.gif", "a.tif", "a.mkv", "%d.png", "pipe"])
+def test_frames_chooses_a_range_of_any_input(tmp_path, pipe, name):
+    first, *rest = pictures = [Image.fromarray(picture(index)) for index in range(6)]
+    for index, each in enumerate(pictures):
+        each.save(tmp_path / f"{index}.png")
+        tifffile.imwrite(tmp_path / "a.tif", picture(index), append=True, metadata=None)
+    first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=40)
+    write_video(tmp_path / "a.mkv", 6)
+    (tmp_path / "a.y4m").write_bytes(y4m_bytes(6))
+    pipe.write(y4m_bytes(6))
+    cases = {"2:0.16s": [2, 3], "0.1s:99": [3, 4, 5], "all": [0, 1, 2, 3, 4, 5]}
+    for frames, expected in list(cases.items())[: 1 if name == "pipe" else 3]:
+        with open_input(
+            None if name == "pipe" else tmp_path / name, ReadOptions(frames=frames, fps=25)
+        ) as opened:
+            assert ([frame.index for frame in opened.frames()], opened.frame_count) == (
+                expected,
+                len(expected),
+            )
+    for frames in ("6:", "3:0.1s") * (name != "pipe"):
+        with pytest.raises(FileError, match="no frame"):
+            open_input(tmp_path / name, ReadOptions(frames=frames))
+
+
+@pytest.mark.parametrize("option", [{"matrix": 709}, {"deinterlace": True}, {"raw": "2x2:nv12"}])
+def test_an_option_that_cannot_apply_is_named(tmp_path, caplog, option):
+    Image.fromarray(picture(0)).save(tmp_path / "a.png")
+    open_input(tmp_path / "a.png", ReadOptions(**option))
+    assert f"--{next(iter(option))} does not apply" in caplog.text
+
+
 def test_content_comes_before_the_name_and_before_raw(tmp_path):
     Image.fromarray(picture(0)).save(tmp_path / "a_64x48.yuv", "PNG")
     for options in (ReadOptions(), ReadOptions(raw="64x48:nv12")):

@@ -3,6 +3,7 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.support.clips import y4m_bytes
@@ -10,7 +11,7 @@ from viewer.base.errors import FileError, LimitError, UsageError, ViewerError
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.video import stream
-from viewer.media.video.raw_format import format_in_name, rate_in_name
+from viewer.media.video.raw_format import RawFormat, format_in_name, rate_in_name
 from viewer.picture.yuv import CENTRE, LEFT, TOP_LEFT
 
 
@@ -58,7 +59,26 @@ def test_a_guess_is_told_and_an_option_is_not(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "raw", ["", "4x4", "0x4:nv12", "4x4:nv13", "4x4:nv12:3", "4x4:yuy2:10", "4x4:p010:4"]
+    "raw",
+    [
+        "",
+        "4x4",
+        "0x4:nv12",
+        "4x4:nv13",
+        "4x4:nv12:3",
+        "4x4:yuy2:10",
+        "4x4:p010:4",
+        "4x4:nv12:4,4,4",
+        "4x4:i420:4,1",
+        "4x4:i420:rows=3",
+        "4x4:i420:black=1",
+        "4x4:rggb8:black=255",
+        "4x4:rggb8:gains=1,2",
+        "4x4:rggb8:gains=nan,1,1",
+        "4x4:rggb10p:4",
+        "4x4:i420:count=0",
+        "4x4:i420:pad=1",
+    ],
 )
 def test_wrong_options_are_usage_errors(raw):
     with pytest.raises(UsageError, match="--raw"):
@@ -199,3 +219,34 @@ def test_nonsense_raises_only_our_errors(tmp_path):
                 opened_count += 1
                 assert all(frame.size.area for frame in opened.clip.frames())
     assert 100 < opened_count < 1000
+
+
+def test_each_plane_may_have_its_own_stride(tmp_path):
+    planes = [np.full(shape, code, np.uint8) for shape, code in (((4, 12), 81), ((2, 8), 90), ((2, 5), 240))]
+    path = written(tmp_path / "a.yuv", b"".join(plane.tobytes() for plane in planes) * 3)
+    with open_input(path, ReadOptions(raw="6x4:I420:12, 8, 5")) as opened:
+        assert [frame.content.codes_at(5, 3) for frame in opened.frames()] == [(81, 90, 240)] * 3
+
+
+def test_padded_rows_are_suggested_and_read(tmp_path):
+    frame = bytes([60]) * 1920 * 1080 + bytes(1920 * 8) + bytes([100, 200]) * 960 * 540 + bytes(1920 * 4)
+    path = written(tmp_path / "a_1920x1080.nv12", frame * 2)
+    with pytest.raises(FileError, match="padded, since --raw 1920x1080:NV12:rows=1088 ") as caught:
+        open_input(path)
+    assert "128x96" not in str(caught.value)
+    with open_input(path, ReadOptions(raw="1920x1080:NV12:rows=1088")) as opened:
+        assert (opened.frame.size, opened.read(1).content.codes_at(0, 0)) == ((1920, 1080), (60, 100, 200))
+    with open_input(path, ReadOptions(raw=caught.value.guess)) as opened:
+        assert (caught.value.guess, len(list(opened.frames()))) == ("1920x1080:NV12:count=2", 2)
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("8X4:bayer_grbg16le", "8x4:GRBG16"),
+        ("8x4:SRGGB10P:16: Black=64 :gains=2, 1, 1.5", "8x4:RGGB10P:16:black=64:gains=2,1,1.5"),
+        ("8x4:yuvj420p:8,4:rows=6:count=2", "8x4:yuvj420p:8,4:rows=6:count=2"),
+    ],
+)
+def test_a_format_is_printed_as_it_can_be_given(typed, plain):
+    assert (str(RawFormat.parse(typed)), RawFormat.parse(plain)) == (plain, RawFormat.parse(typed))

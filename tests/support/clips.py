@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 X264 = {"x264-params": "keyint=12:min-keyint=12:scenecut=0:bframes=3:b-adapt=0", "crf": "12"}
+_FINELY_TIMED = (".mp4", ".mov", ".mkv", ".webm")
 
 
 def picture(index, width=64, height=48):
@@ -32,7 +33,8 @@ def write_video(
         video = output.add_stream(codec, 25, dict(options))
         encoder = video.codec_context
         encoder.width, encoder.height, encoder.pix_fmt = 64, 48, pix_fmt
-        encoder.time_base = Fraction(1, 1000)
+        # MPEG-2, MXF and AVI take their rate from the tick.
+        encoder.time_base = Fraction(1, 1000 if path.suffix in _FINELY_TIMED else 25)
         if prepare:
             prepare(video)
         sound = audio and output.add_stream(audio, 48000, layout="mono")

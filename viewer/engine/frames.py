@@ -11,6 +11,7 @@ from viewer.media.video.clip import Clip
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import Plane
+from viewer.pipeline.colour import with_gain_map
 from viewer.pipeline.source import HostSource, Source
 from viewer.pipeline.yuv import pinned_allocator, yuv_source
 from viewer.runtime.device import Device
@@ -20,7 +21,7 @@ def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> So
     """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes."""
     if frame.yuv:
         return yuv_source(device, frame.yuv, plane, frame.colour_space)
-    return HostSource(device, frame.pixels, frame.colour_space)
+    return with_gain_map(HostSource(device, frame.pixels, frame.colour_space), frame.gain_map)
 
 
 def open_source(device: Device, given: Path | Pixels | None, options: ReadOptions | None = None) -> Source:

@@ -22,6 +22,7 @@ from viewer.pipeline import yuv_export
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.colour import for_output
 from viewer.pipeline.export import edited
+from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 
@@ -34,8 +35,9 @@ class YuvRenderer:
     def __init__(
         self, device: Device, stages: tuple[Stage, ...], edit: Edit, destination: Destination
     ) -> None:
-        self._device, self._stages, self._edit, self._destination = device, stages, edit, destination
+        self._device, self._stages, self._destination = device, stages, destination
         frame = destination.source.frame
+        self._edit = levelled(frame_source(device, frame), stages, edit)
         picture, move = self._picture(frame), self._move(frame)
         if move and frame.yuv:
             wanted = replace(
@@ -99,7 +101,7 @@ class YuvRenderer:
             matrix = "2020" if primaries == _BT2020_PRIMARIES else colour.matrix
             colour = replace(colour, matrix=matrix, primaries=primaries, transfer=transfer)
         first_field = None
-        if content and content.is_woven and not (self._edit.perspective or self._edit.auto_rotate):
+        if content and content.is_woven and not (self._edit.perspective):
             mapping = content.stored_from_upright @ Layout.of(self._edit, frame.size).flat_from_output
             first_field = _first_field(frame, mapping)
         if picture.format.has_alpha and not layout.is_grey:

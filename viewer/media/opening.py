@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from viewer.base import notices
 from viewer.base.errors import FileError, printable
@@ -18,13 +18,15 @@ from viewer.media.losses import Holding
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import STILL_SUFFIXES, identify
+from viewer.media.stacks.arrays import Sliceable, array_stack
+from viewer.media.stacks.clip import StackClip
+from viewer.media.stacks.stack import Stack
 from viewer.media.video.animated import AnimatedClip
 from viewer.media.video.clip import USUAL_RATE, Clip
 from viewer.media.video.numbered import NumberedClip, Numbering
 from viewer.media.video.recognising import CLIP_SUFFIXES, clip_in, unknown_format
 from viewer.media.video.stream import ByteStream
 from viewer.picture.frame import Frame
-from viewer.picture.pixels import Pixels
 
 READABLE_SUFFIXES = STILL_SUFFIXES | CLIP_SUFFIXES
 """In lower case, for listing folders."""
@@ -44,7 +46,7 @@ class Opened:
     options: ReadOptions = dataclasses.field(default_factory=ReadOptions)
     holdings: tuple[Holding, ...] = ()
     """All that the file holds beside `frame`, for `Losses`."""
-    stack: Any = None
+    stack: Stack | None = None
     """The axes of an input that is a stack of planes."""
 
     @property
@@ -96,7 +98,7 @@ class Opened:
 
 
 def open_input(
-    path: Path | Pixels | None, options: ReadOptions | None = None, *, for_window: bool = False
+    path: Path | Sliceable | None, options: ReadOptions | None = None, *, for_window: bool = False
 ) -> Opened:
     """Open a local file, an array, or standard input for None, and decode only the first frame asked for.
 
@@ -104,7 +106,7 @@ def open_input(
     """
     options = options or ReadOptions()
     if not isinstance(path, Path | None):
-        return Opened("array", None, Frame(path))
+        return _open_array(path, options)
     with ExitStack() as unless_kept:
         found = _found(path, options, unless_kept)
         if isinstance(found, PictureFile):
@@ -118,6 +120,16 @@ def open_input(
         if opened.clip:
             unless_kept.pop_all()
         return opened
+
+
+def _open_array(array: Sliceable, options: ReadOptions) -> Opened:
+    stack = array_stack(array, "array", options)
+    if not stack.lengths:
+        return Opened(stack.name, None, Frame(stack.read(options.plane_at)))
+    clip = StackClip(stack, options.plane_at)
+    clip.has_clock, clip.rate = False, _given_rate(options) or USUAL_RATE
+    _choose_frames(clip, options)
+    return Opened(stack.name, None, _first(clip, options.frame or clip.start), clip, options, stack=stack)
 
 
 def _found(path: Path | None, options: ReadOptions, unless_kept: ExitStack) -> Clip | PictureFile:
@@ -176,7 +188,7 @@ def _choose_frames(clip: Clip, options: ReadOptions) -> None:
     start, stop = (clip.index_at(end) if isinstance(end, float) else end for end in chosen)
     if stop is not None and stop <= (start or 0):
         raise FileError(f"{clip.name}: --frames {options.frames} holds no frame")
-    clip.start, clip.stop = start or 0, stop
+    clip.start, clip.stop = start or 0, stop or clip.stop
 
 
 def _first(clip: Clip, index: int) -> Frame:

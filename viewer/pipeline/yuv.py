@@ -78,6 +78,9 @@ class _Rgb(Source):
             BITS=8 * self.format.sample_bytes,
             CHANNELS=self.format.channels,
         )
+        chroma_origin = (
+            -site * (side - 1) / side for site, side in zip(frame.colour.siting, block, strict=True)
+        )
         rect = Rect.between(rect.x - rect.x % block.width, rect.y, rect.right, rect.bottom)
         result = device.surface(rect, self.format)
         launch_rows(
@@ -92,10 +95,7 @@ class _Rgb(Source):
             result,
             ints(*rect),
             ints(*layout.size_of(1, self.size)),
-            floats(
-                *(-site * (side - 1) / side for site, side in zip(frame.colour.siting, block, strict=True))
-            ),
-            1 / block.height,
+            floats(*chroma_origin, 1 / block.height, 0),
             *_rgb_from_codes(frame.colour, layout.bits, self.format.full_scale),
             self.format.full_scale / ((1 << layout.bits) - 1),
         )

@@ -16,8 +16,11 @@ class AnimatedClip(Clip):
     def __init__(self, name: str, source: PictureFile, first: Frame, rate: Fraction | None) -> None:
         super().__init__(name)
         self._source = source
-        self.has_clock, self.has_pages = first.duration_s > 0, source.has_pages
-        self._typical_s = first.duration_s or float(1 / (rate or USUAL_RATE))
+        self.has_pages = source.has_pages
+        self.has_clock = source.is_animation and not (source.has_pages or source.stack)
+        self._typical_s = float(
+            1 / rate if rate and not self.has_clock else first.duration_s or 1 / USUAL_RATE
+        )
         self._durations_s = [self._typical_s] * source.frame_count
         self._following = 0, 0.0
         self.frame_count = source.frame_count
@@ -40,7 +43,7 @@ class AnimatedClip(Clip):
     def timed(self, frame: Frame) -> Frame:
         """A decoded frame, with its place in time."""
         index = frame.index
-        duration_s = self._durations_s[index] = frame.duration_s or self._typical_s
+        duration_s = self._durations_s[index] = (self.has_clock and frame.duration_s) or self._typical_s
         following, time_s = self._following
         if index != following:
             time_s = sum(self._durations_s[:index])

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 from viewer.base import notices
 from viewer.base.errors import FileError
+from viewer.base.geometry import Size
 from viewer.base.limits import INPUT_PIXELS
 from viewer.media.video import raw_format
 from viewer.media.video.clip import USUAL_RATE, Clip
+from viewer.media.video.raw_fits import common_fits, likely_fits, padded_fits
 from viewer.media.video.raw_format import RawFormat
 from viewer.media.video.stream import Bytes, ByteStream, FrameMemory
 from viewer.picture.colour import ColourSpace
@@ -20,6 +21,16 @@ from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, YuvColour, YuvFrame
 
 _SUGGESTIONS = 4
+_STARTING_SIZE = Size(320, 240)
+
+
+class RawFormatError(FileError):
+    """The format of a raw file is unknown or in doubt."""
+
+    def __init__(self, message: str, guesses: Sequence[RawFormat] = (), length: int = 0) -> None:
+        super().__init__(message)
+        self.guess = next((str(each.within(length)) for each in guesses if each.frame_bytes <= length), None)
+        """A value of `--raw` that opens the file, for a user who can correct it by eye."""
 
 
 class RawClip(Clip):
@@ -104,7 +115,8 @@ class RawClip(Clip):
     def _count_frames(self) -> tuple[int, bool]:
         """The whole frames in a file, and whether anything follows them."""
         count, rest = divmod(self._stream.length, self._frame_bytes)
-        return count, rest > 0
+        wanted = self._format.count
+        return (min(count, wanted), count < wanted) if wanted else (count, rest > 0)
 
 
 def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None, rate: Fraction | None) -> Clip:
@@ -120,6 +132,8 @@ def open_raw(stream: ByteStream, path: Path | None, format: RawFormat | None, ra
     )
     clip = RawClip(stream, format, YuvFrame((), format.layout, format.size, colour), rate)
     clip.raw_format, clip.has_clock = format, bool(named_rate)
+    if not stream.can_seek:
+        clip.stop = format.count
     if path and stream.can_seek:
         _check_length(stream, format)
     clip.notes, clip.is_live = notes, not stream.can_seek and not rate
@@ -130,35 +144,32 @@ def _guessed(stream: ByteStream, path: Path) -> RawFormat:
     if format := raw_format.format_in_name(path):
         return format
     layout = raw_format.layout_in_name(path) or I420
-    fits = raw_format.common_fits(stream.length, layout) if stream.can_seek else []
+    fits = common_fits(stream.length, layout) if stream.can_seek else []
     hint = f" (its length fits {_listed(fits)})" if fits else ""
-    raise FileError(f"{stream.name}: raw YUV does not say its size; give --raw WxH:{layout.name}{hint}")
+    message = f"{stream.name}: raw YUV does not say its size; give --raw WxH:{layout.name}{hint}"
+    raise RawFormatError(message, [*fits, RawFormat(_STARTING_SIZE, layout)], stream.length)
 
 
 def _check_length(stream: ByteStream, format: RawFormat) -> None:
-    """Refuse a length that fits padding or a well-known format. Any other misfit is taken as cut off."""
+    """Refuse a length that fits padding or a well-known format instead. Any other is taken as cut off."""
     length = stream.length
     count, rest = divmod(length, format.frame_bytes)
-    if not rest:
+    if not rest or (format.count and count):
         return
-    common, padded = (
-        raw_format.common_fits(length, format.layout, format.size),
-        raw_format.padded_fits(length, format),
-    )
-    fits = common + list(itertools.islice(raw_format.nearby_fits(length, format), _SUGGESTIONS))
+    common, padded = common_fits(length, format.layout, format.size), padded_fits(length, format)
+    fits = likely_fits(length, format)
     fitting = f"--raw {_listed(fits)} would fit" if fits else "no size near that fits, so check --raw"
     if padded:
-        common = [*padded[:2], *(each for each in common if 2 * each.size.area > format.size.area)]
-        fitting = f"its frames may be padded, since --raw {_listed(common)} would fit"
+        fits = [*padded[:2], *(each for each in common if 2 * each.size.area > format.size.area)]
+        fitting = f"its frames may be padded, since --raw {_listed(fits)} would fit"
     cause = (
         f"{stream.name}: {length:,} bytes is not a whole number of {format} frames of {format.frame_bytes:,}"
     )
     if not count:
-        raise FileError(f"{cause}; {fitting}")
-    if common:
-        raise FileError(
-            f"{cause}; {fitting}\nIf it is only cut off, give it on standard input with --raw {format}"
-        )
+        raise RawFormatError(f"{cause}; {fitting}", fits, length)
+    if common or padded:
+        remedy = f"If it is only cut off, give --raw {format.within(length)}"
+        raise RawFormatError(f"{cause}; {fitting}\n{remedy}", [format], length)
     notices.warn(f"{cause}, so it is taken to be cut off after frame {count - 1}; {fitting}")
 
 

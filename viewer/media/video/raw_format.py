@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import PurePath
@@ -21,7 +20,7 @@ RAW_SUFFIXES = frozenset(
     )
 )
 
-_NAMED_SIZES = {
+NAMED_SIZES = {
     "sqcif": Size(128, 96),
     "qcif": Size(176, 144),
     "qvga": Size(320, 240),
@@ -38,16 +37,7 @@ _NAMED_SIZES = {
     "uhd": Size(3840, 2160),
     "4320p": Size(7680, 4320),
 }
-_OTHER_SIZES = [(160, 120), (416, 240), (720, 480), (720, 576), (800, 600), (832, 480), (854, 480)]
-_OTHER_SIZES += [(1024, 768), (1280, 960), (1920, 1088), (1920, 1200), (2048, 1080), (4096, 2160)]
-_COMMON_SIZES = sorted({*_NAMED_SIZES.values(), *(Size(*size) for size in _OTHER_SIZES)})
-# A layout for each number of bytes to a pixel.
-_COMMON_LAYOUTS = (I420, planar_layout(Size(2, 1)), planar_layout(Size(1, 1)), planar_layout(None))
-
 MOST_GAIN = 1024
-# Hardware codecs and cameras pad rows and planes to multiples of these.
-_ROW_ALIGNMENTS = (1, 16, 32, 64)
-_STRIDE_ALIGNMENTS = (1, 16, 32, 64, 128, 256, 512)
 
 _OPTION = re.compile(
     r"(\d{1,9})[x×](\d{1,9}):([^:]+)(?::(\d{1,9}(?:,\d{1,9})*))?((?::\w+=[^:]*)*)", re.ASCII | re.IGNORECASE
@@ -68,12 +58,14 @@ class RawFormat:
     """From one row to the next: of the first plane, or of each."""
     rows: int | None = None
     """The rows that the first plane is padded to."""
+    count: int | None = None
+    """The frames to read, whatever follows them in the file."""
     is_full_range: bool = False
     """True for FFmpeg's `yuvj` names."""
 
     @classmethod
     def parse(cls, text: str) -> RawFormat:
-        """From `WxH:LAYOUT[:STRIDES]`, then any of `:rows=N`, `:black=N` and `:gains=R,G,B`."""
+        """From `WxH:LAYOUT[:STRIDES]`, then any of `:rows=N`, `:count=N`, `:black=N` and `:gains=R,G,B`."""
         match = _OPTION.fullmatch("".join(text.split()))
         if not match or not (size := Size(int(match[1]), int(match[2]))).area:
             raise UsageError(f"--raw is WxH:LAYOUT[:STRIDES], such as 1920x1080:NV12, not {text[:60]!r}")
@@ -95,6 +87,13 @@ class RawFormat:
     def frame_bytes(self) -> int:
         return self.layout.frame_bytes(self.padded_size, self.strides_bytes)
 
+    def within(self, length: int) -> RawFormat:
+        """This format, with a `count` if that is needed to read the whole frames of `length` bytes."""
+        count, rest = divmod(length, self.frame_bytes)
+        if not count:
+            raise UsageError(f"a frame of {replace(self, count=None)} is longer than the file")
+        return replace(self, count=count if rest else None)
+
     def __str__(self) -> str:
         name = self.layout.name
         if self.is_full_range:
@@ -105,6 +104,7 @@ class RawFormat:
             ",".join(map(str, self.strides_bytes)),
             self.rows and f"rows={self.rows}",
         ]
+        parts.append(self.count and f"count={self.count}")
         if mosaic := self.layout.mosaic:
             gains = ",".join(f"{gain:g}" for gain in mosaic.gains)
             parts += [mosaic.black and f"black={mosaic.black}", f"gains={gains}" * (gains != "1,1,1")]
@@ -131,10 +131,13 @@ class RawFormat:
             if (rows := as_integer(value, "--raw's rows")) < self.size.height:
                 raise UsageError(f"--raw: rows counts the padding too, so it is at least {self.size.height}")
             return replace(self, rows=rows)
+        if key == "count":
+            if (count := as_integer(value, "--raw's count")) < 1:
+                raise UsageError(f"--raw: count is the number of frames, from 1, not {count}")
+            return replace(self, count=count)
         if key not in ("black", "gains"):
-            raise UsageError(
-                f"--raw: there is no setting {key[:60]!r}; {suggest(key, ('rows', 'black', 'gains'))}"
-            )
+            known = suggest(key, ("rows", "count", "black", "gains"))
+            raise UsageError(f"--raw: there is no setting {key[:60]!r}; {known}")
         if not (mosaic := self.layout.mosaic):
             raise UsageError(f"--raw: {key} is for a Bayer layout, not for {self.layout.name}")
         if key == "black":
@@ -164,7 +167,7 @@ def _size_in_name(path: PurePath) -> Size | None:
     """The last size in the name, since an export's name tends to begin with its source's."""
     if sizes := _SIZE_IN_NAME.findall(path.name.lower()):
         return Size(*map(int, sizes[-1]))
-    named = (_NAMED_SIZES.get(re.sub(r"(?<=\dp)\d+$", "", word)) for word in _words(path))
+    named = (NAMED_SIZES.get(re.sub(r"(?<=\dp)\d+$", "", word)) for word in _words(path))
     return next(filter(None, named), None)
 
 
@@ -186,37 +189,6 @@ def layout_in_name(path: PurePath) -> YuvLayout | None:
 def rate_in_name(path: PurePath) -> Fraction | None:
     match = _RATE_IN_NAME.search(path.name.lower())
     return Fraction(match[1] or match[2]) if match else None
-
-
-def common_fits(length: int, layout: YuvLayout, near: Size | None = None) -> list[RawFormat]:
-    """Well-known formats of which `length` bytes are whole frames, the likeliest first."""
-    sizes = sorted(_COMMON_SIZES, key=lambda size: abs(size.area - near.area) if near else -size.area)
-    formats = [RawFormat(near, other) for other in (layout, *_COMMON_LAYOUTS)] if near else []
-    formats += [RawFormat(size, layout) for size in sizes]
-    return [each for each in dict.fromkeys(formats) if length % each.frame_bytes == 0]
-
-
-def padded_fits(length: int, near: RawFormat) -> list[RawFormat]:
-    """`near` with the usual paddings of which `length` bytes are whole frames, the least padded first."""
-    height, least = near.size.height, near.layout.plane_sizes(near.size)[0].width * near.layout.dtype.itemsize
-    strides = [(least + -least % unit,) if least % unit else () for unit in _STRIDE_ALIGNMENTS]
-    formats = {
-        replace(near, strides_bytes=stride, rows=height + -height % unit if height % unit else None): None
-        for unit in _ROW_ALIGNMENTS
-        for stride in ([near.strides_bytes] if near.strides_bytes else strides)
-    }
-    fits = [each for each in formats if length % each.frame_bytes == 0]
-    return sorted(fits, key=lambda each: each.frame_bytes)
-
-
-def nearby_fits(length: int, near: RawFormat) -> Iterator[RawFormat]:
-    """Formats with one side changed of which `length` bytes are whole frames, the nearest first."""
-    width, height = near.size
-    for change in range(1, min(max(near.size), 2048)):
-        for signed in (change, -change):
-            for size in (Size(width, height + signed), Size(width + signed, height)):
-                if min(size) > 0 and length % near.layout.frame_bytes(size) == 0:
-                    yield RawFormat(size, near.layout)
 
 
 def _words(path: PurePath) -> list[str]:

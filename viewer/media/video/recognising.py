@@ -65,4 +65,4 @@ def _is_raw_after_all(stream: ByteStream, path: Path | None, format: RawFormat |
     if path and path.suffix.lower() in STILL_SUFFIXES - {".raw"} | {".y4m", *structure.MUXERS}:
         return False
     format = format or (format_in_name(path) if path else None)
-    return format is not None and stream.length % format.frame_bytes == 0
+    return format is not None and (bool(format.count) or stream.length % format.frame_bytes == 0)

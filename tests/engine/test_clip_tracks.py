@@ -1,0 +1,288 @@
+"""What an export keeps of a clip beside its pixels, and what it says of the rest."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.support.clips import audio_packets, decoded, luma, picture, write_video, y4m_bytes
+from tests.support.pictures import RGB8
+from viewer.base.errors import FileError
+from viewer.editing.edit import Edit
+from viewer.engine.conversion import Converter
+from viewer.engine.frames import frame_source
+from viewer.media.opening import open_input
+from viewer.media.read_options import ReadOptions
+from viewer.media.write_options import WriteOptions
+from viewer.picture.colour import NAMED_SPACES
+from viewer.pipeline.download import to_array
+
+MS = Fraction(1, 1000)
+PLACE = "+48.8577+002.2950/"
+SUBTITLES = [(200, 500, "Bonjour"), (1000, 900, "GPS(2.295, 48.8577)")]
+
+
+@pytest.fixture
+def export(device, tmp_path, caplog):
+    caplog.set_level("WARNING", "viewer")
+
+    def run(source, name, frames=None, deinterlace=None, writing=None, **edit):
+        reading, writing = (
+            ReadOptions(frames=frames, deinterlace=deinterlace),
+            WriteOptions(True, **writing or {}),
+        )
+        Converter(device, Edit(**edit), reading, writing).convert(source, tmp_path / name, lambda *_: None)
+        return tmp_path / name
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    """Two seconds, with English and French sound, subtitles, two chapters, tags and a cover."""
+    folder = tmp_path_factory.mktemp("film")
+    Image.fromarray(picture(0)).save(folder / "cover.png")
+    with (
+        av.open(write_video(folder / "plain.mkv", 50, audio="aac")) as plain,
+        av.open(folder / "film.mkv", "w") as output,
+    ):
+        output.metadata.update(title="Été", location=PLACE)
+        video = output.add_stream_from_template(plain.streams.video[0])
+        sounds = [output.add_stream_from_template(plain.streams.audio[0]) for _ in range(2)]
+        words = output.add_mux_stream("subrip")
+        for track, language in zip((*sounds, words), ("eng", "fra", "fra"), strict=True):
+            track.metadata["language"] = language
+        sounds[1].disposition = av.stream.Disposition.default
+        output.add_attachment("cover.png", "image/png", (folder / "cover.png").read_bytes())
+        output.set_chapters(
+            [
+                {
+                    "id": n,
+                    "start": 1000 * n - 1000,
+                    "end": 1000 * n,
+                    "time_base": MS,
+                    "metadata": {"title": f"Part {n}"},
+                }
+                for n in (1, 2)
+            ]
+        )
+        for start, duration, text in SUBTITLES:
+            packet = av.Packet(text.encode())
+            packet.pts, packet.dts, packet.duration, packet.time_base, packet.stream = (
+                start,
+                start,
+                duration,
+                MS,
+                words,
+            )
+            output.mux(packet)
+        for packet in [each for each in plain.demux() if each.size]:
+            for track in sounds if packet.stream.type == "audio" else [video]:
+                packet.stream = track
+                output.mux(packet)
+    return folder / "film.mkv"
+
+
+def contents(path):
+    """Times are in milliseconds from the first frame."""
+    zero_s = decoded(path)[0].time
+    with av.open(path) as file:
+        packets = (
+            [(p, p.decode()) for p in file.demux(subtitles=0) if p.size] if file.streams.subtitles else []
+        )
+        return {
+            "sound": [(each.language, bool(each.disposition & 1)) for each in file.streams.audio],
+            "subtitles": [
+                (
+                    round(1000 * (p.pts * p.time_base - zero_s)),
+                    round(1000 * p.duration * p.time_base),
+                    text[0].dialogue.decode(),
+                )
+                for p, text in packets
+                if text
+            ],
+            "chapters": [
+                (round(1000 * (c["end"] * c["time_base"] - zero_s)), c["metadata"]["title"])
+                for c in file.chapters()
+            ],
+            "tags": {
+                key.lower(): v for key, v in file.metadata.items() if key.lower() in ("title", "location")
+            },
+            "covers": len(file.streams.video) - 1,
+        }
+
+
+def test_everything_survives_a_trip_through_mp4(export, film, caplog):
+    before = contents(film)
+    assert (before["sound"], before["covers"], len(before["subtitles"])) == (
+        [("eng", False), ("fra", True)],
+        1,
+        2,
+    )
+    there = export(film, "there.mp4", flip="h")
+    back = contents(export(there, "back.mkv"))
+    assert contents(there) == before
+    # Matroska starts at the silence that the sound's encoder puts first, which is 21 ms before the video.
+    assert back == before | {"chapters": [(979, "Part 1"), (1979, "Part 2")]}
+    assert not caplog.text
+
+
+def test_what_a_container_cannot_hold_is_named_in_one_warning(export, film, caplog):
+    assert contents(export(film, "out.webm"))["subtitles"][0][1:] == (500, "Bonjour")
+    (record,) = caplog.records
+    assert (
+        "left out track 2 (eng aac audio), track 3 (fra aac audio) and the cover picture;" in record.message
+    )
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
+def test_frames_trims_every_track(export, film, name):
+    output = export(film, name, frames="0.4s:1.2s", writing={"quality": 100})
+    source, frames, after = decoded(film), decoded(output), contents(output)
+    assert [luma(frame).tobytes() for frame in frames] == [luma(frame).tobytes() for frame in source[10:30]]
+    shift = round(1000 * source[10].time)
+    assert frames[0].time == 0
+    assert after["subtitles"] == [(0, 700 - shift, "Bonjour"), (1000 - shift, shift - 200, SUBTITLES[1][2])]
+    assert after["chapters"] == [(1000 - shift, "Part 1"), (800, "Part 2")]
+    before = {data: time_s for time_s, data in audio_packets(film)}
+    heard = [(time_s, before[data]) for time_s, data in audio_packets(output) if time_s >= 0]
+    assert [was - now for now, was in heard] == pytest.approx([shift / 1000] * len(heard), abs=0.002)
+    assert (heard[0][0], heard[-1][0]) == pytest.approx((0.011, 0.789), abs=0.012)
+
+
+@pytest.mark.parametrize(("strip", "tags"), [("gps", {"title": "Été"}), ("all", {})])
+def test_strip_leaves_no_trace_of_the_place(export, film, strip, tags):
+    source = export(film, "source.mp4")
+    for name in ("out.mov", "out.mkv"):
+        output = export(source, name, writing={"strip": strip})
+        assert not any(trace in output.read_bytes() for trace in (b"48.8577", b"loci", b"xyz"))
+        assert (contents(output)["tags"], contents(output)["subtitles"][0][2]) == (tags, "Bonjour")
+
+
+def test_the_source_is_not_replaced_by_less_than_it_holds(export, film, tmp_path):
+    (source := tmp_path / "film.webm").write_bytes(film.read_bytes())
+    with pytest.raises(FileError, match=r"replacing it would lose track 2 .* and track 3"):
+        export(source, source.name)
+    assert (source.read_bytes(), list(tmp_path.iterdir())) == (film.read_bytes(), [source])
+    (cut := tmp_path / "cut.y4m").write_bytes(y4m_bytes(3)[:-1])
+    with pytest.raises(FileError, match="replacing it would lose"):
+        export(cut, cut.name)
+
+
+def remuxed(source, path, retime):
+    with av.open(source) as before, av.open(path, "w") as after:
+        copies = [after.add_stream_from_template(track) for track in before.streams]
+        for number, packet in enumerate([each for each in before.demux() if each.size]):
+            retime(number, packet)
+            packet.stream = copies[packet.stream_index]
+            after.mux(packet)
+    return path
+
+
+@pytest.mark.parametrize("name", ["out.mkv", "out.mp4"])
+def test_what_an_edit_list_cuts_stays_cut(export, tmp_path, name):
+    def start_a_second_in(_, packet):
+        packet.pts, packet.dts = (time - int(1 / packet.time_base) for time in (packet.pts, packet.dts))
+
+    source = remuxed(
+        write_video(tmp_path / "whole.mp4", 50, audio="aac"), tmp_path / "in.mp4", start_a_second_in
+    )
+    frames, sound = decoded(output := export(source, name)), audio_packets(output)
+    assert (len(frames), frames[0].time) == (25, 0)
+    assert (-0.1 if name == "out.mp4" else 0) <= sound[0][0] < 0.022
+    assert 0.97 < sound[-1][0] < 1
+
+
+def test_times_that_repeat_stop_nothing(export, tmp_path):
+    last = {}
+
+    def stutter(number, packet):
+        if number % 7 == 6:
+            packet.pts = packet.dts = last[packet.stream_index]
+        last[packet.stream_index] = packet.pts
+
+    tidy = write_video(tmp_path / "tidy.mkv", 30, audio="aac", options={"bf": "0"})
+    output = export(remuxed(tidy, tmp_path / "in.mkv", stutter), "out.mp4", writing={"quality": 100})
+    assert [luma(frame).tobytes() for frame in decoded(output)] == [
+        luma(frame).tobytes() for frame in decoded(tidy)
+    ]
+    assert [data for _, data in audio_packets(output)] == [data for _, data in audio_packets(tidy)]
+    assert decoded(output)[-1].time == pytest.approx(decoded(tidy)[-1].time, abs=0.045)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "first_field", "warning"),
+    [
+        ("out.y4m", {}, "top", ""),
+        ("out.mp4", {"filters": ["invert"]}, "top", ""),
+        ("out.mkv", {"flip": "v"}, "bottom", ""),
+        ("out.y4m", {"crop": (0, 1, 16, 12)}, "bottom", ""),
+        ("out.y4m", {"deinterlace": True, "rotate": 90}, None, ""),
+        ("out.y4m", {"rotate": 90}, None, "mixed its two interlaced fields"),
+        ("out.webm", {}, None, "left out the field order"),
+    ],
+)
+def test_field_order_follows_the_edit(export, tmp_path, caplog, name, options, first_field, warning):
+    (tmp_path / "in.y4m").write_bytes(y4m_bytes(3, "W16 H16 F25:1 It", frame_bytes=384))
+    with open_input(output := export(tmp_path / "in.y4m", name, **options)) as opened:
+        assert [frame.yuv.first_field for frame in opened.frames()] == [first_field] * 3
+    assert name == "out.y4m" or decoded(output)[0].interlaced_frame == bool(first_field)
+    assert warning in caplog.text
+    assert bool(warning) == bool(caplog.text)
+
+
+def test_alpha_is_kept_where_a_codec_has_it(export, device, tmp_path, caplog):
+    rgba = np.full((32, 32, 4), (32, 192, 64, 255), np.uint8)
+    rgba[:, 16:, 3] = 64
+    Image.fromarray(rgba).save(path := tmp_path / "in.png")
+    for name, edit in (
+        ("a.webm", {}),
+        ("b.mov", {"flip": "h"}),
+        ("c.mkv", {"flip": "h"}),
+        ("d.webm", {"flip": "v"}),
+    ):
+        with open_input(path := export(path, name, writing={"quality": 100}, **edit)) as opened:
+            result = to_array(frame_source(device, opened.frame)) * (255 / opened.frame.format.full_scale)
+        assert np.abs(result - (rgba[:, ::-1] if name == "b.mov" else rgba)).max() <= 2
+    assert "no alpha" not in caplog.text
+    export(path, "e.mp4")
+    assert "anything transparent became black" in caplog.text
+
+
+def test_hdr_keeps_its_tags_unless_it_is_converted(export, tmp_path, caplog):
+    def tag(stream):
+        codec = stream.codec_context
+        codec.colorspace, codec.color_primaries, codec.color_trc = 9, 9, 16
+
+    def tags(path):
+        frame = decoded(path)[0]
+        return (
+            frame.colorspace,
+            frame.color_primaries,
+            frame.color_trc,
+            sorted(bytes(data) for data in frame.side_data.values() if "SEI" not in data.type.name),
+        )
+
+    hdr = (
+        "cll=600,200:mastering-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+    )
+    source = write_video(
+        tmp_path / "in.mp4", 2, pix_fmt="yuv420p10le", prepare=tag, options={"x264-params": hdr}
+    )
+    assert tags(export(source, "out.mkv", rotate=3, canvas="same")) == tags(source)
+    assert (len(tags(source)[3]), caplog.text) == (2, "")
+    assert tags(export(source, "sdr.mp4", colour_space="srgb")) == (6, 1, 13, [])
+    with open_input(export(source, "out.y4m")) as opened:
+        assert (opened.frame.colour_space.cicp, "only clview reads" in caplog.text) == ((9, 16), True)
+
+
+def test_a_profile_that_video_cannot_name_is_converted(export, device, tmp_path, caplog):
+    profile = NAMED_SPACES["adobe-rgb"].as_icc(RGB8)
+    Image.new("RGB", (16, 16), (107, 179, 73)).save(adobe := tmp_path / "in.png", icc_profile=profile)
+    with open_input(export(adobe, "out.y4m")) as opened:
+        assert to_array(frame_source(device, opened.frame))[8, 8].tolist() == pytest.approx(
+            (40, 180, 60), abs=4
+        )
+    assert "colours were converted" in caplog.text

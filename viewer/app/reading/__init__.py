@@ -1,0 +1,1 @@
+"""How the open clip is read, set live: a raw file's size and layout, and deinterlacing."""

@@ -230,4 +230,4 @@ def test_a_narrow_strip_says_less_rather_than_cut_it_off(tmp_path):
         assert {"frame 0 of 0-59", "0:00.00 / 0:02.40"} <= set(user.words().splitlines())
         user.app.screen.resize(Size(700, 400))
         user.post(Redraw())
-        assert {"0", "0:00.00", "0 dropped"} <= set(user.words().splitlines())
+        assert {"0", "0:00.00"} <= set(user.words().splitlines())

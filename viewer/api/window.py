@@ -29,9 +29,8 @@ from viewer.base.values import as_choice, as_size, check_keys, shown
 from viewer.display.bridge import Backend
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
-from viewer.editing.layout import Layout, filtered_size
 from viewer.editing.view import Look
-from viewer.engine.loading import Load
+from viewer.engine.loading import Load, check_edit
 from viewer.media.read_options import ReadOptions
 from viewer.picture.colormap import mapping_options
 from viewer.picture.pixels import PixelFormat, Pixels
@@ -200,7 +199,7 @@ class Window:
         pane, document = self._open_app().pane, self._document
         source = self._open_app().on_device(lambda: self._source_of(frame, axes))
         if document is None or document is not pane.document:
-            Layout.of(self._history.edit, filtered_size(self._history.edit, source.size))
+            check_edit(self._history.edit, source.size, source.format)
             self._document = Document(self._title, source, self._history)
             pane.show(self._document)
             return
@@ -233,7 +232,7 @@ class _Showing(Window):
 
     def open(self, load: Load) -> None:
         app = self._current()
-        Layout.of(self.edit, filtered_size(self.edit, load.result().frame.size))
+        check_edit(self.edit, load.result().frame.size, load.result().frame.format)
         app.workspace.get(Files).start([load.path], load)
 
     def press(self, keys: Iterable[str]) -> None:

@@ -269,7 +269,7 @@ class Application:
 def _title(workspace: Workspace) -> str:
     if (document := workspace.pane.document) is None:
         return f"clview | {workspace.bridge.backend}"
-    edit = workspace.pane.edit
+    edit = workspace.pane.levelled_edit
     filters = " + ".join(map(_summary, edit.active_filters)) or "no filter"
     angle = f"{round(edit.rotate, 2) + 0.0:g}°"
     name = document.path.name if document.path else document.name

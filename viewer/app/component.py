@@ -59,6 +59,8 @@ class Tool(Component):
 
     name: str
     """As `Binding.tool` spells it."""
+    keeps_transport = False
+    """A clip's controls stay up while the tool is out."""
 
     def shown_edit(self, edit: Edit) -> Edit:
         """What the pane shows in place of `edit` while the tool is out: by default, the whole canvas."""

@@ -17,9 +17,9 @@ from viewer.base.errors import FileError
 from viewer.base.keys import parse_keys
 from viewer.base.values import as_size
 from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
-from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.edit import Edit
 from viewer.editing.view import Look
-from viewer.engine.loading import Load
+from viewer.engine.loading import Load, check_edit
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.read_options import ReadOptions
@@ -67,10 +67,11 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         from viewer.app.workspace import Settings
         from viewer.engine.frames import frame_source
 
-    load = _first_that_opens(load, paths, reading)
-    Layout.of(edit, filtered_size(edit, load.result().frame.size))
-    second = compared.result() if compared else None
     is_scripted = keys is not None or options.headless
+    # Unless the file has a preview, the window opens only once the file has, so that an error shows none.
+    if not (preview := None if is_scripted else load.preview(lambda: None).result()):
+        load = _first_that_opens(load, paths, reading, edit)
+    second = compared.result() if compared else None
     settings = Settings(
         edit,
         reading,
@@ -86,8 +87,13 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     )
     with Application(settings) as app:
         pane, files, saver = app.pane, app.workspace.get(Files), app.workspace.get(Saver)
+        if preview:
+            pane.placeholder = frame_source(pane.device, preview)
+            while not load.is_done:
+                app.step(0.05)
+            pane.placeholder, load = None, _first_that_opens(load, paths, reading, edit)
         files.start(paths, load)
-        del load
+        del load, preview
         if second:
             with second:
                 pane.compared = frame_source(pane.device, second.frame)
@@ -111,7 +117,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         return int(saver.has_failed or (is_scripted and bool(app.messages.problems)))
 
 
-def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOptions) -> Load:
+def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOptions, edit: Edit) -> Load:
     for path in paths[1:]:
         try:
             load.result()
@@ -119,6 +125,7 @@ def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOpt
         except FileError as error:
             notices.error(error)
             load = Load(path, reading)
+    check_edit(edit, load.result().frame.size, load.result().frame.format)
     return load
 
 

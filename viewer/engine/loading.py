@@ -1,16 +1,28 @@
-"""Decodes a file on a thread of its own."""
+"""Decodes a file for the window, on a thread of its own."""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-from viewer.base.errors import FileError, printable
+from viewer.base import notices
+from viewer.base.errors import FileError, ViewerError, printable
+from viewer.base.geometry import Size
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.result_colour import result_colour
 from viewer.engine.background import in_background
+from viewer.media.formats import FORMATS
 from viewer.media.opening import Opened, open_input
+from viewer.media.picture_file import PictureFile
 from viewer.media.read_options import ReadOptions
+from viewer.picture.colour import SRGB
+from viewer.picture.frame import Frame
+from viewer.picture.pixels import PixelFormat
 
+_RAW_SUFFIXES = next(each.suffixes for each in FORMATS if each.name == "camera raw")
 Stamp = tuple[int, int, int] | None
 
 
@@ -50,6 +62,10 @@ class Load:
             pass
         return self._opening.result()
 
+    def preview(self, on_done: Callable[[], None]) -> Future[Frame | None]:
+        """A stand-in that is quick to decode. Only camera raw files have one."""
+        return in_background("decoder", lambda: _preview(self.path), on_done)
+
     def discard(self) -> None:
         """Close the file, now or as soon as it is open, and let go of its pixels."""
         opening, self._opening = self._opening, Future()
@@ -57,9 +73,23 @@ class Load:
         opening.add_done_callback(lambda done: None if done.exception() else done.result().close())
 
 
+def check_edit(edit: Edit, size: Size, pixel: PixelFormat) -> None:
+    """Refuse, before a window shows it, an edit whose crop or colour profile an export would refuse."""
+    Layout.of(edit.replace(crop=None) if edit.auto_rotate else edit, filtered_size(edit, size))
+    result_colour(edit, pixel, SRGB)
+
+
+def _preview(path: Path | None) -> Frame | None:
+    with contextlib.suppress(ViewerError, MemoryError):  # Opening the file itself will say what is wrong.
+        if path and path.suffix.lower() in _RAW_SUFFIXES and path.is_file():
+            with notices.log_only(), PictureFile(path) as file:
+                return file.preview()
+    return None
+
+
 def _open(path: Path | None, options: ReadOptions) -> Opened:
     try:
-        return open_input(path, options)
+        return open_input(path, options, for_window=True)
     except MemoryError:
         name = printable(path or "standard input")
         raise FileError(f"{name}: there is not enough memory to open it") from None

@@ -7,16 +7,18 @@ from collections.abc import Callable
 from viewer.app.component import Tool
 from viewer.app.messages import Messages
 from viewer.app.pane.document import Document
-from viewer.app.pane.renderer import Renderer, Scene
+from viewer.app.pane.renderer import Renderer
+from viewer.app.pane.scene import KeptEdit, Scene
 from viewer.app.pane.stages import BackgroundStages
 from viewer.base.errors import ViewerError, without_traceback
-from viewer.base.geometry import Point, Rect, Size
+from viewer.base.geometry import Affine, Point, Rect, Size
 from viewer.display.bridge import Bridge
 from viewer.display.screen import Screen
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout, filtered_size
 from viewer.editing.view import Look, Placement, View
+from viewer.filters import catalog
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.source import Source
 
@@ -31,8 +33,13 @@ class Pane:
         self.document: Document | None = None
         self.compared: Source | None = None
         """The second picture of a comparison. Without one, comparisons are with the unfiltered picture."""
+        self.compared_edit: KeptEdit | None = None
         self.marked: Source | None = None
         """Shown in place of the filtered picture: the same, with a kernel's faults painted on."""
+        self.placeholder: Source | None = None
+        """Shown in place of everything else, and unedited, while a slow file is being opened."""
+        self.auto_angle_deg = 0.0
+        """The angle that `rotate="auto"` comes to for this picture."""
         self.view, self.look, self.first_look = View(), Look(), Look()
         self.tool: Tool | None = None
         self.pointer: Point | None = None
@@ -45,7 +52,8 @@ class Pane:
         self.loader = BackgroundStages(self.device, screen.wake)
         self.find_stages: Callable[[Edit], tuple[Stage, ...] | None] = self.loader.stages
         """Gives None while the stages are not ready. The live kernels put their own function here."""
-        self._stages: tuple[Stage, ...] = ()
+        self.stages: tuple[Stage, ...] = ()
+        """The active filters, as they were last loaded."""
         self._stages_key: tuple[object, ...] = ()
         self._stages_error: ViewerError | None = None
 
@@ -62,7 +70,18 @@ class Pane:
         if self.document is None:
             return Edit()
         edit, size = self.document.history.edit, self.document.source.size
-        return screen_edits.made_valid(edit, filtered_size(edit, size)) if edit.crop else edit
+        return (
+            screen_edits.made_valid(edit, filtered_size(edit, size))
+            if edit.crop and not edit.auto_rotate
+            else edit
+        )
+
+    @property
+    def levelled_edit(self) -> Edit:
+        """`edit`, with the measured angle in place of `rotate="auto"`."""
+        if not (edit := self.edit).auto_rotate:
+            return edit
+        return screen_edits.made_valid(edit.replace(rotate=self.auto_angle_deg), self.source_size)
 
     def apply(self, edit: Edit, gesture: object = None) -> None:
         """Changes in a row with the same `gesture` are one step to undo."""
@@ -90,7 +109,10 @@ class Pane:
         self.tool, self.view, self.screen.needs_redraw = tool, View(), True
 
     def select_last_filter(self) -> None:
-        self.selected_filter = max(len(self.edit.filters) - 1, 0)
+        """Tab replaces the selected filter, so `adjust`, which has a section of its own, is passed over."""
+        steps = self.edit.filters
+        is_adjust = bool(steps) and steps[-1].name == "adjust" and catalog.is_built_in("adjust")
+        self.selected_filter = len(steps) if is_adjust else max(len(steps) - 1, 0)
 
     @property
     def source_size(self) -> Size:
@@ -104,7 +126,7 @@ class Pane:
 
     @property
     def shown_edit(self) -> Edit:
-        return self.tool.shown_edit(self.edit) if self.tool else self.edit
+        return self.tool.shown_edit(self.levelled_edit) if self.tool else self.levelled_edit
 
     @property
     def layout(self) -> Layout:
@@ -112,7 +134,17 @@ class Pane:
 
     @property
     def placement(self) -> Placement:
-        return Placement.of(self.view, self.layout.output, self.viewport.size)
+        return Placement.of(self.view, self.layout.output, self.viewport.size, self.pixel_aspect)
+
+    @property
+    def pixel_aspect(self) -> float:
+        """The width over the height of a pixel of the result, as its saved resolution would have it."""
+        if self.document is None or (metadata := self.document.metadata).pixel_aspect == 1:
+            return 1.0
+        mapping = self.layout.source_from_output
+        return metadata.moved(
+            mapping if isinstance(mapping, Affine) else Affine.turn(self.edit.rotate)
+        ).pixel_aspect
 
     @property
     def is_busy(self) -> bool:
@@ -128,23 +160,25 @@ class Pane:
     def refresh(self, now_s: float) -> tuple[bool, float | None]:
         """Returns whether the pane's texture changed, and the seconds within which to call again."""
         self.loader.poll()
-        if self.document is None or not self.screen.size.area:
+        if not ((self.document or self.placeholder) and self.screen.size.area):
             return False, None
-        source, edit, look = self.document.source, self.shown_edit, self.look
-        self._update_stages(edit, source)
-        view, size = self.view, self.viewport.size
-        scene = Scene(source, self._stages, edit, view, size, look.comparison, self.compared, self.marked)
-        self.renderer.no_data = self.document.metadata.no_data
-        return self.renderer.refresh(
-            scene, look, self.shown_range if self.document.has_range else None, now_s
-        )
+        document, look, size = self.document, self.look, self.viewport.size
+        if self.placeholder:
+            scene = Scene(self.placeholder, (), Edit(), View(), size)
+            return self.renderer.refresh(scene, self.first_look, (0.0, 1.0), now_s)
+        assert document
+        edit = self.shown_edit
+        self._update_stages(edit, document.source)
+        others = self.compared, self.marked, self.compared_edit, self.pixel_aspect, document.metadata.no_data
+        scene = Scene(document.source, self.stages, edit, self.view, size, look.comparison, *others)
+        return self.renderer.refresh(scene, look, self.shown_range if document.has_range else None, now_s)
 
     def close(self) -> None:
         """Lets go of all device memory, which must go before the context does."""
         self.renderer.close()
         self.loader.close()
-        self.document = self.compared = self.marked = None
-        self._stages, self.find_stages = (), lambda _: None
+        self.document = self.compared = self.compared_edit = self.marked = self.placeholder = None
+        self.stages, self.find_stages = (), lambda _: None
 
     def _update_stages(self, edit: Edit, source: Source) -> None:
         """While the filters cannot be had, the last good stages stay, for pictures of one size and type."""
@@ -152,10 +186,10 @@ class Pane:
         if (key := (*kind, edit.filters, self.loader.version)) == self._stages_key:
             return
         if kind != self._stages_key[: len(kind)]:
-            self._stages = ()
+            self.stages = ()
         self._stages_key = key
         try:
             if (stages := self.find_stages(edit)) is not None:
-                self._stages, self._stages_error = stages, None
+                self.stages, self._stages_error = stages, None
         except ViewerError as error:
             self._stages_error = without_traceback(error)

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, wait
-from typing import NamedTuple
 
+from viewer.app.pane.scene import Scene
 from viewer.base.errors import ViewerError, without_traceback
-from viewer.base.geometry import Affine, Rect, Size
+from viewer.base.geometry import Rect
 from viewer.display.bridge import Bridge
 from viewer.display.painter import Painter
 from viewer.display.screen import Screen
-from viewer.editing import screen_edits
-from viewer.editing.edit import Edit
-from viewer.editing.layout import Layout
-from viewer.editing.sampling import Sampling
-from viewer.editing.view import Comparison, Look, Placement, View
+from viewer.editing.view import Look, Placement
 from viewer.engine.background import in_background
-from viewer.pipeline.chain import Stage
+from viewer.picture.colour import SRGB
 from viewer.pipeline.present import Presentation
-from viewer.pipeline.source import Source
 from viewer.preview.preview import Preview
-from viewer.preview.pyramid import Chain, Pyramid
+from viewer.preview.pyramid import Pyramid
 from viewer.preview.shots import Shot
 from viewer.runtime.convert import convert
 from viewer.runtime.device import Device, NotBuilt, Stopwatch
@@ -33,22 +28,11 @@ _PATIENCE_S = 0.025
 _RETRY_S = 0.01
 
 
-class Scene(NamedTuple):
-    """All that decides which pixels are resampled. The fields are those of `Pane`."""
-
-    source: Source
-    stages: tuple[Stage, ...]
-    edit: Edit
-    view: View
-    viewport: Size
-    comparison: Comparison
-    compared: Source | None
-    marked: Source | None
-
-
 class Renderer:
     def __init__(self, screen: Screen, bridge: Bridge, *, bare: bool) -> None:
         self.preview = Preview(bridge.device, screen.wake)
+        self.scene: Scene | None = None
+        """What `shots` were made for."""
         self.shots: tuple[Shot, ...] = ()
         """The result as it is wanted, then what it is compared with, if anything."""
         self.presented: Presentation | None = None
@@ -58,12 +42,9 @@ class Renderer:
         self.is_exact = False
         self.error: ViewerError | None = None
         """Why the display transform last failed."""
-        self.no_data: float | None = None
-        """The stored value that marks a pixel of the source as missing."""
         self.watches = {"resample": Stopwatch(), "display": Stopwatch()}
         self._screen, self._device, self._bare = screen, bridge.device, bare
         self._painter = Painter(bridge)
-        self._scene: Scene | None = None
         self._placement: Placement | None = None
         self._taken_for: object = None
         self._settle_at_s: float | None = None
@@ -96,8 +77,11 @@ class Renderer:
 
         Nothing is presented while `value_range` is None.
         """
-        if scene != self._scene:
-            self._request(scene, now_s)
+        if scene != self.scene:
+            try:
+                self._request(scene, now_s)
+            except ViewerError as error:
+                self.scene, self._has_failed, self.error = scene, True, without_traceback(error)
         if self._settle_at_s is not None and now_s >= self._settle_at_s:
             self._settle_at_s = None
             self.preview.settle()
@@ -132,7 +116,7 @@ class Renderer:
         self.preview.close()
         wait([self._build] if self._build else [])
         self._painter.close()
-        self.watches, self.shots, self.presented, self._scene, self._build = {}, (), None, None, None
+        self.watches, self.shots, self.presented, self.scene, self._build = {}, (), None, None, None
 
     @property
     def _is_stuck(self) -> bool:
@@ -140,18 +124,9 @@ class Renderer:
 
     def _request(self, scene: Scene, now_s: float) -> None:
         """Tell the preview which shots are wanted."""
-        edit = scene.edit
-        chain = Chain(scene.source, scene.stages, edit.linear)
-        layout = Layout.of(screen_edits.made_valid(edit, chain.size), chain.size)
-        placement = Placement.of(scene.view, layout.output, scene.viewport)
-        result = Chain(scene.marked, (), edit.linear) if scene.marked else chain
-        chains = [] if scene.comparison == "before" else [result]
-        if scene.comparison != "off":
-            chains.append(Chain(scene.compared or scene.source, (), edit.linear))
-        shots = tuple([_shot(each, edit, layout, placement) for each in chains if placement.visible.area])
-
+        placement, shots = scene.shots()
         is_new_picture = [shot.chain for shot in shots] != [shot.chain for shot in self.shots]
-        self._scene, self._placement, self._taken_for, self._has_failed = scene, placement, None, False
+        self.scene, self._placement, self._taken_for, self._has_failed = scene, placement, None, False
         self.shots, self.is_current, self.is_exact = shots, False, False
         self._settle_at_s = now_s + _SETTLE_AFTER_S
         self.preview.want(shots)
@@ -168,12 +143,15 @@ class Renderer:
                 self._taken_for = key
             return False
         assert self._placement
-        assert self._scene
         surface, *others = (each.surface for each in taken)
         reserve_pixels = self.shots[0].reserve_pixels
         other = convert(device, others[0], surface.format, reserve_pixels=reserve_pixels) if others else None
-        colour_space, point_px = self._scene.source.colour_space, 0 if self._bare else self._screen.scale
-        no_data = self.no_data and self.no_data / self._scene.source.format.full_scale
+        colour_space, point_px = (
+            self.shots[0].sampling.colour_space or SRGB,
+            0 if self._bare else self._screen.scale,
+        )
+        assert self.scene
+        no_data = self.scene.no_data and self.scene.no_data / self.scene.source.format.full_scale
         presentation = Presentation(
             surface, other, self._placement, look, colour_space, value_range, point_px, no_data
         )
@@ -198,22 +176,3 @@ def build_in_background(device: Device, missing: NotBuilt, screen: Screen) -> Fu
             build()
 
     return in_background("compiler", run, screen.redraw)
-
-
-def _shot(chain: Chain, edit: Edit, layout: Layout, placement: Placement) -> Shot:
-    sampling = Sampling.for_export(edit, layout, chain.source.format, chain.source.colour_space)
-    if chain.size != layout.source:
-        sampling = _stretched(sampling, layout, chain.size)
-    if placement.grid != layout.output:
-        sampling = sampling.shrunk_to(placement.grid)
-    # A part of a pixel may show at each edge.
-    reserve_pixels = (placement.viewport.width + 2) * (placement.viewport.height + 2)
-    return Shot(chain, sampling, placement.visible_grid, reserve_pixels)
-
-
-def _stretched(sampling: Sampling, layout: Layout, size: Size) -> Sampling:
-    """Fits a second picture of another size. A picture of the result's size counts as already edited."""
-    if size == layout.output:
-        return sampling._replace(source_from_grid=Affine())
-    scale = Affine.scale(size.width / layout.source.width, size.height / layout.source.height)
-    return sampling._replace(source_from_grid=scale @ sampling.source_from_grid)

@@ -11,14 +11,20 @@ from viewer.app.playback.playback import Playback
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
 from viewer.app.workspace import Workspace
+from viewer.engine.player import Player
 from viewer.picture.yuv import MATRICES, PLANES, RANGES, Plane
 
 _PLANES: dict[str, Plane | None] = {"all": None, **{plane: plane for plane in PLANES}}
 
 
+class Timeline:
+    span_px: tuple[float, float] | None = None
+    """The left and right of the slider that seeks, for a graph to stand over."""
+
+
 def has_transport(workspace: Workspace) -> bool:
-    document = workspace.pane.document
-    return bool(document and document.opened and document.opened.clip and not workspace.pane.tool)
+    document, tool = workspace.pane.document, workspace.pane.tool
+    return bool(document and document.opened and document.opened.clip and (not tool or tool.keeps_transport))
 
 
 def has_yuv(workspace: Workspace) -> bool:
@@ -28,6 +34,14 @@ def has_yuv(workspace: Workspace) -> bool:
 
 def transport(ui: Ui) -> None:
     if (player := ui.workspace.get(Playback).player) is None:
+        return
+    if (
+        (document := ui.pane.document)
+        and document.opened
+        and (clip := document.opened.clip)
+        and clip.has_pages
+    ):
+        _pages(ui, player)
         return
     ui.key_button("Pause###play" if player.is_playing else "Play###play", "Space", ui.px(56))
     for label, key in (("<##frame", ","), (">##frame", ".")):
@@ -39,6 +53,7 @@ def transport(ui: Ui) -> None:
     count, duration_s = player.frame_count, player.duration_s
     is_narrow = ui.share(1) < ui.px(400)
     words = _clock(player.time_s) + (f" / {_clock(duration_s)}" if duration_s and not is_narrow else "")
+    timeline, span_px = ui.state(Timeline), None
     if player.can_seek and count and count > 1:
         imgui.set_next_item_width(max(ui.share(1) - ui.px(145 if is_narrow else 230), ui.share(3)))
         last = min(count - 1, 2**30 - 1)
@@ -46,12 +61,29 @@ def transport(ui: Ui) -> None:
         if index is not None and index != ui.memory.held.get("seek"):
             ui.later(player.seek, int(index))
         ui.memory.held["seek"] = index if imgui.is_item_active() else None
+        span_px = imgui.get_item_rect_min()[0], imgui.get_item_rect_max()[0]
     else:
         ui.text(f"frame {player.index}")
+    ui.is_settled &= span_px == timeline.span_px
+    timeline.span_px = span_px
     imgui.same_line(0, ui.margin)
     ui.text(words)
+    if player.dropped:
+        imgui.same_line(0, ui.margin)
+        ui.text(f"{player.dropped} dropped", theme.WARNING)
+
+
+def _pages(ui: Ui, player: Player) -> None:
+    """Pages are counted from 1, and have no clock."""
+    page, count = player.index + 1, player.frame_count or 1
+    ui.key_button("<##frame", ",", ui.px(40), is_enabled=page > 1)
+    imgui.same_line()
+    ui.key_button(">##frame", ".", ui.px(40), is_enabled=page < count)
     imgui.same_line(0, ui.margin)
-    ui.text(f"{player.dropped} dropped", theme.WARNING if player.dropped else theme.FAINT)
+    imgui.set_next_item_width(ui.share(1))
+    if chosen := ui.slider("##seek", page, (1, min(count, 2**30 - 1)), f"page %d of {count}"):
+        ui.later(player.seek, int(chosen) - 1)
+    ui.state(Timeline).span_px = imgui.get_item_rect_min()[0], imgui.get_item_rect_max()[0]
 
 
 def yuv(ui: Ui) -> None:

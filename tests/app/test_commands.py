@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import viewer
 from tests.support import kernels
 from tests.support.display import RealWindow, eventually
 from tests.support.interface import noise, using
+from viewer.display.events import Drop
 from viewer.editing.edit import Edit
 
 
@@ -92,3 +94,19 @@ def test_a_picture_goes_from_one_real_window_to_another(display, tmp_path):
         with RealWindow(display, tmp_path / "second", path, "--bare", "--size", "200x100") as second:
             eventually(lambda: second.keys("ctrl+v") or second.title.startswith("pasted picture"))
             np.testing.assert_array_equal(second.quit()[1], viewer.render(noise(), flip="h"))
+
+
+def test_the_information_names_the_camera_and_where_the_colour_space_came_from(user, tmp_path):
+    exif = Image.Exif()
+    exif[272] = "Box Brownie"
+    exif.get_ifd(0x8769).update({42036: "Meniscus", 33434: 1 / 50, 33437: 11.0, 36867: "1999:12:31 23:59:00"})
+    Image.fromarray(noise()).save(path := tmp_path / "photo.jpg", exif=exif)
+    tifffile.imwrite(floats := tmp_path / "floats.tif", np.full((8, 8), 0.5, np.float32))
+    user.post(Drop((path,)))
+    user.keys("i")
+    words = user.words()
+    assert all(each in words for each in ("Box Brownie", "Meniscus", "1/50", "f/11", "1999-12-31", "sRGB"))
+    user.post(Drop((floats,)))
+    assert "assumed: floats in this kind of file" in user.words()
+    user.keys("i")
+    assert "assumed" not in user.words()

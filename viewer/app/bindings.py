@@ -40,6 +40,7 @@ def _open_palette(w: Workspace) -> None:
 BINDINGS: dict[str, list[Binding]] = {
     "Turn": geometry.TURN,
     "Straighten": geometry.STRAIGHTEN,
+    "Perspective": geometry.PERSPECTIVE,
     "Crop": geometry.CROP,
     "Filter": [
         *filtering.BINDINGS,

@@ -64,7 +64,7 @@ class Tool(Component):
 
     def shown_edit(self, edit: Edit) -> Edit:
         """What the pane shows in place of `edit` while the tool is out: by default, the whole canvas."""
-        return edit.replace(crop=None, resize=None)
+        return edit.replace(crop=None, resize=None, fit=None)
 
     def cursor_at(self, point: Point) -> str | None:
         return "crosshair"

@@ -12,6 +12,7 @@ from viewer.app.files.journal import Journal
 from viewer.app.files.navigation import Files
 from viewer.app.files.saving import Saver
 from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.perspective import Perspective
 from viewer.app.geometry.straighten import Straighten
 from viewer.app.input.keyboard import Keyboard
 from viewer.app.input.pointer import Pointer
@@ -37,6 +38,7 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: None if w.settings.is_scripted else Journal(w.pane),
     lambda w: Crop(w.pane),
     lambda w: Straighten(w.pane),
+    Perspective,
     lambda w: Comparison(w.pane),
     Pointer,
     lambda w: Keyboard(w, BINDINGS),

@@ -9,6 +9,25 @@ from viewer.app.ui.widgets import Ui
 _WIDTH_PT = 340
 
 
+def picture(ui: Ui) -> None:
+    """Under the card of pixel values, for as long as that is up."""
+    document, above = ui.pane.document, ui.windows.get("information")
+    if not (document and above):
+        return
+    from viewer.media.metadata.summary import summary
+
+    with ui.card("picture", (above.x, above.bottom + ui.gap), round(above.width / ui.scale)):
+        for label, text in summary(document.metadata).items():
+            ui.fact(label, text)
+        ui.fact("Colour", document.source.colour_space.describe())
+        if (presented := ui.pane.renderer.presented) and ui.edit.colour_space:
+            ui.fact("Saved as", presented.colour_space.name)
+        if ui.pane.look.monitor.is_tagged:
+            ui.fact("Monitor", ui.pane.look.monitor.describe())
+        if (aspect := document.metadata.pixel_aspect) != 1:
+            ui.fact("Pixels", f"{aspect:.3g} times as wide as they are high")
+
+
 def timings(ui: Ui) -> None:
     if not ui.shown.timings:
         return

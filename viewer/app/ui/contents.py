@@ -56,6 +56,7 @@ SECTIONS = [
 
 STRIPS = [
     Strip(geometry.crop_strip, _with_tool("crop")),
+    Strip(geometry.perspective_strip, _with_tool("perspective")),
     Strip(geometry.straighten_strip, _with_tool("straighten")),
     Strip(playback.transport, playback.has_transport),
 ]
@@ -66,6 +67,7 @@ OVERLAYS: list[Draw] = [
     compare.overlay,
     geometry_overlays.overlay,
     information.overlay,
+    details.picture,
     details.timings,
 ]
 """Drawn on the picture, if there is one. The last is on top."""

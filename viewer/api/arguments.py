@@ -76,7 +76,7 @@ def take_array_reading(options: dict[str, Any]) -> ReadOptions:
     from viewer.media.read_options import ReadOptions
 
     axes, at = options.pop("axes", None), options.pop("at", None)
-    take_reading(None, options)
+    take_reading((), options)
     return ReadOptions(axes=axes, at=at)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -29,9 +30,15 @@ class CopyPlan(NamedTuple):
     @classmethod
     def of(cls, picture: Strided, *, may_take_gaps: bool) -> CopyPlan:
         """The cheapest plan. A read `may_take_gaps` between samples along; a write must leave them alone."""
+        plan = cls._from_address_0(picture._replace(start=0), may_take_gaps)
+        return plan._replace(lowest=picture.start + plan.lowest)
+
+    @classmethod
+    @functools.lru_cache(maxsize=32)  # Planning takes as long as the copy.
+    def _from_address_0(cls, picture: Strided, may_take_gaps: bool) -> CopyPlan:
         shape, strides = picture.shape, picture.strides
         axes = sorted((a for a in range(3) if shape[a] > 1 and strides[a]), key=lambda a: abs(strides[a]))
-        lowest = picture.start + sum((shape[a] - 1) * min(strides[a], 0) for a in axes)
+        lowest = sum((shape[a] - 1) * min(strides[a], 0) for a in axes)
         plans, width = [], sample_bytes(picture.dtype)
         for count in range(len(axes) + 1):
             # The first `count` axes lie within a row.

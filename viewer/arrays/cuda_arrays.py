@@ -15,7 +15,7 @@ from viewer.arrays import dlpack
 from viewer.arrays.copy_plan import CopyPlan
 from viewer.arrays.cuda_exchange import exchange_for
 from viewer.arrays.device_array import DeviceArray
-from viewer.arrays.strided import Strided
+from viewer.arrays.strided import Strided, sample_bytes
 from viewer.base.errors import UsageError
 from viewer.base.values import is_instance
 from viewer.runtime.device import Device, shared_device
@@ -25,6 +25,8 @@ from viewer.runtime.surface import Surface
 
 
 def is_on_cuda(value: Any) -> bool:
+    if is_instance(value, "torch", "Tensor"):
+        return bool(value.is_cuda and not sys.modules["torch"].version.hip)
     if hasattr(value, "__dlpack_device__"):
         return value.__dlpack_device__()[0] in dlpack.CUDA_DEVICE_TYPES
     return hasattr(value, "__cuda_array_interface__")
@@ -34,20 +36,26 @@ class CudaArray(DeviceArray):
     def __init__(self, value: Any) -> None:
         self.value = value
         self._is_read_only = False
-        if hasattr(value, "__dlpack_device__"):
+        self._context = 0
+        """The array's own, if it has one. Libraries with DLPack work in the primary context."""
+        if is_instance(value, "torch", "Tensor"):
+            # Its DLPack takes longer than the copy, and refuses a tensor that requires grad.
+            if value.is_sparse or value.is_neg():
+                raise UsageError("not a picture: the tensor is sparse or lazily negated; give a plain copy")
+            dtype, self._ordinal = str(value.dtype).removeprefix("torch."), value.get_device()
+            strides = tuple(stride * sample_bytes(dtype) for stride in value.stride())
+            self.layout = Strided(value.data_ptr(), tuple(value.shape), strides, dtype)
+        elif hasattr(value, "__dlpack_device__"):
             self._ordinal = int(value.__dlpack_device__()[1])
-            # PyTorch exports only from the current card, and nothing that requires grad.
-            with cuda.current(cuda.primary_context(self._ordinal)):
-                try:
-                    self._capsule = (
-                        value.detach() if is_instance(value, "torch", "Tensor") else value
-                    ).__dlpack__()
-                except (BufferError, RuntimeError) as error:
-                    raise UsageError(f"not a picture: {error}") from error
+            try:
+                self._capsule = value.__dlpack__()
+            except (BufferError, RuntimeError) as error:
+                raise UsageError(f"not a picture: {error}") from error
             self.layout = dlpack.layout_of(self._capsule)
         else:
             self.layout, self._is_read_only = _from_interface(value.__cuda_array_interface__)
             self._ordinal = cuda.ordinal_of(self.layout.start) if self.layout.start else 0
+            self._context = self.layout.start and cuda.context_of(self.layout.start, self._ordinal)
 
     def home(self) -> Device | None:
         return _device_on(self._ordinal)
@@ -78,7 +86,7 @@ class CudaArray(DeviceArray):
     @contextlib.contextmanager
     def _idle(self) -> Iterator[None]:
         """Waits for every stream, since the producer's may not be the one that a protocol names."""
-        with cuda.current(cuda.context_of(self.layout.start, self._ordinal)):
+        with cuda.current(self._context or cuda.primary_context(self._ordinal)):
             cuda.synchronise()
             yield
 

@@ -20,7 +20,7 @@ from viewer.runtime.drivers import cuda, external_memory
 from viewer.runtime.drivers.opencl import cl, describe, enqueue_copy
 from viewer.runtime.surface import Surface
 
-_PROOF_BYTES = 4096
+_PROOF_BYTES = 1 << 20
 
 
 class HostExchange:
@@ -41,7 +41,7 @@ class HostExchange:
 
 
 class SharedExchange:
-    """One buffer on the card that both APIs can reach. Making it proves that by reading a pattern back."""
+    """One buffer on the card that both APIs can reach. Making it proves that by reading patterns back."""
 
     def __init__(self, device: Device, ordinal: int) -> None:
         if not cuda.is_same_card(ordinal, device.info):
@@ -51,15 +51,7 @@ class SharedExchange:
         self._lock = threading.Lock()
         self._last_read: cl.Event | None = None
         self._allocate(device, _PROOF_BYTES)
-        pattern, seen = np.frombuffer(os.urandom(_PROOF_BYTES), np.uint8), np.zeros(_PROOF_BYTES, np.uint8)
-        cuda.copy(
-            cuda.Rows(pattern.ctypes.data, 0, True), cuda.Rows(self._memory.address, 0), _PROOF_BYTES, 1
-        )
-        cuda.synchronise()
-        with self._external.acquired() as buffer:
-            enqueue_copy(device.queue, seen, buffer)
-        if not np.array_equal(seen, pattern):
-            raise DeviceError("OpenCL did not see what CUDA wrote to their shared memory")
+        self._prove(device)
 
     def read(self, device: Device, plan: CopyPlan) -> Surface:
         with self._lock:
@@ -67,19 +59,33 @@ class SharedExchange:
             if self._last_read:
                 self._last_read.wait()
             _copy(plan, self._memory.address, on_host=False, into_array=False)
-            with self._external.acquired() as buffer:
-                surface = gather(device, buffer, plan.staged)
+            surface = gather(device, self._buffer, plan.staged)
             self._last_read = cl.enqueue_marker(device.queue)
             return surface
 
     def write(self, device: Device, surface: Surface, plan: CopyPlan) -> None:
         with self._lock:
             self._make_room(device, plan.staged_bytes)
-            with self._external.acquired() as buffer:
-                scatter(device, surface, buffer, plan.staged)
+            scatter(device, surface, self._buffer, plan.staged)
             device.finish()
             self._last_read = None
             _copy(plan, self._memory.address, on_host=False, into_array=True)
+
+    def _prove(self, device: Device) -> None:
+        """Twice in each direction, since a driver that worked on a copy of its own might pass once."""
+        shared, seen = cuda.Rows(self._memory.address, 0), np.zeros(_PROOF_BYTES, np.uint8)
+        for is_from_cuda in (True, False) * 2:
+            pattern = np.frombuffer(os.urandom(_PROOF_BYTES), np.uint8)
+            if is_from_cuda:
+                cuda.copy(cuda.Rows(pattern.ctypes.data, 0), shared, _PROOF_BYTES, 1)
+                cuda.synchronise()
+                enqueue_copy(device.queue, seen, self._buffer)
+            else:
+                enqueue_copy(device.queue, self._buffer, pattern)
+                device.finish()
+                cuda.copy(shared, cuda.Rows(seen.ctypes.data, 0), _PROOF_BYTES, 1)
+            if not np.array_equal(seen, pattern):
+                raise DeviceError("CUDA and OpenCL do not see each other's writes to their shared memory")
 
     def _make_room(self, device: Device, nbytes: int) -> None:
         if nbytes > self._memory.nbytes:
@@ -89,7 +95,7 @@ class SharedExchange:
 
     def _allocate(self, device: Device, nbytes: int) -> None:
         memory = cuda.Allocation(self._ordinal, nbytes, is_exportable=True)
-        self._external = external_memory.ExternalBuffer(device.queue, memory.export(), memory.nbytes)
+        self._buffer = external_memory.import_buffer(device.queue, memory.export(), memory.nbytes)
         self._memory = memory
 
 

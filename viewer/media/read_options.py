@@ -69,7 +69,7 @@ class ReadOptions:
 
     @property
     def given(self) -> dict[str, object]:
-        return {key: value for key in READ_KEYS if (value := getattr(self, key)) is not None}
+        return {key: value for key, value in vars(self).items() if value is not None}
 
     @property
     def frame_range(self) -> FrameRange | None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, cast
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from viewer.picture.pixels import Pixels
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Bytes
 
-_SLOT_BYTES = 4 << 20
+_SLOTS, _SLOT_BYTES = 8, 4 << 20
 _LEAST_BAND_BYTES = 1 << 20
 _THREADS = min(os.cpu_count() or 1, 8)
 
@@ -35,59 +36,73 @@ def is_worth_staging(pixels: Pixels) -> bool:
 
 
 class Staging:
-    """Each thread has a slot of pinned memory, and copies its bands of rows while the bus moves the others'.
+    """Pinned slots. Threads copy bands of rows to or from them while the bus moves other bands.
 
+    Only the calling thread talks to the driver: the copiers would otherwise queue for Python's lock.
     A program is never given pinned memory as a result, because a forked process could not read it.
     """
 
     def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
         self._lock = threading.Lock()
-        self._slots = pinned_bytes(queue, _THREADS * _SLOT_BYTES).reshape(_THREADS, -1)
-        self._last_use: dict[int, cl.Event] = {}
+        self._slots = pinned_bytes(queue, _SLOTS * _SLOT_BYTES).reshape(_SLOTS, -1)
+        self._uploads: list[cl.Event] = []
+        """Those that may still be reading the slots."""
 
     def upload(self, pixels: Pixels, memory: cl.Buffer) -> cl.Event:
         """Pack `pixels`, of any strides, into `memory`. They may change as soon as this returns."""
-
-        def move(band: Pixels, staged: Pixels, offset: int) -> cl.Event:
-            np.copyto(staged, band)
-            event = enqueue_copy(self._queue, memory, staged, dst_offset=offset, is_blocking=False)
-            self._queue.flush()
-            return event
-
-        return self._in_bands(pixels, move)
+        with self._lock:
+            for bands in self._rounds(pixels):
+                with _waited_for([_copiers.submit(np.copyto, b.staged, b.rows) for b in bands]) as copies:
+                    for (_, staged, offset), copy in zip(bands, copies, strict=True):
+                        copy.result()
+                        self._uploads.append(
+                            enqueue_copy(self._queue, memory, staged, dst_offset=offset, is_blocking=False)
+                        )
+                        self._queue.flush()
+            return self._uploads[-1]
 
     def download(self, memory: cl.Buffer, pixels: Pixels) -> cl.Event:
         """Fill `pixels`, of any strides, from `memory`, and wait for that."""
-
-        def move(band: Pixels, staged: Pixels, offset: int) -> cl.Event:
-            event = enqueue_copy(self._queue, staged, memory, src_offset=offset, is_blocking=False)
-            event.wait()
-            np.copyto(band, staged)
-            return event
-
-        return self._in_bands(pixels, move)
-
-    def _in_bands(self, pixels: Pixels, move: Callable[[Pixels, Pixels, int], cl.Event]) -> cl.Event:
-        row_bytes = pixels[0].nbytes
-        band_bytes = min(max(pixels.nbytes // _THREADS + row_bytes, _LEAST_BAND_BYTES), _SLOT_BYTES)
-        rows = band_bytes // row_bytes
-        tops = range(0, len(pixels), rows)
-
-        def work(slot: int) -> None:
-            for top in tops[slot::_THREADS]:
-                if slot in self._last_use:
-                    self._last_use[slot].wait()
-                band = pixels[top : top + rows]
-                staged: Any = self._slots[slot, : band.nbytes].view(band.dtype).reshape(band.shape)
-                self._last_use[slot] = move(band, staged, top * row_bytes)
-
         with self._lock:
-            others = [_copiers.submit(work, slot) for slot in range(1, min(len(tops), _THREADS))]
-            try:
-                work(0)
-            finally:
-                wait(others)
-            for future in others:
-                future.result()
-            return cl.enqueue_marker(self._queue)
+            for bands in self._rounds(pixels):
+                arrivals = [
+                    enqueue_copy(self._queue, staged, memory, src_offset=offset, is_blocking=False)
+                    for _, staged, offset in bands
+                ]
+                with _waited_for([]) as copies:
+                    for band, arrival in zip(bands, arrivals, strict=True):
+                        arrival.wait()
+                        copies.append(_copiers.submit(np.copyto, band.rows, band.staged))
+            return arrivals[-1]
+
+    def _rounds(self, pixels: Pixels) -> Iterator[list[_Band]]:
+        """As many bands at a time as there are slots, once the slots are free."""
+        row_bytes = pixels[0].nbytes
+        band_bytes = min(max(pixels.nbytes // _SLOTS + row_bytes, _LEAST_BAND_BYTES), _SLOT_BYTES)
+        tops = range(0, len(pixels), height := band_bytes // row_bytes)
+        for first in range(0, len(tops), _SLOTS):
+            if self._uploads:
+                self._uploads[-1].wait()
+                self._uploads.clear()
+            bands = []
+            for slot, top in zip(self._slots, tops[first:], strict=False):
+                rows = pixels[top : top + height]
+                bands.append(_Band(rows, np.ndarray(rows.shape, rows.dtype, slot), top * row_bytes))
+            yield bands
+
+
+class _Band(NamedTuple):
+    rows: Pixels
+    staged: Pixels
+    offset_bytes: int
+
+
+@contextlib.contextmanager
+def _waited_for(copies: list[Future[None]]) -> Iterator[list[Future[None]]]:
+    """Even after an error, no copy may be left running on a slot or on the program's array."""
+    try:
+        yield copies
+    finally:
+        for copy in copies:
+            copy.result()

@@ -44,7 +44,7 @@ def library() -> Any:
 
 def call(name: str, *arguments: object) -> None:
     """An int goes as 64 bits, which also suits a narrower parameter on every system that has CUDA."""
-    status = getattr(library(), name)(*(c_uint64(a) if isinstance(a, int) else a for a in arguments))
+    status = getattr(library(), name)(*[c_uint64(a) if isinstance(a, int) else a for a in arguments])
     if status == _ERROR_OUT_OF_MEMORY:
         raise OutOfMemoryError(OUT_OF_MEMORY)
     if status:
@@ -84,9 +84,9 @@ def primary_context(ordinal: int) -> int:
 
 
 def context_of(address: int, ordinal: int) -> int:
-    """Memory from a pool belongs to no context; the libraries that use pools work in the primary one."""
+    """The context that owns `address`, or 0 for memory from a pool, which none does."""
     with current(primary_context(ordinal)):
-        return _query("cuPointerGetAttribute", _POINTER_CONTEXT, address) or primary_context(ordinal)
+        return _query("cuPointerGetAttribute", _POINTER_CONTEXT, address)
 
 
 @contextlib.contextmanager

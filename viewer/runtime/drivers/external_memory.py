@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import os
-from collections.abc import Iterator
 from ctypes import byref, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import cast
 
@@ -13,7 +11,7 @@ from viewer.base.errors import DeviceError
 from viewer.runtime.drivers.opencl import cl, describe, loader
 
 _HANDLE_OPAQUE_FD, _DEVICE_LIST = 0x2060, 0x2051
-_TRANSFER = ctypes.CFUNCTYPE(c_int32, c_void_p, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p)
+_ACQUIRE = ctypes.CFUNCTYPE(c_int32, c_void_p, c_uint32, c_void_p, c_uint32, c_void_p, c_void_p)
 
 
 def check_offered(device: cl.Device) -> None:
@@ -21,41 +19,26 @@ def check_offered(device: cl.Device) -> None:
         raise DeviceError(f"{describe(device)} does not offer cl_khr_external_memory_opaque_fd")
 
 
-class ExternalBuffer:
-    """`nbytes` behind the file `descriptor`, which passes to the driver. Use `buffer` inside `acquired`."""
+def import_buffer(queue: cl.CommandQueue, descriptor: int, nbytes: int) -> cl.Buffer:
+    """`nbytes` behind the file `descriptor`, which passes to the driver.
 
-    def __init__(self, queue: cl.CommandQueue, descriptor: int, nbytes: int) -> None:
-        self._queue, status = queue, c_int32()
-        words = _HANDLE_OPAQUE_FD, descriptor, _DEVICE_LIST, queue.device.int_ptr, 0, 0
-        create, find = (
-            loader().clCreateBufferWithProperties,
-            loader()["clGetExtensionFunctionAddressForPlatform"],
-        )
-        create.restype = find.restype = c_void_p
-        handle = create(
-            c_void_p(queue.context.int_ptr),
-            (c_uint64 * len(words))(*words),
-            c_uint64(cl.mem_flags.READ_WRITE),
-            c_size_t(nbytes),
-            None,
-            byref(status),
-        )
-        if status.value:
-            os.close(descriptor)
-            raise DeviceError(f"OpenCL cannot import CUDA's memory (error {status.value})")
-        self.buffer = cast(cl.Buffer, cl.Buffer.from_int_ptr(handle, retain=False))
-        platform = c_void_p(queue.device.platform.int_ptr)
-        self._acquire, self._release = (
-            _TRANSFER(find(platform, f"clEnqueue{verb}ExternalMemObjectsKHR".encode()))
-            for verb in ("Acquire", "Release")
-        )
-
-    @contextlib.contextmanager
-    def acquired(self) -> Iterator[cl.Buffer]:
-        arguments = self._queue.int_ptr, 1, byref(c_void_p(self.buffer.int_ptr)), 0, None, None
-        if status := self._acquire(*arguments):
-            raise DeviceError(f"OpenCL cannot acquire CUDA's memory (error {status})")
-        try:
-            yield self.buffer
-        finally:
-            self._release(*arguments)
+    It is acquired once, for good. On NVIDIA's driver, each acquire and release would cost 0.3 ms, and both APIs
+    see the memory anyway once the other has finished. The caller must prove that for its own driver.
+    """
+    words, status = (_HANDLE_OPAQUE_FD, descriptor, _DEVICE_LIST, queue.device.int_ptr, 0, 0), c_int32()
+    create, find = (
+        loader()["clCreateBufferWithProperties"],
+        loader()["clGetExtensionFunctionAddressForPlatform"],
+    )
+    create.restype = find.restype = c_void_p
+    properties, flags = (c_uint64 * len(words))(*words), c_uint64(cl.mem_flags.READ_WRITE)
+    handle = create(c_void_p(queue.context.int_ptr), properties, flags, c_size_t(nbytes), None, byref(status))
+    if status.value:
+        os.close(descriptor)
+        raise DeviceError(f"OpenCL cannot import CUDA's memory (error {status.value})")
+    buffer = cast(cl.Buffer, cl.Buffer.from_int_ptr(handle, retain=False))
+    acquire = find(c_void_p(queue.device.platform.int_ptr), b"clEnqueueAcquireExternalMemObjectsKHR")
+    if error := acquire and _ACQUIRE(acquire)(queue.int_ptr, 1, byref(c_void_p(handle)), 0, None, None):
+        raise DeviceError(f"OpenCL cannot acquire CUDA's memory (error {error})")
+    queue.finish()
+    return buffer

@@ -27,7 +27,7 @@ from viewer.engine.stages import FilterLibrary
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.colormap import mapping_options
-from viewer.pipeline.export import edited
+from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.source import Resident, Source
 from viewer.runtime.device import shared_device
@@ -74,7 +74,8 @@ def render(
             with open_input(picture, reading if is_file else None) as opened:
                 source = frame_source(shared_device(device), opened.frame)
                 metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
-        result = edited(source, FilterLibrary(source.device).stages(edit, source), edit)
+        stages = FilterLibrary(source.device).stages(edit, source)
+        result = edited_with_gaps(source, stages, edit, metadata.no_data if metadata else None)
         result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
         return deliver(result, axes, array, out)

@@ -30,9 +30,9 @@ def run(options: Namespace) -> int:
     output, recipe = Path(options.output), options.save_recipe and Path(options.save_recipe)
     if not sources:
         raise UsageError("give a file or folder to render, or --new WxH; see 'clview render --help'")
-    writing = writing_from(options)
     suffix = _suffix(options.format) if options.format else None
     is_batch = _is_batch(options, len(sources), suffix)
+    writing = replace(writing_from(options), keeps_frames=is_batch and not suffix)
     jobs = batch.plan(sources, output, suffix) if is_batch else [(sources[0], output)]
     outputs, read = [each for _, each in jobs], files_of_edit(edit)
     # A picture or a recipe may be saved over itself. In a batch, other files may still need that picture.

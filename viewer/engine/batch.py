@@ -16,12 +16,14 @@ from viewer.base import limits, notices
 from viewer.base.budget import Budget
 from viewer.base.errors import ViewerError, printable
 from viewer.engine.conversion import Converter
+from viewer.media.opening import READABLE_SUFFIXES
+from viewer.media.reading import STILL_SUFFIXES
 from viewer.media.video.writing import holds_yuv
-from viewer.media.writing import WRITABLE_SUFFIXES
+from viewer.media.writing import COPY_SUFFIXES, WRITABLE_SUFFIXES
 
 Job = tuple[Path | None, Path]
 
-_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe")
+_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe", ".dcm", ".dicom", ".fit", ".fits", ".fts", ".npz")
 
 
 def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> list[Job]:
@@ -95,10 +97,12 @@ def is_writable(suffix: str) -> bool:
 
 
 def _own_suffix(source: Path | None) -> str:
-    """The source's format where we write it, else one that loses nothing."""
+    """The source's format where copies have always kept it, else one that loses nothing."""
     suffix = source.suffix if source else ""
-    if is_writable(suffix):
+    if suffix.lower() in COPY_SUFFIXES or holds_yuv(Path(f"clip{suffix}")):
         return suffix
+    if suffix.lower() in READABLE_SUFFIXES - STILL_SUFFIXES:
+        return ".mkv"
     return ".tif" if suffix.lower() in _FLOAT_SUFFIXES else ".png"
 
 

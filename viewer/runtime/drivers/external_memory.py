@@ -22,8 +22,8 @@ def check_offered(device: cl.Device) -> None:
 def import_buffer(queue: cl.CommandQueue, descriptor: int, nbytes: int) -> cl.Buffer:
     """`nbytes` behind the file `descriptor`, which passes to the driver.
 
-    It is acquired once, for good. On NVIDIA's driver, each acquire and release would cost 0.3 ms, and both APIs
-    see the memory anyway once the other has finished. The caller must prove that for its own driver.
+    It is acquired once, for good. On NVIDIA's driver, each acquire and release would cost 0.3 ms, and both
+    APIs see the memory anyway once the other has finished. The caller must prove that on its driver.
     """
     words, status = (_HANDLE_OPAQUE_FD, descriptor, _DEVICE_LIST, queue.device.int_ptr, 0, 0), c_int32()
     create, find = (

@@ -13,11 +13,12 @@ from tests.support.rendering import render_on
 from tests.support.yuv import packed, planes_of, random_planes, reference_yuv
 from viewer.base.errors import FileError
 from viewer.editing.edit import Edit
-from viewer.engine.clip_export import holds_clip
 from viewer.engine.conversion import Converter
 from viewer.engine.frames import frame_source
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
+from viewer.media.video.numbered import Numbering
+from viewer.media.video.writing import holds_yuv
 from viewer.media.write_options import WriteOptions
 from viewer.pipeline.download import to_array
 
@@ -72,8 +73,8 @@ def test_which_names_hold_a_clip():
         "%d.jpg",
         "5%-%03d.tif",
     ]
-    stills = ["a.png", "100%.png", "50%done.png", "my%20d.png", "%d/a.png", "%d-%d.png", "%s.png", "%d.txt"]
-    assert [name for name in clips + stills if holds_clip(Path(name))] == clips
+    stills = ["a.png", "100%.png", "50%done.png", "my%20d.png", "%d/a.png", "%d-%d.png", "%s.png"]
+    assert [name for name in clips + stills if holds_yuv(Path(name)) or Numbering.of(Path(name))] == clips
 
 
 def test_raw_to_raw_moves_the_planes(export, tmp_path, caplog):

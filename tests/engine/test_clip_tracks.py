@@ -286,3 +286,12 @@ def test_a_profile_that_video_cannot_name_is_converted(export, device, tmp_path,
             (40, 180, 60), abs=4
         )
     assert "colours were converted" in caplog.text
+
+
+def test_a_colour_map_and_a_depth_apply_to_clips(export, device, tmp_path):
+    (source := tmp_path / "in.y4m").write_bytes(y4m_bytes(2, "W4 H2 Cmono", frame_bytes=8))
+    with open_input(export(source, "mapped.y4m", writing={"colormap": "viridis"})) as opened:
+        darkest = to_array(frame_source(device, opened.frame))[0, 0].tolist()
+    assert darkest == pytest.approx((68, 1, 84), abs=2)
+    with open_input(export(source, "deep.y4m", depth=16)) as opened:
+        assert opened.read(1).yuv.codes_at(0, 0) == (257,)

@@ -8,35 +8,24 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from viewer.base import notices
 from viewer.base.errors import FileError, printable
 from viewer.editing.edit import Edit
-from viewer.engine.fitting import fitted
-from viewer.engine.frames import frame_source, read_for
+from viewer.engine.frames import read_for
 from viewer.engine.overlap import frames_in_flight, read_ahead, write_behind
 from viewer.engine.yuv_rendering import YuvRenderer
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.losses import Holding, Losses
+from viewer.media.metadata.carrying import KINDS, holdings_of, stripped
 from viewer.media.opening import Opened
-from viewer.media.video.numbered import Numbering
 from viewer.media.video.writer import Destination
-from viewer.media.video.writing import holds_yuv
 from viewer.media.write_options import WriteOptions
-from viewer.media.writing import WRITABLE_SUFFIXES, check_destination, check_fits, write_picture
 from viewer.picture.frame import Frame
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.export import edited
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
 
 Progress = Callable[[int, int | None], None]
 """Told the frames done, and their total if that is known. It cancels the export by raising."""
-
-
-def holds_clip(output: Path) -> bool:
-    return holds_yuv(output) or (
-        output.suffix.lower() in WRITABLE_SUFFIXES and Numbering.of(output) is not None
-    )
 
 
 def export_clip(
@@ -57,13 +46,11 @@ def export_clip(
     with driver_errors():
         if opened.clip:
             read_for(device, opened.clip)
-        if holds_yuv(output):
-            check_writable(output, force=writing.force)
-            losses = Losses(output, opened.path, (*opened.holdings, *_metadata_of(opened, writing)))
-            destination = Destination(output, opened, writing, losses)
-            _write(frames, YuvRenderer(device, stages, edit, destination), destination)
-        else:
-            _to_pictures(device, opened, stages, edit, output, writing, frames)
+        check_writable(output, force=writing.force)
+        held = holdings_of(stripped(opened.frame.metadata, writing.strip, Losses(output)))
+        others = (holding for holding in opened.holdings if holding.key not in KINDS)
+        destination = Destination(output, opened, writing, Losses(output, opened.path, (*others, *held)))
+        _write(frames, YuvRenderer(device, stages, edit, destination), destination)
     if frames.fault:
         count = f"{frames.done} frames before that are" if frames.done > 1 else "frame before that is"
         raise FileError(f"{frames.fault}\nThe {count} in {printable(output)}") from frames.fault
@@ -108,7 +95,7 @@ def _write(frames: _Frames, renderer: YuvRenderer, destination: Destination) -> 
         renderer.writer.blank,
     )
     depth = frames_in_flight(blank.layout.frame_bytes(blank.stored_size))
-    losses.settle("frames")
+    losses.settle("frames", *["gain map"] * bool(opened.frame.gain_map))
     with atomic_write(output, force=destination.options.force) as file:
         with renderer.writer.writing(file) as write:
             losses.guard_source()  # Most losses are known by now, so a refusal need not wait for the work.
@@ -122,39 +109,3 @@ def _write(frames: _Frames, renderer: YuvRenderer, destination: Destination) -> 
         if opened.path and os.path.realpath(opened.path) == os.path.realpath(output):
             opened.close()  # Windows replaces no file that is open.
     losses.warn()
-
-
-def _metadata_of(opened: Opened, writing: WriteOptions) -> list[Holding]:
-    """What a picture's file says about the picture, for which video has no place."""
-    metadata = opened.frame.metadata
-    held = {
-        "EXIF data": metadata.exif,
-        "XMP data": metadata.xmp,
-        "IPTC data": metadata.iptc,
-        "text": metadata.texts,
-    }
-    return [Holding(label, f"the {label}") for label, data in held.items() if data and writing.strip != "all"]
-
-
-def _to_pictures(
-    device: Device,
-    opened: Opened,
-    stages: tuple[Stage, ...],
-    edit: Edit,
-    output: Path,
-    writing: WriteOptions,
-    frames: _Frames,
-) -> None:
-    numbering, force = Numbering.of(output), writing.force
-    assert numbering, "the output must hold a clip"
-    first, total = opened.frame.index, opened.frame_count
-    check_destination(numbering.path(first), force=force)
-    check_fits(numbering.path(first), edited(frame_source(device, opened.frame), stages, edit).size)
-    for index in numbering.taken():
-        if first <= index and (total is None or index < first + total):
-            check_writable(numbering.path(index), force=force)
-    write = functools.partial(write_picture, quality=writing.quality, force=force, topic="frames")
-    with notices.anew(), frames.reading() as decoded, write_behind(os.cpu_count() or 1) as submit:
-        for frame in decoded:
-            picture, path = edited(frame_source(device, frame), stages, edit), numbering.path(frame.index)
-            submit(functools.partial(write, path, fitted(picture, frame, path, "fitted frames")))

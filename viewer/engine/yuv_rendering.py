@@ -22,6 +22,7 @@ from viewer.pipeline import yuv_export
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.colour import for_output
 from viewer.pipeline.export import edited
+from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
@@ -37,6 +38,7 @@ class YuvRenderer:
     ) -> None:
         self._device, self._stages, self._destination = device, stages, destination
         frame = destination.source.frame
+        self._maps_grey = bool(destination.options.colormap or destination.options.value_range)
         self._edit = levelled(frame_source(device, frame), stages, edit)
         picture, move = self._picture(frame), self._move(frame)
         if move and frame.yuv:
@@ -63,7 +65,9 @@ class YuvRenderer:
         return yuv_export.from_picture(picture, self.writer.blank)
 
     def _move(self, frame: Frame) -> PlaneMove | None:
-        return PlaneMove.of(self._edit, frame.yuv) if frame.yuv and not frame.colour_space.profile else None
+        if not frame.yuv or frame.colour_space.profile or self._maps_grey:
+            return None
+        return PlaneMove.of(self._edit, frame.yuv)
 
     def _fits(self, move: PlaneMove, frame: Frame) -> bool:
         content, blank = frame.yuv, self.writer.blank
@@ -74,7 +78,11 @@ class YuvRenderer:
 
     def _picture(self, frame: Frame) -> Source:
         """The edited frame, in colours that the output can name. Video stays in its own colours."""
-        picture = edited(frame_source(self._device, frame), self._stages, self._edit)
+        source, options = frame_source(self._device, frame), self._destination.options
+        picture = edited(source, self._stages, self._edit)
+        picture = colour_mapped(
+            picture, source, options.colormap, options.value_range, frame.metadata, is_yuv=bool(frame.yuv)
+        )
         if _keeps_colour(frame, picture):
             return picture
         has_tags = self._destination.path.suffix.lower() in MUXERS or self._edit.colour_space
@@ -86,7 +94,7 @@ class YuvRenderer:
 
     def _blank_for(self, picture: Source, frame: Frame) -> YuvFrame:
         """YUV keeps its subsampling, depth and colour. Other pictures become 4:2:0, as any player expects."""
-        content = frame.yuv if frame.yuv and not frame.yuv.layout.mosaic else None
+        content = frame.yuv if frame.yuv and not (frame.yuv.layout.mosaic or self._maps_grey) else None
         is_deep, space = picture.format.sample != "uint8", picture.colour_space
         layout = planar_layout(I420.block, 10 if is_deep else 8)
         if content:

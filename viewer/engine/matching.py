@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+from pathlib import Path
 
 from viewer.base.errors import FileError
 from viewer.media.opening import Opened
+from viewer.media.read_options import ReadOptions
 from viewer.media.video.clip import Clip
 from viewer.picture.frame import Frame
 
@@ -132,3 +135,10 @@ class Matcher:
 def is_matched_by_time(first: Clip, second: Clip) -> bool:
     """False where a clip has no clock of its own, so that frames are matched by their numbers."""
     return getattr(first, "has_clock", True) and getattr(second, "has_clock", True)
+
+
+def second_options(first: ReadOptions, first_path: Path | None, path: Path | None) -> ReadOptions:
+    """How to read a second input. What picks a part of the first holds only for a file of the same type."""
+    options = replace(first, frame=None, frames=None, new=None)
+    is_alike = path and first_path and path.suffix.lower() == first_path.suffix.lower()
+    return options if is_alike else replace(options, axes=None, at=None, layer=None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from viewer.app.component import Component
@@ -10,17 +11,27 @@ from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
 from viewer.base import notices
 from viewer.engine.frames import read_for
+from viewer.picture.frame import Frame
 
 if TYPE_CHECKING:
     from viewer.engine.player import Player
 
 
 class Playback(Component):
-    def __init__(self, pane: Pane, *, autoplay: bool) -> None:
+    def __init__(
+        self,
+        pane: Pane,
+        *,
+        autoplay: bool,
+        is_ready: Callable[[Frame, bool], bool] = lambda frame, is_playing: True,
+    ) -> None:
+        """A frame is held back until `is_ready` says that whatever is shown with the frame is there too."""
         self.player: Player | None = None
         """None unless a clip is open."""
         self._pane = pane
         self._autoplay = autoplay
+        self._is_ready = is_ready
+        self._held: Frame | None = None
         self._document: Document | None = None
         self._stopped_because: str | None = None
         self._is_standing_in = False
@@ -28,7 +39,7 @@ class Playback(Component):
 
     @property
     def is_pending(self) -> bool:
-        return self.player is not None and self.player.is_seeking
+        return self.player is not None and (self.player.is_seeking or self._held is not None)
 
     def toggle(self) -> None:
         if self.player:
@@ -58,7 +69,12 @@ class Playback(Component):
         # A frame that replaced one still being filtered would be replaced in its turn, and none would show.
         if not (self.player and document) or self._pane.is_busy or not self._pane.renderer.shots:
             return None
-        if frame := self.player.poll():
+        if self.player.is_seeking or not self._held:
+            self._held = self.player.poll()
+        if frame := self._held:
+            if not self._is_ready(frame, self.player.is_playing):
+                return None
+            self._held = None
             document.show_frame(frame)
         elif self._is_standing_in and not self.player.is_seeking and document.opened:
             document.show_frame(document.opened.frame)
@@ -72,7 +88,7 @@ class Playback(Component):
     def close(self) -> None:
         if self.player:
             self.player.close()
-        self.player, self._document, self._stopped_because = None, None, None
+        self.player, self._document, self._stopped_because, self._held = None, None, None, None
 
     def _open(self, document: Document | None) -> None:
         old_document, old_player = self._document, self.player

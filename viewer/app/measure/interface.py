@@ -1,0 +1,123 @@
+"""The measuring tool's marks on the picture, and its strip of figures."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from slimgui import imgui
+
+from viewer.app.measure import plot
+from viewer.app.measure.measurement import Measurement, box_between, exact_text
+from viewer.app.measure.selection import Selection, Shape
+from viewer.app.ui import theme
+from viewer.app.ui.widgets import Ui
+from viewer.base.geometry import Rect
+from viewer.pipeline.regions import line_places
+
+HEIGHT_PT = 128
+
+_CONTROLS_PT = 150
+_SCALE_PT = 80
+_SHAPES: tuple[Shape, ...] = ("line", "box")
+_HEADINGS = ("mean", "deviation", "minimum", "maximum", "not finite")
+
+
+def button(ui: Ui) -> None:
+    tool = ui.workspace.get(Selection)
+    if ui.button("Measure", ui.share(1), is_on=ui.pane.tool is tool):
+        ui.later(tool.put_away if ui.pane.tool is tool else tool.toggle)
+    ui.tip("A line's profile, or a box's mean, deviation, minimum and maximum   (m)")
+
+
+def overlay(ui: Ui) -> None:
+    if not isinstance(tool := ui.pane.tool, Selection):
+        return
+    canvas, on_screen = imgui.get_background_draw_list(), ui.pane.placement.viewport_from_output
+    start, end = (on_screen((x + 0.5, y + 0.5)) for x, y in tool.ends)
+    box, area = box_between(*tool.ends), ui.pane.viewport
+    canvas.push_clip_rect(area[:2], (area.right, area.bottom), True)
+    for colour, width_pt in ((theme.packed(theme.BLACK, 0.6), 3), (theme.packed(theme.WARNING), 1)):
+        if tool.shape == "line":
+            canvas.add_line(start, end, colour, ui.px(width_pt))
+        else:
+            canvas.add_rect(
+                on_screen(box[:2]), on_screen((box.right, box.bottom)), colour, thickness=ui.px(width_pt)
+            )
+        # The start is a ring and the end a disc, which tells the profile's direction.
+        canvas.add_circle(start, ui.px(4), colour, thickness=ui.px(width_pt))
+        canvas.add_circle_filled(end, ui.px(3.5 + width_pt / 2), colour)
+    canvas.pop_clip_rect()
+
+
+def strip(ui: Ui) -> None:
+    tool, (left, top), width = ui.workspace.get(Selection), imgui.get_cursor_screen_pos(), ui.share(1)
+    found, half = tool.query.answer, (ui.px(_CONTROLS_PT) - ui.gap) // 2
+    for shape in _SHAPES:
+        if ui.button(shape.capitalize(), half, is_on=shape == tool.shape):
+            ui.later(tool.choose, shape)
+        imgui.same_line()
+    imgui.new_line()
+    ui.key_button("Copy CSV", "ctrl+c", half, is_enabled=found is not None)
+    imgui.same_line()
+    ui.key_button("Done", "Escape", half)
+    for line in (*_whereabouts(tool), found.subject if found else ""):
+        ui.text(line, theme.FAINT, ui.px(_CONTROLS_PT))
+
+    figures_left = round(left) + ui.px(_CONTROLS_PT) + 2 * ui.margin
+    rect = Rect.between(figures_left, round(top), round(left + width), round(top) + ui.px(HEIGHT_PT - 12))
+    imgui.set_cursor_screen_pos(rect[:2])
+    if found is None:
+        ui.text(tool.query.problem or "Measuring...", theme.FAINT)
+    elif found.is_line:
+        _profile(ui, found, rect)
+    else:
+        _table(ui, found, rect)
+
+
+def _whereabouts(tool: Selection) -> tuple[str, str]:
+    (start, end), box = tool.ends, box_between(*tool.ends)
+    if tool.shape == "box":
+        return f"{box.width} × {box.height}", f"at {box.x}, {box.y}"
+    return f"{start[0]}, {start[1]}  to  {end[0]}, {end[1]}", f"{math.dist(start, end):.2f} pixels long"
+
+
+def _profile(ui: Ui, found: Measurement, area: Rect) -> None:
+    assert found.profile is not None
+    values, rect = found.profile, area._replace(width=max(area.width - ui.px(_SCALE_PT), 2))
+    ends = plot.value_ends(values)
+    plot.curves(ui, rect, values, len(values), ends, found.channels)
+    imgui.invisible_button("##profile", rect.size)
+    if imgui.is_item_hovered():
+        index = plot.index_at(rect, imgui.get_mouse_pos()[0], len(values))
+        plot.mark(ui, rect, index, len(values))
+        x, y = line_places(*found.ends)[index]
+        named = (
+            f"{name} {exact_text(each)}" for name, each in zip(found.channels, values[index], strict=True)
+        )
+        ui.tip(f"At {x}, {y}:  {'   '.join(named)}")
+    line = imgui.get_text_line_height()
+    for end, y in zip(ends, (rect.bottom - line, rect.y), strict=True):
+        imgui.set_cursor_screen_pos((rect.right + ui.margin, y))
+        ui.text(f"{end:.6g}" if np.isfinite(values).any() else "", theme.FAINT)
+    imgui.set_cursor_screen_pos((rect.right + ui.margin, rect.centre[1] - line / 2))
+    for channel in found.channels:
+        ui.text(channel, plot.colour_of(channel))
+        imgui.same_line()
+
+
+def _table(ui: Ui, found: Measurement, rect: Rect) -> None:
+    area, first_px = box_between(*found.ends).area, ui.px(24)
+    has_gaps = any(each.samples < area for each in found.statistics)
+    headings = _HEADINGS[: len(_HEADINGS) - (not has_gaps)]
+    column_px = min((rect.width - first_px) / len(headings), ui.px(120))
+    rows = [("", *headings)]
+    for channel, (samples, *figures) in zip(found.channels, found.statistics, strict=True):
+        rows.append((channel, *(f"{each:.7g}" for each in figures), *[str(area - samples)] * has_gaps))
+    for row, (channel, *cells) in enumerate(rows):
+        y = rect.y + row * ui.row
+        imgui.set_cursor_screen_pos((rect.x, y))
+        ui.text(channel, plot.colour_of(channel))
+        for column, cell in enumerate(cells):
+            imgui.set_cursor_screen_pos((rect.x + first_px + column * column_px, y))
+            ui.text(cell, theme.TEXT if row else theme.FAINT)

@@ -1,0 +1,83 @@
+"""A pane's pictures at full resolution, for measuring on another thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from viewer.app.pane.pane import Pane
+from viewer.app.pane.renderer import KeptEdit
+from viewer.editing import screen_edits
+from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout, filtered_size
+from viewer.editing.sampling import Sampling
+from viewer.picture.frame import Frame
+from viewer.picture.yuv import Plane
+from viewer.pipeline.export import edited, sampled
+from viewer.pipeline.source import Source
+from viewer.preview.pyramid import Pyramid
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished pyramid, with the rest of the edit. Equal results stand for the same pixels."""
+
+    pyramid: Pyramid
+    edit: Edit
+    source: Source
+    frame: Frame | None
+    plane: Plane | None
+    compared: Source | None
+    compared_edit: KeptEdit | None
+
+    @classmethod
+    def of(cls, pane: Pane) -> Result | None:
+        """None until the filters have finished."""
+        pyramid, document, scene = pane.renderer.pyramid, pane.document, pane.renderer.scene
+        if (
+            not (document and scene and pyramid and pyramid.is_complete)
+            or pyramid.chain.size != pane.source_size
+        ):
+            return None
+        # The document may be a frame ahead of what the renderer has been given.
+        if scene.edit != pane.shown_edit or (document.frame and document.source is not scene.source):
+            return None
+        return cls(
+            pyramid,
+            scene.edit,
+            scene.source,
+            document.frame,
+            document.plane,
+            scene.compared,
+            scene.compared_edit,
+        )
+
+    @property
+    def layout(self) -> Layout:
+        size = self.pyramid.chain.size
+        return Layout.of(screen_edits.made_valid(self.edit, size), size)
+
+    @property
+    def sampling(self) -> Sampling:
+        source = self.pyramid.chain.source
+        return Sampling.for_export(self.edit, self.layout, source.format, source.colour_space)
+
+    @property
+    def picture(self) -> Source:
+        return sampled(self.pyramid.level(0), self.sampling)
+
+    @property
+    def compared_result(self) -> Source | None:
+        """What `picture` is compared with, pixel for pixel. None if their sizes do not allow that."""
+        other, layout = self.compared or self.source, self.layout
+        if kept := self.compared_edit:
+            edit = screen_edits.made_valid(kept.edit, filtered_size(kept.edit, other.size))
+            other = edited(other, kept.stages, edit)
+        elif other.size == layout.source:
+            other = edited(other, (), screen_edits.made_valid(self.edit, other.size))
+        return other if other.size == layout.output else None
+
+
+def is_unedited(edit: Edit) -> bool:
+    """Whether the result is the source. Settings that only say how to resample make no difference."""
+    plain = Edit(interp=edit.interp, edge=edit.edge, canvas=edit.canvas, linear=edit.linear)
+    return not edit.active_filters and edit.replace(filters=()) == plain

@@ -16,7 +16,8 @@ from viewer.base import notices, resources
 from viewer.base.errors import FileError
 from viewer.base.keys import parse_keys
 from viewer.base.values import as_size
-from viewer.cli.options import check_distinct, edit_from, inputs_from, reading_from
+from viewer.cli.options import edit_from, inputs_from, reading_from
+from viewer.cli.overwriting import check_outputs, files_of_edit
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look
 from viewer.engine.loading import Load, check_edit
@@ -51,7 +52,9 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     colormap, value_range = mapping_options(options.colormap, options.value_range)
     # As in `render`, a range alone gives a straight ramp of grey.
     look = Look(colormap=colormap or ("gray" if value_range else None), value_range=value_range)
-    check_distinct(options.screenshot, options.report, options.save_recipe)
+    read = [*paths, options.compare, *files_of_edit(edit)]
+    check_outputs([options.screenshot, options.report, options.save_recipe], read)
+    check_outputs([options.screenshot, options.report], [options.recipe])
     if options.screenshot:
         check_destination(Path(options.screenshot), force=options.force)
     for name in filter(None, (options.report, options.save_recipe)):
@@ -64,12 +67,14 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         from viewer.app.application import Application
         from viewer.app.files.navigation import Files
         from viewer.app.files.saving import Saver, unsaved_commands
+        from viewer.app.reading.actions import guessing_raw
         from viewer.app.workspace import Settings
         from viewer.engine.frames import frame_source
 
     is_scripted = keys is not None or options.headless
     # Unless the file has a preview, the window opens only once the file has, so that an error shows none.
     if not (preview := None if is_scripted else load.preview(lambda: None).result()):
+        load = load if is_scripted or options.bare else guessing_raw(load, reading)
         load = _first_that_opens(load, paths, reading, edit)
     second = compared.result() if compared else None
     settings = Settings(

@@ -29,19 +29,16 @@ def has_transport(workspace: Workspace) -> bool:
 
 def has_yuv(workspace: Workspace) -> bool:
     document = workspace.pane.document
-    return bool(document and document.frame and document.frame.yuv)
+    return bool(document and document.frame and document.frame.yuv and not document.frame.yuv.layout.mosaic)
 
 
 def transport(ui: Ui) -> None:
-    if (player := ui.workspace.get(Playback).player) is None:
+    player, document = ui.workspace.get(Playback).player, ui.pane.document
+    if not (player and document and document.opened and (clip := document.opened.clip)):
         return
-    if (
-        (document := ui.pane.document)
-        and document.opened
-        and (clip := document.opened.clip)
-        and clip.has_pages
-    ):
-        _pages(ui, player)
+    first, last = clip.start, min((clip.end or 0) - 1, 2**30 - 2)
+    if clip.has_pages:
+        _pages(ui, player, first + 1, last + 1)
         return
     ui.key_button("Pause###play" if player.is_playing else "Play###play", "Space", ui.px(56))
     for label, key in (("<##frame", ","), (">##frame", ".")):
@@ -50,14 +47,15 @@ def transport(ui: Ui) -> None:
     imgui.same_line()
     ui.key_button("Loop", "L", is_on=player.loop, is_enabled=player.can_seek)
     imgui.same_line(0, ui.margin)
-    count, duration_s = player.frame_count, player.duration_s
+    duration_s = player.duration_s
     is_narrow = ui.share(1) < ui.px(400)
     words = _clock(player.time_s) + (f" / {_clock(duration_s)}" if duration_s and not is_narrow else "")
     timeline, span_px = ui.state(Timeline), None
-    if player.can_seek and count and count > 1:
+    if player.can_seek and last > first:
         imgui.set_next_item_width(max(ui.share(1) - ui.px(145 if is_narrow else 230), ui.share(3)))
-        last = min(count - 1, 2**30 - 1)
-        index = ui.slider("##seek", player.index, (0, last), "%d" if is_narrow else f"frame %d of 0-{last}")
+        index = ui.slider(
+            "##seek", player.index, (first, last), "%d" if is_narrow else f"frame %d of {first}-{last}"
+        )
         if index is not None and index != ui.memory.held.get("seek"):
             ui.later(player.seek, int(index))
         ui.memory.held["seek"] = index if imgui.is_item_active() else None
@@ -73,15 +71,15 @@ def transport(ui: Ui) -> None:
         ui.text(f"{player.dropped} dropped", theme.WARNING)
 
 
-def _pages(ui: Ui, player: Player) -> None:
+def _pages(ui: Ui, player: Player, first: int, last: int) -> None:
     """Pages are counted from 1, and have no clock."""
-    page, count = player.index + 1, player.frame_count or 1
-    ui.key_button("<##frame", ",", ui.px(40), is_enabled=page > 1)
+    page = player.index + 1
+    ui.key_button("<##frame", ",", ui.px(40), is_enabled=page > first)
     imgui.same_line()
-    ui.key_button(">##frame", ".", ui.px(40), is_enabled=page < count)
+    ui.key_button(">##frame", ".", ui.px(40), is_enabled=page < last)
     imgui.same_line(0, ui.margin)
     imgui.set_next_item_width(ui.share(1))
-    if chosen := ui.slider("##seek", page, (1, min(count, 2**30 - 1)), f"page %d of {count}"):
+    if chosen := ui.slider("##seek", page, (first, max(last, first)), f"page %d of {player.frame_count}"):
         ui.later(player.seek, int(chosen) - 1)
     ui.state(Timeline).span_px = imgui.get_item_rect_min()[0], imgui.get_item_rect_max()[0]
 

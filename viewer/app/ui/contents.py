@@ -14,6 +14,8 @@ from viewer.app.geometry import sections as geometry
 from viewer.app.live_kernels import interface as live_kernels
 from viewer.app.measure import information
 from viewer.app.playback import interface as playback
+from viewer.app.reading import section as reading
+from viewer.app.reading.actions import raw_format
 from viewer.app.ui import output
 from viewer.app.ui.widgets import Ui
 from viewer.app.viewing import colour_map
@@ -41,10 +43,11 @@ def _with_tool(name: str) -> Callable[[Workspace], object]:
 
 
 SECTIONS = [
+    Section("Raw", [reading.raw], is_shown=raw_format),
     Section("Geometry", [geometry.geometry]),
     Section("Filters", [filter_stack]),
     Section("Output", [geometry.output, output.conversion], is_open=False),
-    Section("YUV", [playback.yuv], is_shown=playback.has_yuv),
+    Section("YUV", [playback.yuv, reading.fields], is_shown=playback.has_yuv),
     Section("Kernel", [live_kernels.button], is_shown=lambda w: has_users_kernel(w.pane)),
     Section(
         "View",

@@ -16,16 +16,17 @@ _ROUNDING_PX = 1.5
 
 
 def turn(pane: Pane, by_deg: float) -> None:
-    pane.apply(screen_edits.turned_to(pane.edit, pane.edit.rotate + by_deg, pane.source_size))
+    edit = pane.levelled_edit
+    pane.apply(screen_edits.turned_to(edit, edit.rotate + by_deg, pane.source_size))
 
 
 def quarter_turn(pane: Pane, turns: Literal[-1, 1]) -> None:
     """Only the expanded canvas turns with the picture. Any other becomes expanded rather than cut a crop."""
-    edit, size = pane.edit, pane.source_size
+    edit, size = pane.levelled_edit, pane.source_size
     turned = screen_edits.quarter_turned(edit, turns, size)
     before, after = Layout.of(edit, size), Layout.of(turned, size)
     if edit.crop:
-        centres = (each.source_from_canvas(each.crop.centre) for each in (before, after))
+        centres = (each.flat_from_canvas(each.crop.centre) for each in (before, after))
         is_cut = after.crop.area < before.crop.area or math.dist(*centres) > _ROUNDING_PX
     else:
         is_cut = edit.canvas == "inscribed" and before.crop.area > after.crop.area
@@ -39,7 +40,7 @@ def quarter_turn(pane: Pane, turns: Literal[-1, 1]) -> None:
 
 
 def flip(pane: Pane, axis: Literal["h", "v"]) -> None:
-    pane.apply(screen_edits.flipped(pane.edit, axis, pane.source_size))
+    pane.apply(screen_edits.flipped(pane.levelled_edit, axis, pane.source_size))
 
 
 def set_canvas(pane: Pane, canvas: Canvas) -> None:

@@ -46,7 +46,7 @@ class Crop(Tool):
         elif pane.document:
             pane.take_out(self)
             self._layout, self.aspect, self._presetting = pane.layout, "free", None
-            self._box = pane.edit.crop or self._layout.canvas.rect
+            self._box = pane.levelled_edit.crop or self._layout.canvas.rect
 
     def apply(self) -> None:
         box = self.box

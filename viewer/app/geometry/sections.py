@@ -96,7 +96,7 @@ def straighten_strip(ui: Ui) -> None:
     imgui.same_line()
     ui.key_button("Trim the corners", "t", is_on=ui.edit.canvas == "inscribed")
     imgui.same_line(0, 2 * ui.margin)
-    ui.text(f"{ui.edit.rotate:.2f}°")
+    ui.text(f"{ui.pane.levelled_edit.rotate:.2f}°")
     imgui.same_line(0, 2 * ui.margin)
     ui.text("Drag a line along a horizon or an upright, or turn with a and d", theme.FAINT, ui.share(1))
 
@@ -125,16 +125,17 @@ def _cleared(ui: Ui, label: str, value: object) -> bool:
 def _angle(ui: Ui) -> None:
     """The slider spans a quarter turn, for finer steps; the buttons below it reach the rest."""
     ui.label("Angle", "Counter-clockwise. Ctrl+click any slider to type a value   (a, d)")
-    middle_deg = ui.memory.held.get("angle", 90 * round(ui.edit.rotate / 90))
+    edit = ui.pane.levelled_edit
+    middle_deg = ui.memory.held.get("angle", 90 * round(edit.rotate / 90))
     ui.key_button("-##angle", "D", ui.row)
     imgui.same_line()
     imgui.set_next_item_width(-ui.row - ui.gap)
-    angle_deg = ui.slider("##angle", ui.edit.rotate, (middle_deg - 45, middle_deg + 45), "%.2f°")
+    angle_deg = ui.slider("##angle", edit.rotate, (middle_deg - 45, middle_deg + 45), "%.2f°")
     if imgui.is_item_active():
         ui.memory.held["angle"] = middle_deg
     else:
         ui.memory.held.pop("angle", None)
     if angle_deg is not None:
-        ui.apply(lambda: screen_edits.turned_to(ui.edit, round(angle_deg, 2), ui.pane.source_size))
+        ui.apply(lambda: screen_edits.turned_to(edit, round(angle_deg, 2), ui.pane.source_size))
     imgui.same_line()
     ui.key_button("+##angle", "A", ui.row)

@@ -12,8 +12,11 @@ from viewer.base.geometry import Point
 from viewer.editing import screen_edits
 from viewer.editing.crop_box import levelling_turn_deg
 from viewer.editing.edit import GEOMETRY_KEYS, Edit
+from viewer.pipeline.chain import Stage
 from viewer.pipeline.skew import NO_LINES, levelling_angle_deg
-from viewer.preview.pyramid import Chain
+from viewer.pipeline.source import Source
+
+_Page = tuple[Source, tuple[Stage, ...], Edit]
 
 # A shorter line is a slip of the hand, and its angle is noise.
 _SHORTEST_LINE_PT = 12
@@ -27,7 +30,7 @@ class Straighten(Tool):
         """In the viewport, while the line is being drawn."""
         self._pane, self._document_id = pane, 0
         self._before = pane.edit
-        self._page: tuple[Chain, Edit] | None = None
+        self._page: _Page | None = None
         """What is being measured for `level`."""
         self._query = BackgroundQuery(pane, _measure, 0, is_slow=True)
 
@@ -37,19 +40,19 @@ class Straighten(Tool):
 
     def level(self) -> None:
         """Turn the picture so that its lines of text are level, once the device has measured them."""
-        if shots := self._pane.renderer.shots:
-            self._page, self._document_id = (shots[0].chain, self._pane.edit), id(self._pane.document)
+        if document := (pane := self._pane).document:
+            self._page, self._document_id = (document.source, pane.stages, pane.edit), id(document)
 
     def update(self, now_s: float) -> float | None:
         pane, query = self._pane, self._query
-        if self._page and (id(pane.document) != self._document_id or pane.edit != self._page[1]):
+        if self._page and (id(pane.document) != self._document_id or pane.edit != self._page[2]):
             self._page = None
         wait_s = query.ask(self._page, now_s)
         if self._page and not query.is_pending:
             if query.answer is None:
                 pane.messages.say(query.problem or NO_LINES.capitalize(), is_error=bool(query.problem))
             else:
-                pane.apply(screen_edits.turned_to(pane.edit, query.answer, pane.source_size))
+                pane.apply(screen_edits.turned_to(pane.levelled_edit, query.answer, pane.source_size))
             self._page = None
             query.ask(None, now_s)
         return wait_s
@@ -90,6 +93,5 @@ class Straighten(Tool):
             actions.turn(self._pane, round(levelling_turn_deg(*line), 2))
 
 
-def _measure(page: tuple[Chain, Edit]) -> float | None:
-    chain, edit = page
-    return levelling_angle_deg(chain.source, chain.stages, edit, round(edit.rotate / 90))
+def _measure(page: _Page) -> float | None:
+    return levelling_angle_deg(*page, quarter_turns=round(page[2].rotate / 90))

@@ -30,8 +30,9 @@ INLINE real weighed(colour c, const float *weights) { return weights[0] * c.r + 
 INLINE real curve_at(global const uchar *tables, int place, real v)
 {
     const whole bits = AS_WHOLE(lesser_of(magnitude(v) + 0x1p-24f, 0x1.fffffep23f)) - (103 << 23);
-    const whole node = place + (bits >> 14);
-    const real low = AS_REAL(gather(tables, node, 4)), high = AS_REAL(gather(tables, node + 1, 4));
+    whole pair[4];
+    gather_words(tables, place + (bits >> 14), 4, 2, pair);
+    const real low = AS_REAL(pair[0]), high = AS_REAL(pair[1]);
     return low + (high - low) * (CAST(float, bits & 0x3fff) * 0x1p-14f);
 }
 

@@ -6,6 +6,7 @@ import imagecodecs
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
+SRGB_PROFILE = imagecodecs.cms_profile("srgb")
 SRGB_FROM_2020 = np.array(
     [[1.660491, -0.587641, -0.072850], [-0.124550, 1.132900, -0.008349], [-0.018151, -0.100579, 1.118730]]
 )

@@ -79,6 +79,15 @@ def test_grey_profiles_convert_both_ways(device):
     assert_allclose(converted(device, COLOURS, SRGB, space)[..., 1], expected, atol=0.5 / 255)
 
 
+def test_grey_profiles_with_the_srgb_curve_or_with_lightness(device):
+    like_srgb = SRGB.as_icc(PixelFormat(1, "uint8"))
+    found = converted(device, COLOURS, SRGB, ColourSpace.from_icc(like_srgb))[..., 1]
+    assert_allclose(found, science.by_littlecms(COLOURS, PROFILES["srgb"], like_srgb), atol=0.5 / 255)
+    straight = imagecodecs.cms_profile("gray", whitepoint=WHITE, gamma=1.0)
+    lightness = ColourSpace.from_icc(straight[:20] + b"Lab " + straight[24:])
+    assert_allclose(converted(device, np.float32([[0.5]]), lightness, LINEAR), 0.18419, atol=1e-4)
+
+
 def test_cmyk_goes_through_its_profile():
     inks, profile = noise(20, 20, 4), science.table_profile("CMYK")
     expected = ImageCms.profileToProfile(

@@ -45,10 +45,6 @@ class ColourSpace:
     codes: tuple[int, int] | None = field(default=None, compare=False)
     """The CICP codes that the space was made from. Several codes may mean the same."""
 
-    def __post_init__(self) -> None:
-        if isinstance(self.transfer, bool):  # Until the decoders have moved to the constructors.
-            object.__setattr__(self, "transfer", STRAIGHT if self.transfer else SRGB_CURVE)
-
     @classmethod
     def from_icc(cls, icc: bytes, origin: str = "its ICC profile") -> ColourSpace:
         """An HDR profile holds CICP codes, and its tables are only a stand-in for SDR screens."""

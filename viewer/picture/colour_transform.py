@@ -183,7 +183,8 @@ def _profile(icc: bytes) -> _Profile | None:
 @lru_cache(maxsize=16)
 def _transform(before: ColourSpace, after: ColourSpace) -> ColourTransform | None:
     is_toned = is_tone_mapped(before, after)
-    before, after = _simplest(before), _simplest(after)
+    becomes_grey = bool(after.profile and after.profile != before.profile and profiles.is_grey(after.profile))
+    before, after = _simplest(before), after if becomes_grey else _simplest(after)
     if before == after:
         return None
     if (before.profile, before.primaries) == (after.profile, after.primaries) and not is_toned:
@@ -210,7 +211,7 @@ def _transform(before: ColourSpace, after: ColourSpace) -> ColourTransform | Non
         steps = replace(steps, **_encoding(after))
 
     matrix = np.linalg.solve(result, np.eye(3) if source is None else source)
-    if after.profile and profiles.is_grey(after.profile):
+    if becomes_grey:
         matrix = np.tile(_D50_LUMINANCE @ matrix, (3, 1))
     return replace(
         steps,

@@ -44,7 +44,8 @@ def is_linear(icc: bytes) -> bool:
     """Whether a profile's curves are all straight lines, and no table takes their place."""
     tags = _tags(icc)
     curves = [icc[tags[name]] for name in _CURVE_TAGS if name in tags]
-    return bool(curves) and not has_tables(icc) and all(_is_straight(curve) for curve in curves)
+    leads_to_light = icc[20:24] == b"XYZ "  # A grey profile's curve may lead to Lab's lightness.
+    return bool(curves) and leads_to_light and not has_tables(icc) and all(map(_is_straight, curves))
 
 
 def cicp(icc: bytes) -> tuple[int, int] | None:
@@ -106,11 +107,6 @@ def from_linear_srgb(light: Values, icc: bytes) -> Values:
     """The inverse of `to_linear_srgb`. A grey profile gives its value three times."""
     stored = _transformed(light.reshape(1, -1, 3).astype(np.float32), _linear_srgb(), icc)
     return np.broadcast_to(_finite(stored).reshape(*light.shape[:-1], -1), light.shape)
-
-
-def linear_profile(format: PixelFormat) -> bytes:
-    """A profile for values proportional to light, with sRGB's primaries."""
-    return make_profile("linear sRGB", REC709, STRAIGHT, is_grey=format.is_grey)
 
 
 def _tags(icc: bytes) -> dict[bytes, slice]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.base.geometry import Size
@@ -94,10 +94,12 @@ class Document:
         if not self.opened or not self.frame:
             return Reading(ReadOptions(), self.source.size, self.source.format)
         options, tags = self.opened.options, self.colour_tags
-        options = ReadOptions(
-            self.frame.index if self.opened.clip else options.frame,
-            options.raw,
-            tags.get("matrix", options.matrix),
-            tags.get("range", options.range),
+        options = replace(
+            options,
+            frame=self.frame.index if self.opened.clip else options.frame,
+            frames=None,
+            matrix=tags.get("matrix", options.matrix),
+            range=tags.get("range", options.range),
+            deinterlace=True if self.frame.yuv and self.frame.yuv.previous is not None else None,
         )
         return Reading(options, self.frame.size, self.frame.format)

@@ -46,7 +46,7 @@ def test_files_come_in_natural_order_past_a_bad_one_each_with_its_own_edit(folde
 def test_neighbours_are_decoded_ahead_within_the_budget(folder, monkeypatch, budget, expected):
     decoded, real = [], loading.open_input
     monkeypatch.setattr(
-        loading, "open_input", lambda path, options: decoded.append(path.name) or real(path, options)
+        loading, "open_input", lambda path, *a, **k: decoded.append(path.name) or real(path, *a, **k)
     )
     monkeypatch.setenv("CLVIEW_DECODE_AHEAD_BYTES", budget or "")
     with viewing(folder / "1.png") as app:

@@ -69,6 +69,11 @@ class Files(Component):
         return self._wanted is not None or self._is_searching or bool(self._steps)
 
     @property
+    def awaited(self) -> Load | None:
+        """The file that the user is waiting for."""
+        return self._wanted
+
+    @property
     def position(self) -> tuple[int, int] | None:
         """The open file's place in the list, from 1, and the list's length."""
         path = self._current.path if self._current else None
@@ -93,6 +98,12 @@ class Files(Component):
         wake = self._pane.screen.wake
         self._search = _Search(in_background("lister", lambda: inputs.expand(paths), wake), show_first, True)
 
+    def reload(self) -> None:
+        """Read the open file again, with the options in its history."""
+        if self._current:
+            self._passed = None
+            self._want(self._current.path, direction=0)
+
     def step(self, direction: int) -> None:
         """To the next (1) or previous (-1) file that opens."""
         self._steps.append(direction)
@@ -109,9 +120,8 @@ class Files(Component):
             start = self._wanted or self._current
             self._passed = set()
             self._leave(start.path if start else None, self._steps.popleft())
-        if not self.is_pending and self._watcher.changed() and self._current:
-            self._passed = None
-            self._want(self._current.path, direction=0)
+        if not self.is_pending and self._watcher.changed():
+            self.reload()
         if self._wanted and self._wanted.is_done:
             self._arrive(self._wanted)
         if self._ahead_at_s is None:

@@ -78,3 +78,6 @@ def test_every_name_has_a_table_and_bad_options_are_explained(device):
     colour = HostSource(device, noise(2, 2, 3))
     with pytest.raises(UsageError, match="for grey pictures"):
         colour_mapped(colour, colour, "magma", None)
+    data = HostSource(device, np.float32([[300]]))
+    with pytest.raises(UsageError, match="--depth"):
+        colour_mapped(HostSource(device, np.uint8([[255]])), data, "magma", None)

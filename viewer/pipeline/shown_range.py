@@ -67,12 +67,17 @@ def colour_mapped(
             "--colormap is for grey pictures, and this one has colour; "
             "choose one channel with --at c=N, or give a grey file"
         )
+    if result.colour_space != source.colour_space or result.format.sample_bytes < source.format.sample_bytes:
+        raise UsageError("--colormap and --value-range give 8-bit sRGB; leave out --colour-space and --depth")
     metadata, full_scale = metadata or Metadata(), source.format.full_scale
     ends = known_range(source, wanted, metadata, is_yuv=is_yuv) or measured_range(
         ValueSpread(source, metadata.no_data), wanted
     )
     if not wanted and ends != FULL_SCALE:
         span = f"{ends[0] * full_scale:.6g} to {ends[1] * full_scale:.6g}"
-        notices.warn(f"the colour map spans {span}; --value-range LOW:HIGH sets that", topic="colormap range")
+        notices.warn(
+            f"the colour map spans {span}, found frame by frame; --value-range LOW:HIGH fixes it",
+            topic="colormap range",
+        )
     no_data = None if metadata.no_data is None else metadata.no_data / full_scale
     return Displayed(result, Display(result.format, result.colour_space, ends, colormap or "gray", no_data))

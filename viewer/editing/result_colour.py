@@ -9,9 +9,10 @@ from viewer.base.errors import printable
 from viewer.editing.edit import SAMPLE_OF_DEPTH, Edit
 from viewer.picture import icc as profiles
 from viewer.picture.colour import LINEAR, NAMED_SPACES, SRGB, ColourSpace
-from viewer.picture.colour_transform import before_tone_mapping, is_tone_mapped, transform_between
+from viewer.picture.colour_transform import transform_between
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.profile_file import profile_space
+from viewer.picture.tone_mapping import before_tone_mapping, is_tone_mapped
 
 
 def linear_space(pixel: PixelFormat, space: ColourSpace) -> ColourSpace:

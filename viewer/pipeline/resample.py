@@ -12,7 +12,7 @@ from viewer.pipeline.source import Derived, Resident, Source
 from viewer.pipeline.taps import taps_for
 from viewer.runtime import transfer
 from viewer.runtime.convert import convert_into
-from viewer.runtime.device import Device
+from viewer.runtime.device import ROWS_EACH, Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
 
@@ -39,6 +39,8 @@ class Resampled(Derived):
         self._sampled_format = self.format
         if self._transform or self.format.is_grey != upstream.format.is_grey:
             self._sampled_format = upstream.format.with_alpha() if self.format.has_alpha else upstream.format
+        # Pixels of 8 bytes or more are bound by memory, which short work-items keep busier.
+        self._rows_each = 1 if self.format.device_bytes >= 8 else ROWS_EACH
         self._kernels: dict[bool, cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:
@@ -94,6 +96,7 @@ class Resampled(Derived):
             transfer.as_image(device, held) if as_image else held,
             whole,
             self._taps.job(self._upstream.size, held.rect, rect, region),
+            rows_each=self._rows_each,
         )
 
     def _load_kernel(self, as_image: bool) -> cl.Kernel:
@@ -106,6 +109,7 @@ class Resampled(Derived):
             TAPS=self._taps.width,
             WIDENED=self._taps.is_widened,
             IMAGE=as_image,
+            ROWS_EACH=self._rows_each,
         )
         return self._kernels[as_image]
 
@@ -121,7 +125,9 @@ class _InTiles(Derived):
 
 
 def samples_images(device: Device, surface: Surface) -> bool:
-    """A GPU's texture cache suits any angle. On a CPU, images are many times slower than buffers."""
+    """A GPU's texture cache suits any angle, but is slow to give 16 bytes. On a CPU, images are slow."""
+    if surface.format.device_bytes == 16:
+        return False
     return device.like_gpu and (surface.twin is not None or transfer.can_be_image(device, surface))
 
 

@@ -52,8 +52,8 @@ _INT, _FLOAT = struct.Struct("=i").pack, struct.Struct("=f").pack
 # set_arg tries bytes last, after C++ exceptions that cost 16 µs an argument: more than many kernels take.
 _set_bytes = getattr(cl.Kernel, "_set_arg_buf", cl.Kernel.set_arg)
 _KERNELS_KEPT = 512
-# With one, a GPU spends as long starting work-groups as running them.
-_ROWS_EACH = 8
+# With one row to a work-item, a GPU spends as long starting work-groups as running them.
+ROWS_EACH = 8
 _SMALLEST_TILE_PIXELS = 1 << 16
 _MIB = 1 << 20
 
@@ -228,11 +228,19 @@ class Device:
         self.launch(kernel, size, self.fit_group(kernel, *group), *arguments)
 
     def launch_runs(
-        self, kernel: cl.Kernel, size: Size, *arguments: Argument, group: tuple[int, int] = (8, 16)
+        self,
+        kernel: cl.Kernel,
+        size: Size,
+        *arguments: Argument,
+        group: tuple[int, int] = (8, 16),
+        rows_each: int = ROWS_EACH,
     ) -> None:
-        """For a kernel that loops with wide.h's FOR_EACH_RUN. `group` is the shape wanted on a GPU."""
+        """For a kernel that loops with wide.h's FOR_EACH_RUN.
+
+        On a GPU, `group` is the shape wanted, and `rows_each` the ROWS_EACH that the kernel was built with.
+        """
         if self.run_width == 1:
-            grid = size.width, -(-size.height // _ROWS_EACH)
+            grid = size.width, -(-size.height // rows_each)
             self.launch(kernel, grid, self.fit_group(kernel, *group), *arguments)
         else:
             self.launch(kernel, (-(-size.width // 128), -(-size.height // 64)), (1, 1), *arguments)
@@ -320,7 +328,7 @@ class Device:
         if "CLVIEW_PIXEL_H" in code and pixel:
             defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, **defines}
         if "CLVIEW_WIDE_H" in code:
-            defines = {"RUN_WIDTH": self.run_width, "ROWS_EACH": _ROWS_EACH, **defines}
+            defines = {"RUN_WIDTH": self.run_width, "ROWS_EACH": ROWS_EACH, **defines}
         kernel = cl.Kernel(self._program(programs.with_defines(code, defines)), name)
         if len(self._kernels) >= _KERNELS_KEPT:
             self._kernels.clear()

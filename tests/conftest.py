@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-# The tests leave the user's own filters and saved state alone. The cache of builds is shared on purpose.
+# The tests leave the user's own filters, saved state and trash alone. The cache of builds is shared.
 _home = tempfile.TemporaryDirectory(prefix="clview-tests-")
 os.environ["CLVIEW_FILTERS"] = str(Path(_home.name, "filters"))
-os.environ["XDG_STATE_HOME"] = _home.name
+os.environ["XDG_STATE_HOME"] = os.environ["XDG_DATA_HOME"] = _home.name
 if os.name == "nt":
     from tests.support.windows import sitecustomize
 

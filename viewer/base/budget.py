@@ -16,6 +16,21 @@ def claim(nbytes: int) -> None:
         claim_share(nbytes)
 
 
+@contextlib.contextmanager
+def ceiling(most_bytes: int) -> Iterator[None]:
+    """For work that can be done without: a `claim` of more than `most_bytes` raises `MemoryError`."""
+
+    def refuse_more(nbytes: int) -> None:
+        if nbytes > most_bytes:
+            raise MemoryError
+
+    token = _claim.set(refuse_more)
+    try:
+        yield
+    finally:
+        _claim.reset(token)
+
+
 class Budget:
     def __init__(self, total_bytes: int) -> None:
         self._total_bytes = total_bytes

@@ -38,6 +38,10 @@ class PyramidCache:
             for chain in chains:
                 self.get_or_add(chain)
 
+    def adopt(self, pyramid: Pyramid) -> None:
+        with self._lock:
+            self.stand_in = self._pyramids[pyramid.chain] = pyramid
+
     def get(self, chain: Chain) -> Pyramid | None:
         return self._pyramids.get(chain)
 

@@ -64,6 +64,10 @@ class Preview:
                 if self._next_task():
                     self._changed.notify_all()
 
+    def adopt(self, pyramid: Pyramid) -> None:
+        """Take a complete pyramid that was made ahead. It is dropped unless the next `want` can use it."""
+        self._cache.adopt(pyramid)
+
     def settle(self) -> None:
         """Motion has stopped: make the exact pixels."""
         with self._changed:

@@ -1,16 +1,21 @@
 """Whatever an edit holds, the window shows what the saved file would show."""
 
+import shutil
+import threading
+
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageDraw
 
 import viewer
-from tests.support.display import picture_on_screen
+from tests.support.display import picture_on_screen, run_until
 from tests.support.interface import noise, on_screen, using
 from viewer.cli.main import main
-from viewer.display.events import Drop
+from viewer.display.events import Drop, KeyDown
 from viewer.editing.edit import Edit
+from viewer.engine import loading
+from viewer.picture.frame import Frame
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +89,20 @@ def test_a_profile_that_cannot_be_read_is_a_problem_until_it_is_taken_back(user,
     user.keys("ctrl+z")
     assert not user.messages.problems
     assert main([str(source), "--headless", "--colour-space", str(tmp_path / "missing.icc")]) == 1
+
+
+def test_a_preview_stands_in_for_a_slow_file_and_takes_no_edit(user, tmp_path, monkeypatch):
+    Image.fromarray(noise()).save(first := tmp_path / "first.png")
+    Image.fromarray(255 - noise()).save(second := tmp_path / "second.png")
+    shown(user, first)
+    gate, real, preview = threading.Event(), loading._open, np.full((10, 13, 3), 77, np.uint8)
+    monkeypatch.setattr(loading, "_open", lambda *arguments: gate.wait(60) and real(*arguments))
+    monkeypatch.setattr(loading, "_preview", lambda _: Frame(preview))
+    user.app.screen.post(Drop((shutil.copy(second, tmp_path / "slow.png"),)))
+    run_until(user.app, lambda: (user.app.screenshot() == 77).all())
+    user.app.screen.post(KeyDown("h"))
+    user.app.step(0)
+    assert user.pane.edit == Edit()
+    gate.set()
+    user.keys("1")
+    np.testing.assert_array_equal(picture_on_screen(user.app), 255 - noise())

@@ -12,8 +12,8 @@ from viewer.app.ui.interface import Interface
 from viewer.display.events import MouseButton, MouseMove, Scroll
 
 _WIDGETS = (
-    "button arrow_button checkbox selectable menu_item collapsing_header slider_float slider_int "
-    "drag_float drag_float2 drag_int input_text_with_hint"
+    "button invisible_button arrow_button checkbox selectable menu_item collapsing_header "
+    "slider_float slider_int drag_float drag_float2 drag_int input_text_with_hint"
 )
 
 

@@ -19,6 +19,7 @@ from viewer.app.input.pointer import Pointer
 from viewer.app.live_kernels.live_kernels import LiveKernels
 from viewer.app.measure.inspector import Inspector
 from viewer.app.pane.levelling import Levelling
+from viewer.app.pane.placeholder import Placeholder
 from viewer.app.playback.playback import Playback
 from viewer.app.viewing.range_follower import RangeFollower
 from viewer.app.workspace import Workspace
@@ -47,6 +48,7 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted),
     lambda w: Saver(w.pane),
     lambda w: Clipboard(w.pane),
+    lambda w: Placeholder(w.pane, lambda: w.get(Files).awaited),
     lambda w: Levelling(w.pane),
     # Last, to see the frame that the other components have chosen.
     lambda w: RangeFollower(w.panes, counts=not w.settings.bare),

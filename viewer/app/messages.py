@@ -16,6 +16,7 @@ from viewer.base.errors import ViewerError, printable_lines, without_traceback
 class Message:
     text: str
     is_error: bool = False
+    is_warning: bool = False
     time_s: float = field(default_factory=time.perf_counter)
 
 
@@ -41,9 +42,9 @@ class Messages:
         self.audience = notices.Audience(lambda notice: self.say(notice.text, is_error=notice.is_error))
         self._on_new = on_new
 
-    def say(self, text: str, *, is_error: bool = False) -> None:
+    def say(self, text: str, *, is_error: bool = False, is_warning: bool = False) -> None:
         """Tell the window alone. A notice would reach the terminal too."""
-        self.recent.append(Message(text, is_error))
+        self.recent.append(Message(text, is_error, is_warning))
         self._on_new()
 
     @property

@@ -38,10 +38,12 @@ class Settings:
     """The window opens at the size and place that it last had."""
     look: Look = field(default_factory=Look)
     """How pictures are shown at first, and after a reset."""
+    keeps_work: bool = False
+    """Edits, flags and recent files last from one run to the next. Never for a script or a program."""
 
 
 class Dialog(Protocol):
-    """A box that has all input until it sets `Shown.dialog` to None."""
+    """A box that has all input until it sets `Shown.dialog` to None. It may have a `height_pt`."""
 
     def press(self, key: str) -> bool:
         """False leaves the key to the dialog's widgets."""

@@ -89,6 +89,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         options.started_s,
         remembers_window=not (is_scripted or size or options.screenshot),
         look=look,
+        keeps_work=not is_scripted,
     )
     with Application(settings) as app:
         pane, files, saver = app.pane, app.workspace.get(Files), app.workspace.get(Saver)

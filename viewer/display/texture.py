@@ -25,6 +25,15 @@ class Texture:
         GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
         check_errors(f"making a {size} texture")
 
+    def write(self, pixels: Pixels) -> None:
+        """Fill the texture from 8-bit RGB or RGBA of its own size."""
+        layout = GL.GL_RGBA if pixels.shape[2] == 4 else GL.GL_RGB
+        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
+        GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
+        GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, *self.size, layout, GL.GL_UNSIGNED_BYTE, pixels)
+        GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
+
     def read(self) -> Pixels:
         pixels = np.empty((self.size.height, self.size.width, 4), np.uint8)
         bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))

@@ -37,7 +37,7 @@ class Pane:
         self.marked: Source | None = None
         """Shown in place of the filtered picture: the same, with a kernel's faults painted on."""
         self.placeholder: Source | None = None
-        """Shown in place of everything else, and unedited, while a slow file is being opened."""
+        """Shown in place of everything else, and unedited, while a slow file opens. No edit is taken."""
         self.auto_angle_deg = 0.0
         """The angle that `rotate="auto"` comes to for this picture."""
         self.view, self.look, self.first_look = View(), Look(), Look()
@@ -85,18 +85,18 @@ class Pane:
 
     def apply(self, edit: Edit, gesture: object = None) -> None:
         """Changes in a row with the same `gesture` are one step to undo."""
-        if self.document:
+        if self.document and not self.placeholder:
             self.document.history.change(edit, gesture or self.gesture)
             self.selected_filter = min(self.selected_filter, len(edit.filters))
             self.screen.needs_redraw = True
 
     def undo(self) -> None:
-        if self.document:
+        if self.document and not self.placeholder:
             self.document.history.undo()
             self.select_last_filter()
 
     def redo(self) -> None:
-        if self.document:
+        if self.document and not self.placeholder:
             self.document.history.redo()
             self.select_last_filter()
 

@@ -92,6 +92,7 @@ class Renderer:
                 self._build = None
                 build.result()
             if value_range and key != self._taken_for and not (self._build or self._has_failed):
+                self.is_exact = False  # A new look may have to wait for its kernel.
                 with driver_errors(), self._device.priority.foreground():
                     changed, self.error = self._present(look, value_range, key), None
         except NotBuilt as missing:

@@ -43,8 +43,9 @@ def messages(ui: Ui) -> None:
     lines = [(note, theme.FAINT) for note in list(pane.messages.notes.values())]
     recent = {message.text: message for message in tuple(pane.messages.recent)}
     for message in sorted(recent.values(), key=lambda each: -each.time_s)[:_MOST_MESSAGES]:
-        if ui.is_before(message.time_s + (_ERROR_S if message.is_error else _MESSAGE_S)):
-            lines.append((message.text, theme.ERROR if message.is_error else theme.TEXT))
+        colour = theme.ERROR if message.is_error else theme.WARNING if message.is_warning else theme.TEXT
+        if ui.is_before(message.time_s + (_MESSAGE_S if colour == theme.TEXT else _ERROR_S)):
+            lines.append((message.text, colour))
     for text, colour in lines:
         if bottom > ui.row:
             bottom = tag(ui, text[:1000], (ui.margin, bottom), (0, 1), colour).y - ui.gap

@@ -44,7 +44,8 @@ def _dialog(ui: Ui) -> None:
         if dialog is None:
             return
         imgui.open_popup("dialog")
-    width, height = min(ui.px(_DIALOG_PT.width), size.width), min(ui.px(_DIALOG_PT.height), size.height)
+    height_pt = getattr(dialog, "height_pt", _DIALOG_PT.height)
+    width, height = min(ui.px(_DIALOG_PT.width), size.width), min(ui.px(height_pt), size.height)
     imgui.set_next_window_pos(((size.width - width) // 2, (size.height - height) // 2))
     imgui.set_next_window_size((width, height))
     if imgui.begin_popup_modal("dialog", flags=widgets.ON_TOP)[0]:

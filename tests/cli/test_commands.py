@@ -202,7 +202,7 @@ def test_doctor_runs_a_kernel_and_tries_sharing():
 
 @pytest.mark.parametrize("output", ["o.webp", "o.jpg"])
 def test_a_formats_limit_is_met_before_the_picture_is_made(run, monkeypatch, output):
-    monkeypatch.setattr("viewer.engine.conversion.to_array", lambda _: pytest.fail("it was made"))
+    monkeypatch.setattr("viewer.pipeline.download.for_each_tile", lambda _: pytest.fail("it was made"))
     status, error = run("render", "in.png", "-o", output, "--resize", "70000x20000")
     assert status == 1
     assert "a side of 70,000 pixels is over" in error

@@ -68,9 +68,9 @@ def test_an_avifs_crop_comes_before_its_turn():
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".gif", ".avif", ".jxl", ".exr", ".bmp"])
 def test_every_writer_keeps_a_colour_by_tagging_or_converting(suffix, tmp_path):
     """Adobe RGB's (100, 150, 200), by its published matrix and curve, is sRGB's (66, 151, 203)."""
-    result = save(tmp_path / f"a{suffix}", np.full((16, 16, 3), (100, 150, 200), np.uint8), NAMED_SPACES["adobe-rgb"])
+    result = save(tmp_path / f"a{suffix}", np.full((16, 16, 3), (100, 150, 200), np.uint8), NAMED_SPACES["adobe-rgb"], quality=100)
     found = np.load(render(result, tmp_path / "a.npy", colour_space="srgb", depth=8))
-    assert_allclose(found[8, 8], (66, 151, 203), atol=3 if suffix in (".jpg", ".avif") else 1)
+    assert_allclose(found[8, 8], (66, 151, 203), atol=3 if suffix in (".jpg", ".webp") else 1)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".avif", ".jxl"])

@@ -171,7 +171,7 @@ def test_a_geotiff_keeps_its_place(raster_type, inset_m, tmp_path, caplog):
 )
 def test_no_data_is_never_blended(dtype, no_data, edit, tmp_path):
     heights = np.full((30, 40), 150, dtype)
-    heights[:, :13] = no_data
+    heights[:, :14] = no_data
     result = tifffile.imread(render(geotiff(tmp_path / "a.tif", heights, 1, str(no_data)), tmp_path / "b.tif", **edit))
     is_missing = (result == no_data) | np.isnan(result)
     assert_allclose(result[~is_missing], 150, atol=0.01)

@@ -98,7 +98,7 @@ def test_png_depths_palettes_and_transparency(bits, colour_type, row, chunks, ex
 
 
 def test_png_orientation_in_a_text_chunk_after_the_pixels():
-    text = b"Raw profile type exif\0\nexif\n99\n" + make.camera_exif(6).hex().encode()
+    text = b"Raw profile type exif\0\ngeneric profile\n   99\n" + make.camera_exif(6).hex().encode()
     assert_same(read(make.png(2, 1, 8, 0, (b"IDAT", make.png_rows([[1, 2]])), (b"tEXt", text))), [[1], [2]])
 
 

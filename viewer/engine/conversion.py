@@ -11,10 +11,10 @@ from pathlib import Path
 from viewer.base import notices
 from viewer.base.errors import KernelError
 from viewer.editing.edit import Edit
+from viewer.engine.clip_export import Progress as Progress
 from viewer.engine.clip_export import export_clip
 from viewer.engine.frames import frame_source
 from viewer.engine.picture_export import PictureExport
-from viewer.engine.picture_export import Progress as Progress
 from viewer.engine.stages import StageLoader
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions

@@ -15,6 +15,7 @@ from viewer.base.errors import FileError, UsageError, printable
 from viewer.base.geometry import Affine, Size
 from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout, filtered_size
+from viewer.engine.clip_export import Progress
 from viewer.engine.fitting import fitted
 from viewer.engine.frames import frame_source, read_for
 from viewer.engine.overlap import frames_in_flight, read_ahead, write_behind
@@ -33,9 +34,6 @@ from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.skew import levelled
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
-
-Progress = Callable[[int, int | None], None]
-"""Given the frames done, and how many there are if that is known. Raising from it cancels the save."""
 
 
 @dataclass

@@ -18,6 +18,7 @@ from viewer.media.read_options import ReadOptions
 from viewer.media.reading import read_picture
 from viewer.media.writers.avif import with_additions
 from viewer.picture.colour import LINEAR, NAMED_SPACES, SRGB, ColourSpace
+from viewer.picture.pixels import PixelFormat
 
 PQ = ColourSpace.from_cicp(9, 16, peak_nits=600)
 P3_POINTS = (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
@@ -26,7 +27,10 @@ P3_POINTS = (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
 def test_png_tags_in_their_order_of_precedence():
     chunks = [
         ((b"gAMA", (62500).to_bytes(4)), lambda space: space.gamma == 1.6),
-        ((b"cHRM", struct.pack(">8I", *(round(v * 1e5) for v in P3_POINTS))), lambda s: s.chromaticities[0] == 0.68),
+        (
+            (b"cHRM", struct.pack(">8I", *(round(v * 1e5) for v in P3_POINTS))),
+            lambda s: s.chromaticities[0] == 0.68,
+        ),
         ((b"sRGB", b"\0"), lambda space: space == SRGB and space.is_tagged),
         ((b"iCCP", b"x\0\0" + imagecodecs.zlib_encode(make.rgb_profile())), lambda space: space.icc),
         ((b"cICP", b"\x09\x10\0\1"), lambda space: space.cicp == (9, 16) and not space.icc),
@@ -34,7 +38,9 @@ def test_png_tags_in_their_order_of_precedence():
     ]
     for count, (_, holds) in enumerate(chunks, 1):
         given = [chunk for chunk, _ in chunks[:count]]
-        assert holds(read_picture(make.png(1, 1, 8, 2, *given, (b"IDAT", make.png_rows([b"abc"])))).colour_space)
+        assert holds(
+            read_picture(make.png(1, 1, 8, 2, *given, (b"IDAT", make.png_rows([b"abc"])))).colour_space
+        )
 
 
 def test_cicp_in_avif_and_heic_and_a_profile_above_it():
@@ -57,7 +63,9 @@ def test_a_camera_says_adobe_rgb_in_exif(tmp_path):
 def test_an_avifs_crop_comes_before_its_turn():
     pixels = noise(16, 24, 3)
     clap = box(b"clap", struct.pack(">4IiIiI", 10, 1, 8, 1, -3, 1, 2, 1))
-    data = with_additions(bytes(imagecodecs.avif_encode(pixels, 100, speed=10)), [clap, box(b"irot", b"\1")], {})
+    data = with_additions(
+        bytes(imagecodecs.avif_encode(pixels, 100, speed=10)), [clap, box(b"irot", b"\1")], {}
+    )
     items = Items(data)
     start, count = items.property_parts[b"ipma"].start + 11, len(items.associations()[items.primary])
     data = bytearray(data)
@@ -68,18 +76,35 @@ def test_an_avifs_crop_comes_before_its_turn():
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".webp", ".gif", ".avif", ".jxl", ".exr", ".bmp"])
 def test_every_writer_keeps_a_colour_by_tagging_or_converting(suffix, tmp_path):
     """Adobe RGB's (100, 150, 200), by its published matrix and curve, is sRGB's (66, 151, 203)."""
-    result = save(tmp_path / f"a{suffix}", np.full((16, 16, 3), (100, 150, 200), np.uint8), NAMED_SPACES["adobe-rgb"], quality=100)
+    result = save(
+        tmp_path / f"a{suffix}",
+        np.full((16, 16, 3), (100, 150, 200), np.uint8),
+        NAMED_SPACES["adobe-rgb"],
+        quality=100,
+    )
     found = np.load(render(result, tmp_path / "a.npy", colour_space="srgb", depth=8))
     assert_allclose(found[8, 8], (66, 151, 203), atol=3 if suffix in (".jpg", ".webp") else 1)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".avif", ".jxl"])
-@pytest.mark.parametrize("space", [PQ, ColourSpace.from_cicp(12, 13), ColourSpace.from_cicp(5, 4), SRGB], ids=range(4))
+@pytest.mark.parametrize(
+    "space", [PQ, ColourSpace.from_cicp(12, 13), ColourSpace.from_cicp(5, 4), SRGB], ids=range(4)
+)
 def test_cicp_is_written(suffix, space, tmp_path):
     pixels = ramps().astype(np.uint16) * 257
     found = read_picture(save(tmp_path / f"a{suffix}", pixels, space, quality=100))
     assert found.colour_space == space
     assert_allclose(found.pixels, pixels.astype(int), atol=8 if suffix == ".avif" else 0)
+
+
+@pytest.mark.parametrize("name", ["display-p3", "adobe-rgb", "linear"])
+def test_jpeg_xl_names_a_well_known_profile_and_keeps_its_values(name, tmp_path, caplog):
+    profile = ColourSpace.from_icc(NAMED_SPACES[name].as_icc(PixelFormat(3, "uint8")))
+    found = read_picture(save(tmp_path / "a.jxl", ramps(), profile))
+    assert_array_equal(found.pixels, ramps())
+    assert found.colour_space.primaries == NAMED_SPACES[name].primaries
+    assert found.colour_space.transfer.gamma == pytest.approx(NAMED_SPACES[name].transfer.gamma)
+    assert not caplog.messages
 
 
 def test_exr_is_premultiplied_linear_light_and_data_keeps_its_values(tmp_path):
@@ -100,7 +125,9 @@ def with_gain_map(segment):
 
 
 def iso_segment(gamma):
-    terms = struct.pack(">HHB4I", 0, 0, 0x40, 0, 1, 2, 1) + struct.pack(">iIiIIIiIiI", -1, 2, 5, 2, gamma, 1, 1, 64, 0, 1)
+    terms = struct.pack(">HHB4I", 0, 0, 0x40, 0, 1, 2, 1) + struct.pack(
+        ">iIiIIIiIiI", -1, 2, 5, 2, gamma, 1, 1, 64, 0, 1
+    )
     return make.jpeg_segment(0xE2, b"urn:iso:std:iso:ts:21496:-1\0" + terms)
 
 
@@ -111,7 +138,9 @@ ULTRA_HDR = make.xmp(
 
 
 @pytest.mark.parametrize(
-    "segment", [iso_segment(1), make.jpeg_segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + ULTRA_HDR)], ids=["ISO", "Ultra HDR"]
+    "segment",
+    [iso_segment(1), make.jpeg_segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + ULTRA_HDR)],
+    ids=["ISO", "Ultra HDR"],
 )
 def test_a_gain_map_is_read_when_asked_for_and_named_when_left_out(segment, tmp_path, caplog):
     (source := tmp_path / "a.jpg").write_bytes(with_gain_map(segment))

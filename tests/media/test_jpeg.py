@@ -56,7 +56,10 @@ def test_only_a_reversed_side_must_be_whole_blocks(tmp_path):
 def test_a_jpeg_that_stores_rgb_keeps_its_colours(tmp_path):
     data = imagecodecs.jpeg8_encode(make.ramps(), 95, colorspace="RGB", outcolorspace="RGB")
     (source := tmp_path / "a.jpg").write_bytes(data)
-    assert np.abs(np.int16(read_picture(render(source, source, flip="h")).pixels) - make.ramps()[:, ::-1]).max() < 6
+    assert (
+        np.abs(np.int16(read_picture(render(source, source, flip="h")).pixels) - make.ramps()[:, ::-1]).max()
+        < 6
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)

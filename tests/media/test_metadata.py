@@ -56,18 +56,32 @@ def test_captions_cross_from_png_text_and_iptc_to_any_format(suffix, tmp_path, c
     texts = {"Title": "A <b> & c", "Description": "東京", "Author": "Zoë", "Copyright": "© Me"}
     fields = zip((5, 120, 80, 116), (text.encode() for text in texts.values()), strict=True)
     grey = np.zeros((8, 8, 3), np.uint8)
-    for data in (make.by_pillow(grey, "PNG", pnginfo=make.png_texts(texts)), with_iptc(make.by_pillow(grey, "JPEG"), fields)):
+    for data in (
+        make.by_pillow(grey, "PNG", pnginfo=make.png_texts(texts)),
+        with_iptc(make.by_pillow(grey, "JPEG"), fields),
+    ):
         result = render(written(tmp_path / "source", data), tmp_path / f"a{suffix}")
         assert summary(read_picture(result).metadata) == texts
     assert not caplog.messages
 
 
+def test_iptcs_date_and_time_become_one_xmp_date(tmp_path, caplog):
+    data = with_iptc(make.by_pillow(ramps(), "JPEG"), [(62, b"20230805"), (63, b"171653+0200")])
+    packet = Packet(read_picture(render(written(tmp_path / "a.jpg", data), tmp_path / "a.webp")).metadata.xmp)
+    assert packet.values("xmp:CreateDate") == ["2023-08-05T17:16:53+02:00"]
+    assert not caplog.messages
+
+
 def test_other_programs_find_iptc_and_a_pngs_copyright(tmp_path, caplog):
-    source = written(tmp_path / "a.jpg", with_iptc(make.by_pillow(ramps(), "JPEG"), [(25, b"cat"), (25, b"dog")]))
+    source = written(
+        tmp_path / "a.jpg", with_iptc(make.by_pillow(ramps(), "JPEG"), [(25, b"cat"), (25, b"dog")])
+    )
     with Image.open(render(render(source, tmp_path / "a.png"), source)) as image:
         assert IptcImagePlugin.getiptcinfo(image) == {(2, 25): [b"cat", b"dog"]}
     info = make.png_texts({"Copyright": "Me", "parameters": "seed 7"})
-    with Image.open(render(written(tmp_path / "b.png", make.by_pillow(ramps(), "PNG", pnginfo=info)), source)) as image:
+    with Image.open(
+        render(written(tmp_path / "b.png", make.by_pillow(ramps(), "PNG", pnginfo=info)), source)
+    ) as image:
         assert image.getexif()[33432] == "Me"
     assert caplog.messages == [f"{source}: left out the text ('parameters')"]
 
@@ -75,7 +89,13 @@ def test_other_programs_find_iptc_and_a_pngs_copyright(tmp_path, caplog):
 @pytest.mark.parametrize("suffix", WITH_XMP)
 def test_strip_takes_the_location_from_every_place(suffix, tmp_path):
     exif = Image.Exif()
-    exif.update({271: "Maker", 34665: {37500: b"noted in Zanzibar"}, 34853: {1: "N", 2: (6.0, 9.0, 0.0), 18: "Zanzibar"}})
+    exif.update(
+        {
+            271: "Maker",
+            34665: {37500: b"noted in Zanzibar"},
+            34853: {1: "N", 2: (6.0, 9.0, 0.0), 18: "Zanzibar"},
+        }
+    )
     xmp = make.xmp(
         'xmp:Rating="5" exif:GPSLatitude="Zanzibar" photoshop:City="Zanzibar"',
         '<other:Shot rdf:parseType="Resource"><other:GpsLongitude>Zanzibar</other:GpsLongitude></other:Shot>',
@@ -91,7 +111,9 @@ def test_strip_takes_the_location_from_every_place(suffix, tmp_path):
 
 
 def test_strip_all_keeps_the_profile_and_warns_of_nothing(tmp_path, caplog):
-    data = make.by_pillow(ramps(), "JPEG", exif=make.camera_exif(), icc_profile=make.rgb_profile(), dpi=(9, 9))
+    data = make.by_pillow(
+        ramps(), "JPEG", exif=make.camera_exif(), icc_profile=make.rgb_profile(), dpi=(9, 9)
+    )
     result = read_picture(render(written(tmp_path / "a.jpg", data), tmp_path / "a.bmp", strip="all"))
     assert (result.colour_space, result.metadata.resolution) == (read_picture(data).colour_space, None)
     assert not caplog.messages
@@ -111,11 +133,18 @@ def test_xmp_is_made_true_and_cut_to_fit_jpeg(tmp_path, caplog):
     )
     source = written(tmp_path / "a.webp", make.by_pillow(ramps(), "WebP", xmp=xmp))
     packet = Packet(read_picture(render(source, tmp_path / "a.jpg", rotate=90)).metadata.xmp)
-    assert {name: packet.values(name) for name in packet.names} == {"xmp:Rating": ["3"], "exif:PixelXDimension": ["32"]}
+    assert {name: packet.values(name) for name in packet.names} == {
+        "xmp:Rating": ["3"],
+        "exif:PixelXDimension": ["32"],
+    }
     assert "longest parts of the XMP" in caplog.text
 
 
-@pytest.mark.parametrize("xmp", [make.xmp('tiff:Orientation="6"'), make.xmp("", "<tiff:Orientation>6</tiff:Orientation>")], ids=[0, 1])
+@pytest.mark.parametrize(
+    "xmp",
+    [make.xmp('tiff:Orientation="6"'), make.xmp("", "<tiff:Orientation>6</tiff:Orientation>")],
+    ids=[0, 1],
+)
 def test_xmp_orientation_applies_once_and_yields_to_exif(xmp, tmp_path):
     source = written(tmp_path / "a.webp", make.by_pillow(ramps(), "WebP", lossless=True, xmp=xmp))
     assert_array_equal(read_picture(render(source, tmp_path / "a.png")).pixels, np.rot90(ramps(), -1))
@@ -124,7 +153,14 @@ def test_xmp_orientation_applies_once_and_yields_to_exif(xmp, tmp_path):
 
 def test_summary_of_a_camera():
     exif = Image.Exif()
-    details = {33434: 0.004, 33437: 2.8, 34855: 400, 37386: 50.0, 42036: "50mm\nf/1.8", 36867: "2020:01:02 03:04:05"}
+    details = {
+        33434: 0.004,
+        33437: 2.8,
+        34855: 400,
+        37386: 50.0,
+        42036: "50mm\nf/1.8",
+        36867: "2020:01:02 03:04:05",
+    }
     exif.update({271: "NIKON CORPORATION", 272: "NIKON D300", 34665: details})
     assert summary(read_picture(make.by_pillow(ramps(), "JPEG", exif=exif)).metadata) == {
         "Camera": "NIKON D300",
@@ -172,7 +208,9 @@ def test_a_geotiff_keeps_its_place(raster_type, inset_m, tmp_path, caplog):
 def test_no_data_is_never_blended(dtype, no_data, edit, tmp_path):
     heights = np.full((30, 40), 150, dtype)
     heights[:, :14] = no_data
-    result = tifffile.imread(render(geotiff(tmp_path / "a.tif", heights, 1, str(no_data)), tmp_path / "b.tif", **edit))
+    result = tifffile.imread(
+        render(geotiff(tmp_path / "a.tif", heights, 1, str(no_data)), tmp_path / "b.tif", **edit)
+    )
     is_missing = (result == no_data) | np.isnan(result)
     assert_allclose(result[~is_missing], 150, atol=0.01)
     assert 0.3 < is_missing.mean() < 0.65

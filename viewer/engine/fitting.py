@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
+
+import numpy as np
 
 from viewer.media.losses import Losses
 from viewer.media.writers import Writer
+from viewer.picture import icc
+from viewer.picture.colour import NAMED_SPACES, ColourSpace
+from viewer.picture.colour_transform import is_tone_mapped, transform_between
 from viewer.picture.frame import Frame
-from viewer.picture.icc import describes
 from viewer.pipeline.colour import for_output
 from viewer.pipeline.download import to_array
 from viewer.pipeline.flatten import Flattened
 from viewer.pipeline.source import Converted, Source
+
+# About a level of 8 bits in the midtones.
+_SAME_LIGHT_WITHIN = 0.003
 
 
 def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Frame:
@@ -19,13 +27,16 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
     format, space, stored = picture.format, picture.colour_space, writer.stored_format(picture.format)
     # Floats that came with no tag are measurements as often as they are colours.
     is_data = frame.format.is_float and stored.is_float and not space.is_tagged
-    if writer.colour_tags is not None and not is_data:
-        tags = () if space.icc and not describes(space.icc, stored) else writer.colour_tags
+    plain = _without_profile(space) if writer.takes_any_primaries else None
+    if writer.colour_tags is not None and not is_data and not plain:
+        tags = () if space.icc and not icc.describes(space.icc, stored) else writer.colour_tags
         picture = for_output(picture, tags, writer.samples[-1])
-    changes = []
-    if picture.colour_space != space and not (stored.is_float and not space.is_tagged):
-        verb = "tone-mapped" if space.is_hdr and not picture.colour_space.is_hdr else "converted"
-        changes.append(f"{space.name} was {verb} to {picture.colour_space.name}")
+    changes, new_space = [], plain or picture.colour_space
+    if not (plain or stored.is_float) and transform_between(space, new_space):
+        verb = "tone-mapped" if is_tone_mapped(space, new_space) else "converted"
+        changes.append(
+            f"{space.name}{' HDR' * (space.is_hdr and space.is_linear)} was {verb} to {new_space.name}"
+        )
     if stored.sample_bytes < format.sample_bytes:
         is_clipped = format.is_float and not space.is_hdr
         what = (
@@ -39,4 +50,20 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
         changes.append("alpha was flattened onto white")
     if changes:
         losses.change(f"to fit {writer.name}, {' and '.join(changes)}")
-    return replace(frame, content=pixels, colour_space=picture.colour_space, gain_map=None)
+    return replace(frame, content=pixels, colour_space=new_space, gain_map=None)
+
+
+def _without_profile(space: ColourSpace) -> ColourSpace | None:
+    """`space` as primaries and a curve. A profile can be so only if it is that of a well-known space."""
+    if not space.profile:
+        return replace(space, icc=None)
+    if space.is_linear != icc.is_linear(space.profile) or icc.is_grey(space.profile):
+        return None
+    colours = np.indices((5, 5, 5), np.float32).reshape(3, 1, -1).T / 4
+    with contextlib.suppress(icc.ProfileError):
+        light = icc.to_linear_srgb(colours, space.profile)
+        for named in NAMED_SPACES.values():
+            known = icc.make_profile(named.name, named.primaries, named.transfer)
+            if np.allclose(light, icc.to_linear_srgb(colours, known), rtol=0, atol=_SAME_LIGHT_WITHIN):
+                return named
+    return None

@@ -57,7 +57,7 @@ class PictureFile:
             on_failure.pop_all()
         self.frame_count = self._decoder.frame_count
         self.is_animation = self._decoder.is_animation and self.frame_count > 1
-        self.has_pages = self._decoder.has_pages
+        self.has_pages = self._decoder.has_pages or not self._decoder.is_animation
         self.stack = self._decoder.stack
 
     def read(self, index: int | None = None) -> Frame:
@@ -118,7 +118,7 @@ class PictureFile:
         elif not colour_space.is_tagged and exif.says_adobe_rgb(tags):
             colour_space = NAMED_SPACES["adobe-rgb"].tagged("its EXIF data")
         # Pages have no timing of their own, so a duration of 0 leaves it to --fps.
-        duration_s = 0.0 if self._decoder.has_pages and self._decoder.options.fps else decoded.duration_s
+        duration_s = 0.0 if self.has_pages and self._decoder.options.fps else decoded.duration_s
         frame = Frame(upright(stored, orientation), index, 0.0, duration_s, colour_space, metadata)
         if gain_map := decoded.gain_map:
             gain_map = replace(gain_map, pixels=upright(as_pixels(gain_map.pixels), orientation))

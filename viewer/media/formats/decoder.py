@@ -17,6 +17,9 @@ from viewer.picture.pixels import Pixels
 
 DEFAULT_DURATION_S = 0.1
 INKS = Holding("inks", "the CMYK inks, which became RGB")
+CREDENTIALS = Holding("c2pa", "the Content Credentials")
+MOTION_CLIP = Holding("motion", "the motion photo's clip", is_content=True)
+DEPTH_MAP = Holding("depth", "a depth map or other companion picture")
 
 
 class CutOffError(Exception):

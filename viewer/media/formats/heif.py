@@ -12,7 +12,7 @@ import numpy as np
 
 from viewer.base import notices
 from viewer.base.geometry import Rect
-from viewer.media.formats.decoder import CutOffError, Decoded, Decoder
+from viewer.media.formats.decoder import DEPTH_MAP, MOTION_CLIP, CutOffError, Decoded, Decoder
 from viewer.media.formats.heif_boxes import Items, boxes
 from viewer.media.formats.pillow import PillowDecoder
 from viewer.media.libraries import required
@@ -25,7 +25,6 @@ from viewer.picture.metadata import Metadata, Resolution
 from viewer.picture.pixels import Pixels
 
 _APPLE_GAIN_MAP = "urn:com:apple:photo:2020:aux:hdrgainmap"
-_DEPTH = Holding("depth", "a depth map or other companion picture")
 
 
 def _checked_description(decoder: Decoder) -> bytes:
@@ -79,7 +78,7 @@ def _extras(items: Items) -> tuple[Holding, ...]:
     extras = [gain_maps.HOLDING] * (_tone_map_item(items) is not None)
     for kind, _, body in boxes(items.data):
         if kind == b"mpvd":
-            extras.append(Holding("motion", "the motion photo's clip", is_content=True))
+            extras.append(MOTION_CLIP)
         elif kind == b"moov" and re.search(rb"hdlr\0{8}soun", body):
             extras.append(Holding("sound", "the sound", is_content=True))
     return tuple(extras)
@@ -95,7 +94,7 @@ class Heic(Decoder):
         self.extras = _extras(self._items)
         info = self._images[self.primary].info
         for kind in [*info.get("aux", {}), *info.get("depth_images", [])]:
-            self.add_extra(gain_maps.HOLDING if kind == _APPLE_GAIN_MAP else _DEPTH)
+            self.add_extra(gain_maps.HOLDING if kind == _APPLE_GAIN_MAP else DEPTH_MAP)
 
     def read(self, index: int) -> Decoded:
         image = self._images[index]

@@ -12,7 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.media.formats.decoder import INKS, CutOffError, Decoded, Decoder, UnsupportedError
+from viewer.media.formats.decoder import (
+    CREDENTIALS,
+    DEPTH_MAP,
+    INKS,
+    MOTION_CLIP,
+    CutOffError,
+    Decoded,
+    Decoder,
+    UnsupportedError,
+)
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
 from viewer.media.metadata import exif, gain_maps, iptc
@@ -39,7 +48,7 @@ _GAIN_MAP = re.compile(rb"hdrgm|HDRGainMap|hdrgainmap|iso:ts:21496")
 _EXTRAS = {
     (APP1, b"http://ns.adobe.com/xmp/extension/\0"): Holding("extended xmp", "the extended XMP data"),
     (APP1, b"FLIR\0"): Holding("thermal", "the thermal data", is_content=True),
-    (_APP11, b"JP"): Holding("c2pa", "the Content Credentials"),
+    (_APP11, b"JP"): CREDENTIALS,
 }
 
 
@@ -111,7 +120,7 @@ class Jpeg(Decoder):
         self.extras += tuple(holding for segment, holding in _EXTRAS.items() if first.bodies(*segment))
         self._end = self._data.find(END, first.scan)
         if self._end > 0 and re.compile(rb"\0\0\0.ftyp", re.DOTALL).search(self._data, self._end):
-            self.add_extra(Holding("motion", "the motion photo's clip", is_content=True))
+            self.add_extra(MOTION_CLIP)
 
     def read(self, index: int) -> Decoded:
         header = self._headers[index]
@@ -167,7 +176,7 @@ class Jpeg(Decoder):
                 elif group == _MPF_VIEW or (group == 0 and is_twin and not is_map):
                     self._headers.append(other)
                 elif group != _MPF_PREVIEW:
-                    self.add_extra(Holding("depth", "a depth map or other companion picture"))
+                    self.add_extra(DEPTH_MAP)
 
     def _gain_map(self) -> GainMap | None:
         if not (header := self._gain_map_header):

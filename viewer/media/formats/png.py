@@ -15,9 +15,10 @@ import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.media.formats import pillow
-from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, duration_s
+from viewer.media.formats.decoder import CREDENTIALS, CutOffError, Decoded, Decoder, duration_s
 from viewer.media.formats.png_tags import TAG_CHUNKS, PngTags
 from viewer.media.libraries import required
+from viewer.media.losses import Holding
 from viewer.media.samples import stored_like, white_of
 from viewer.picture.pixels import Pixels
 
@@ -89,8 +90,12 @@ class Png(Decoder):
                 patches.append(_Patch(Rect(x, y, width, height), duration, disposal, blend == 1))
             elif kind == b"fdAT" and patches:
                 patches[-1].chunks.append(make_chunk(b"IDAT", body[4:]))
+            elif kind == b"caBX":
+                self.add_extra(CREDENTIALS)
             elif kind in TAG_CHUNKS:
                 self._tags.add(kind, bytes(body))
+        if patches and still.chunks:
+            self.add_extra(Holding("poster", "the picture that stands in for the animation"))
         patches = patches or [still]
         if not all(patch.chunks and self._whole.contains(patch.rect) for patch in patches):
             raise ValueError("a frame is empty, or lies outside the picture")

@@ -103,7 +103,9 @@ class PngTags:
             value = self._inflated(text) if value[0] else text
         if keyword == XMP_KEYWORD:
             self._profiles["xmp"] = value
-        elif keyword.startswith(RAW_PROFILE):  # ImageMagick's form: lines of a name, a length, and hexadecimal.
+        elif keyword.startswith(
+            RAW_PROFILE
+        ):  # ImageMagick's form: lines of a name, a length, and hexadecimal.
             data = bytes.fromhex(re.split(rb"\n *\d+\r?\n", value, maxsplit=1)[1].decode())
             self._profiles.setdefault(keyword.removeprefix(RAW_PROFILE).lower(), data)
         elif keyword and not _DERIVED_KEYWORD.match(keyword):

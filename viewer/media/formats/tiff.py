@@ -63,6 +63,7 @@ class Tiff(Decoder):
         self.file.seek(self._pages.next_page_offset)
         if any(self.file.read(self._layout.offset.size)):
             notices.warn(f"{self.name}: any pages after the first {self.frame_count} are missing")
+            self.add_extra(Holding("damaged", "the pages that cannot be read", is_content=True))
 
     def read(self, index: int) -> Decoded:
         page = self._page(index)

@@ -30,6 +30,7 @@ _LOCATION = re.compile(
     re.IGNORECASE,
 )
 _MOST_KEYWORDS_NAMED = 3
+_DATE_LENGTH = len("2020-01-02T03:04:05")
 
 
 def holdings_of(metadata: Metadata) -> tuple[Holding, ...]:
@@ -111,9 +112,13 @@ def _moved_to_xmp(metadata: Metadata, holds: Collection[str], packet: Packet) ->
     """Give `packet` the IPTC fields and texts that the file has no other place for. Returns what is left."""
 
     def place(name: str | None, values: list[str]) -> bool:
-        if name and not packet.values(name):
+        if not name:
+            return False
+        if not packet.values(name):
             packet.add(name, values)
-        return name is not None and all(value.strip() in "; ".join(packet.values(name)) for value in values)
+        # A packet's own date may add fractions of a second, or a time zone.
+        length, held = _DATE_LENGTH if "Date" in name else None, "; ".join(packet.values(name))
+        return all(value.strip()[:length] in held for value in values)
 
     if "iptc" not in holds:
         placed = [

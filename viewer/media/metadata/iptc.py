@@ -17,10 +17,13 @@ XMP_NAMES = {
     25: "dc:subject",
     40: "photoshop:Instructions",
     55: "photoshop:DateCreated",
+    62: "xmp:CreateDate",
     80: "dc:creator",
     85: "photoshop:AuthorsPosition",
     90: "photoshop:City",
+    92: "Iptc4xmpCore:Location",
     95: "photoshop:State",
+    100: "Iptc4xmpCore:CountryCode",
     101: "photoshop:Country",
     103: "photoshop:TransmissionReference",
     105: "photoshop:Headline",
@@ -32,7 +35,8 @@ XMP_NAMES = {
 }
 """The XMP property for each dataset of the application record."""
 
-_APPLICATION_RECORD, _DATE_CREATED, _VERSION = 2, 55, 0
+_APPLICATION_RECORD, _VERSION = 2, 0
+_TIME_OF_DATE = {55: 60, 62: 63}
 _LOCATION = frozenset({26, 27, 90, 92, 95, 100, 101})
 _RESOURCE = b"8BIM\x04\x04"
 
@@ -42,15 +46,21 @@ def fields(iptc: bytes | None) -> dict[int, list[str]]:
     found: dict[int, list[str]] = {}
     for record, dataset, value, _ in _datasets(iptc or b""):
         if record == _APPLICATION_RECORD and dataset != _VERSION:
-            text = decoded(value)
-            if dataset == _DATE_CREATED:
-                text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
-            found.setdefault(dataset, []).append(text)
+            found.setdefault(dataset, []).append(decoded(value))
+    for date, time in _TIME_OF_DATE.items():
+        if date in found:
+            day = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", found[date][0])
+            clock = re.sub(r"(\d\d)(?=\d)", r"\1:", found.pop(time, [""])[0])
+            found[date] = [f"{day}T{clock}" if clock else day]
     return found
 
 
 def without_location(iptc: bytes) -> bytes | None:
-    kept = (whole for record, dataset, _, whole in _datasets(iptc) if record != 2 or dataset not in _LOCATION)
+    kept = (
+        whole
+        for record, dataset, _, whole in _datasets(iptc)
+        if record != _APPLICATION_RECORD or dataset not in _LOCATION
+    )
     return b"".join(kept) or None
 
 

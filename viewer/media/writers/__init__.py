@@ -24,6 +24,8 @@ class Writer(NamedTuple):
     """The kinds of metadata that it keeps, as `metadata.carrying` names them."""
     sequence: Literal["animation", "pages"] | None = None
     takes_quality: bool = False
+    takes_any_primaries: bool = False
+    """A file can name any primaries and gamma, beside its `colour_tags`."""
     has_alpha: bool = True
     has_grey: bool = True
     most_pixels_a_side: int = 2**31 - 1
@@ -39,7 +41,7 @@ class Writer(NamedTuple):
         if self.name == "AVIF" and is_sequence:
             return self._replace(samples=_8, colour_tags=("icc",))
         if self.name == "JPEG XL" and quality not in (None, 100):
-            return self._replace(samples=_8, colour_tags=())
+            return self._replace(samples=_8, colour_tags=(), takes_any_primaries=False)
         return self
 
     def write(self, job: Job) -> None:
@@ -72,7 +74,10 @@ WRITERS = (
         "AVIF", ".avif", "avif", _8_16, ("icc", "cicp"), ("exif", "xmp"), "animation",
         takes_quality=True, most_pixels_a_side=32768,
     ),
-    Writer("JPEG XL", ".jxl", "jpeg_xl", _ANY, ("cicp",), ("exif", "xmp"), takes_quality=True),
+    Writer(
+        "JPEG XL", ".jxl", "jpeg_xl", _ANY, ("cicp",), ("exif", "xmp"),
+        takes_quality=True, takes_any_primaries=True,
+    ),
     Writer("EXR", ".exr", "exr", ("float32",), ("chromaticities",), ("resolution",)),
     Writer("BMP", ".bmp", "bmp", _8, ("icc",), ("resolution",), has_grey=False),
 )  # fmt: skip

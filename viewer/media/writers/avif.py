@@ -48,7 +48,9 @@ def _write_still(job: Job, quality: int) -> None:
         properties.append(box(b"clli", struct.pack(">HH", round(space.peak_nits), 0)))
     exif, xmp = frame.metadata.exif, frame.metadata.xmp
     blocks = {b"Exif\0": exif and bytes(4) + exif, b"mime\0application/rdf+xml\0": xmp}
-    job.file.write(with_additions(bytes(data), properties, {kind: body for kind, body in blocks.items() if body}))
+    job.file.write(
+        with_additions(bytes(data), properties, {kind: body for kind, body in blocks.items() if body})
+    )
 
 
 def with_additions(data: bytes, properties: list[bytes], blocks: dict[bytes, bytes]) -> bytes:

@@ -16,15 +16,15 @@ from viewer.media.formats.jpeg_xl_header import Header
 from viewer.media.libraries import required
 from viewer.media.samples import packed
 from viewer.media.writers.job import Job
+from viewer.picture.colour import ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.primaries import REC709
-from viewer.picture.transfer_curve import WHITE_NITS
+from viewer.picture.transfer_curve import HLG, PQ, WHITE_NITS
 
 _SIGNATURE = b"\xff\x0a"
 _RGB, _GREY, _D65, _CUSTOM, _RELATIVE_COLORIMETRIC = 0, 1, 1, 2, 1
 _PRIMARIES_CODES = {1: 1, 9: 9, 12: 11}
 _TRANSFER_CODES = {1: 1, 6: 1, 14: 1, 15: 1, 8: 8, 13: 13, 16: 16, 18: 18}
-_HDR_CODES = (16, 18)
 
 
 def write(job: Job) -> None:
@@ -82,7 +82,7 @@ class _Bits:
 
 def _header(frame: Frame) -> bytes:
     bits, format, space = _Bits(), frame.format, frame.colour_space
-    is_hdr = bool(space.cicp and space.cicp[1] in _HDR_CODES)
+    is_hdr = space.transfer in (PQ, HLG)
     bits.put(0)  # The size is in pixels, not blocks.
     bits.put(3 | frame.size.height - 1 << 2, 32 + 3)  # With no fixed ratio.
     bits.put(3 | frame.size.width - 1 << 2, 32)
@@ -106,7 +106,8 @@ def _header(frame: Frame) -> bytes:
 
 def _put_colour_space(bits: _Bits, frame: Frame) -> None:
     space, is_grey = frame.colour_space, frame.format.is_grey
-    primaries, transfer = space.cicp or (0, 0)
+    primaries = (ColourSpace(primaries=space.primaries).cicp or (0, 0))[0]
+    transfer = (ColourSpace(space.transfer).cicp or (0, 0))[1]
     bits.enum(_GREY if is_grey else _RGB)
     is_d65 = space.primaries.white == REC709.white
     bits.enum(_D65 if is_d65 else _CUSTOM)
@@ -114,9 +115,9 @@ def _put_colour_space(bits: _Bits, frame: Frame) -> None:
     if not is_grey:
         bits.enum(_PRIMARIES_CODES.get(primaries, _CUSTOM))
         bits.points(*() if primaries in _PRIMARIES_CODES else (space.chromaticities or ())[:6])
-    if space.is_linear or transfer in _TRANSFER_CODES:
+    if transfer in _TRANSFER_CODES:
         bits.put(0)
-        bits.enum(_TRANSFER_CODES[8 if space.is_linear else transfer])
+        bits.enum(_TRANSFER_CODES[transfer])
     elif space.gamma:
         bits.put(1 | round(1e7 / space.gamma) << 1, 25)
     else:

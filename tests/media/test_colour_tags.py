@@ -13,7 +13,8 @@ from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise, ramps
 from tests.support.saving import render, save
 from viewer.base.errors import FileError
-from viewer.media.formats.heif_boxes import Items, box
+from viewer.media.formats.boxes import box
+from viewer.media.formats.heif_boxes import Items
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import read_picture
 from viewer.media.writers.avif import with_additions
@@ -80,15 +81,15 @@ def test_every_writer_keeps_a_colour_by_tagging_or_converting(suffix, tmp_path):
         tmp_path / f"a{suffix}",
         np.full((16, 16, 3), (100, 150, 200), np.uint8),
         NAMED_SPACES["adobe-rgb"],
-        quality=100,
+        quality=100 if suffix in (".jpg", ".avif") else None,
     )
     found = np.load(render(result, tmp_path / "a.npy", colour_space="srgb", depth=8))
-    assert_allclose(found[8, 8], (66, 151, 203), atol=3 if suffix in (".jpg", ".webp") else 1)
+    assert_allclose(found[8, 8], (66, 151, 203), atol=3 if suffix == ".jpg" else 1)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".avif", ".jxl"])
 @pytest.mark.parametrize(
-    "space", [PQ, ColourSpace.from_cicp(12, 13), ColourSpace.from_cicp(5, 4), SRGB], ids=range(4)
+    "space", [PQ, ColourSpace.from_cicp(12, 13), ColourSpace.from_cicp(5, 1), SRGB], ids=range(4)
 )
 def test_cicp_is_written(suffix, space, tmp_path):
     pixels = ramps().astype(np.uint16) * 257

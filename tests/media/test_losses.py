@@ -206,7 +206,7 @@ def test_a_pyramids_levels_are_not_pages(tmp_path, caplog):
 
 @pytest.mark.parametrize(("axes", "options"), [("TZCYX", {"imagej": True}), ("CZTYX", {})])
 def test_a_stack_keeps_its_axes(axes, options, tmp_path, caplog):
-    volume, tags = noise(2, 3, 5, 8, 9, dtype=np.uint16), {"axes": axes, "unit": "um", "spacing": 0.5}
+    volume, tags = noise(5, 2, 5, 8, 9, dtype=np.uint16), {"axes": axes, "unit": "um", "spacing": 0.5}
     tifffile.imwrite(source := tmp_path / "a.tif", volume, metadata=tags, resolution=(4, 4), **options)
     with tifffile.TiffFile(render(source, source, flip="h", frames="all")) as file:
         assert file.series[0].axes == axes

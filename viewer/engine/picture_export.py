@@ -51,8 +51,14 @@ class PictureExport:
     def __post_init__(self) -> None:
         self._losses = Losses(self.output, self.opened.path, self.opened.holdings)
         options = self.opened.options
-        if options.frame is not None:
-            self._losses.settle("frames", "reduced")
+        # What the user did not choose, the user has left out.
+        chosen = {
+            "frames": options.frame,
+            "reduced": options.frame,
+            "planes": options.at,
+            "layers": options.layer,
+        }
+        self._losses.settle(*(key for key, choice in chosen.items() if choice is not None))
         if self.opened.frame.gain_map:
             self._losses.settle("gain map")
 

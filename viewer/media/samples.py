@@ -87,13 +87,13 @@ def unpremultiplied(pixels: Pixels) -> Pixels:
     return by_bands(divide, pixels)
 
 
-def rgb_from_cmyk(samples: Pixels, *, is_inverted: bool = False) -> Pixels:
+def _rgb_from_cmyk(samples: Pixels) -> Pixels:
     """R = (1-C)(1-K) and so on. Channels after the fourth are kept."""
 
     def convert(band: Pixels) -> Pixels:
         white = white_of(band)
         inks = band[..., :4].astype(np.result_type(band.dtype, np.float32))
-        light = inks if is_inverted else white - inks
+        light = white - inks
         rgb = stored_like(band, light[..., :3] * (light[..., 3:] / white))
         return np.concatenate([rgb, band[..., 4:]], axis=-1)
 
@@ -104,7 +104,7 @@ def rgb_by_profile(inks: Pixels, icc: bytes | None) -> tuple[Pixels, ColourSpace
     """CMYK as RGB, by its profile if it has a usable one. Channels after the fourth are kept."""
     rgb = srgb_from_cmyk(inks[..., :4], icc) if inks.dtype in (np.uint8, np.uint16) else None
     if rgb is None:
-        return rgb_from_cmyk(inks), SRGB
+        return _rgb_from_cmyk(inks), SRGB
     pixels = np.dstack([rgb, inks[..., 4:]]) if inks.shape[2] > 4 else rgb
     return pixels, SRGB.tagged("its CMYK profile, converted")
 

@@ -15,7 +15,10 @@ from viewer.media.libraries import quiet_openexr, required
 from viewer.media.losses import Holding
 from viewer.media.samples import unpremultiplied
 from viewer.picture.colour import LINEAR, ColourSpace
+from viewer.picture.metadata import Metadata, Resolution
 from viewer.picture.pixels import Pixels
+
+TEXT_ATTRIBUTES = {"Copyright": "owner", "Description": "comments"}
 
 
 class Exr(Decoder):
@@ -62,7 +65,9 @@ class Exr(Decoder):
             _rgb_from_chroma(pixels, space)
         if alpha:
             pixels = unpremultiplied(pixels)
-        return Decoded(_in_display_window(pixels, data, display), colour_space=space)
+        return Decoded(
+            _in_display_window(pixels, data, display), None, _metadata(part.header), colour_space=space
+        )
 
     def _open(self, **options: bool) -> Any:
         self.file.seek(0)
@@ -71,6 +76,15 @@ class Exr(Decoder):
                 return required("OpenEXR").File(self.file, **options)
             except RuntimeError as error:
                 raise ValueError("its header cannot be read") from error
+
+
+def _metadata(header: Any) -> Metadata:
+    density, aspect = header.get("xDensity"), header.get("pixelAspectRatio", 1)
+    texts = ((keyword, header.get(name)) for keyword, name in TEXT_ATTRIBUTES.items())
+    return Metadata(
+        texts=tuple((keyword, text) for keyword, text in texts if text and isinstance(text, str)),
+        resolution=Resolution.stated(density or 1, (density or 1) * aspect, 1.0 if density else None),
+    )
 
 
 def _window(part: Any, name: str) -> Rect:

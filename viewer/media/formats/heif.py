@@ -12,8 +12,9 @@ import numpy as np
 
 from viewer.base import notices
 from viewer.base.geometry import Rect
+from viewer.media.formats.boxes import boxes
 from viewer.media.formats.decoder import DEPTH_MAP, MOTION_CLIP, CutOffError, Decoded, Decoder
-from viewer.media.formats.heif_boxes import Items, boxes
+from viewer.media.formats.heif_boxes import Items
 from viewer.media.formats.pillow import PillowDecoder
 from viewer.media.libraries import required
 from viewer.media.losses import Holding

@@ -3,33 +3,11 @@
 from __future__ import annotations
 
 import io
-import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from viewer.media.formats.boxes import Box, boxes
 
 _IN_FILE, _IN_IDAT = 0, 1
-
-
-class Box(NamedTuple):
-    kind: bytes
-    start: int
-    """Where the body begins, in the data that the box was found in."""
-    body: memoryview
-
-
-def boxes(data: bytes | memoryview, start: int = 0, end: int | None = None) -> Iterator[Box]:
-    """The boxes from `start` to `end`. The last box's body may be cut short."""
-    end = len(data) if end is None else end
-    while start + 8 <= end:
-        size, kind = struct.unpack_from(">I4s", data, start)
-        head = 16 if size == 1 else 8
-        size = {0: end - start, 1: int.from_bytes(data[start + 8 : start + 16])}.get(size, size)
-        yield Box(kind, start + head, memoryview(data)[start + head : min(start + size, end)])
-        start += max(size, head)
-
-
-def box(kind: bytes, *parts: bytes | memoryview) -> bytes:
-    return b"".join([(8 + sum(map(len, parts))).to_bytes(4), kind, *parts])
 
 
 class _Fields(io.BytesIO):

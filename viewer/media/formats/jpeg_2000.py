@@ -39,7 +39,9 @@ class Jpeg2000(Decoder):
     def read_header(self) -> None:
         self._data = bytearray(self.contents())
         whole = memoryview(self._data)
-        found = [(b"jp2c", whole)] if self._data.startswith(_START) else list(boxes(whole))
+        found = (
+            [(b"jp2c", whole)] if self._data.startswith(_START) else [(b.kind, b.body) for b in boxes(whole)]
+        )
         first = dict(reversed(found))
         self._sizes = Sizes.of(first.get(b"jp2c", b""))
         self.check_size(self._sizes.width, self._sizes.height)
@@ -47,7 +49,7 @@ class Jpeg2000(Decoder):
             raise UnsupportedError(f"{self._sizes.channels} channels")
         if _END not in self._data:
             raise CutOffError
-        header = dict(reversed(list(boxes(first.get(b"jp2h", whole[:0])))))
+        header = {b.kind: b.body for b in reversed(list(boxes(first.get(b"jp2h", b""))))}
         self._bits = (header[b"pclr"][3] & 0x7F) + 1 if b"pclr" in header else self._sizes.bits
         self._icc = None
         if (colour := header.get(b"colr")) and colour[0] in _BY_PROFILE:

@@ -45,7 +45,7 @@ class JpegXl(Decoder):
         if others := len(header.extra_channels) - (ALPHA in header.extra_channels):
             self.extras += (Holding("channels", counted(others, "extra channel"), is_content=True),)
         if b"jhgm" in self._boxes:
-            self.extras += (Holding("gain map", "its gain map"),)
+            self.extras += (Holding("gain map", "the HDR gain map"),)
 
     def read(self, index: int) -> Decoded:
         header = self._header
@@ -92,7 +92,7 @@ class JpegXl(Decoder):
     def _unwrap(self) -> bytes:
         """The codestream of a container, whose other boxes are kept."""
         pieces = []
-        for kind, body in boxes(memoryview(self._data)):
+        for kind, _, body in boxes(self._data):
             if kind in (b"jxlc", b"jxlp"):
                 pieces.append(body[4:] if kind == b"jxlp" else body)
             elif kind != b"brob":

@@ -31,6 +31,10 @@ class _Bits:
         self._data = data
         self._at = 0
 
+    @property
+    def bytes_taken(self) -> int:
+        return -(-self._at // 8)
+
     def skip(self, count: int) -> None:
         self._at += count
         if self._at > 8 * len(self._data):
@@ -97,6 +101,11 @@ class Header:
             bits.skip(16 * 16 * (self.is_xyb and not bits.take()))
             custom = bits.take(3)
             bits.skip(16 * sum(count for bit, count in enumerate((15, 55, 210)) if custom >> bit & 1))
+
+    @property
+    def end(self) -> int:
+        """Where the first frame begins, in a file with no ICC profile whose durations have not been read."""
+        return self._stream.bytes_taken
 
     def read_durations_s(self) -> list[float] | None:
         """Each shown frame's duration. None where entropy-coded data stands in the way. Call it once."""

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import struct
-from typing import IO, BinaryIO
+from typing import IO
 
-import numpy as np
 from numpy.lib import format as npy
 
 from viewer.media.formats.decoder import CutOffError, UnsupportedError
 from viewer.media.formats.stacked import StackDecoder, choose_layer
-from viewer.media.samples import bands
 from viewer.media.stacks.arrays import array_stack
 from viewer.media.stacks.file_array import FileArray
-from viewer.picture.pixels import Pixels
 
 _ZIP_HEADER = struct.Struct("<26xHH")
 
@@ -68,10 +65,3 @@ def _array_in(file: IO[bytes]) -> FileArray:
     read = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
     shape, is_fortran, dtype = read(file)
     return FileArray(file, file.tell(), shape, dtype, is_fortran)
-
-
-def write(file: BinaryIO, pixels: Pixels) -> None:
-    header = {"descr": pixels.dtype.str, "fortran_order": False, "shape": pixels.shape}
-    npy.write_array_header_1_0(file, header)
-    for rows in bands(*pixels.shape[:2]):  # `np.save` would not say why a write failed.
-        file.write(np.ascontiguousarray(pixels[rows]).data)

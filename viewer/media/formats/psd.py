@@ -10,12 +10,11 @@ import struct
 
 import numpy as np
 
-from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
+from viewer.media.formats.decoder import INKS, Decoded, Decoder, UnsupportedError
 from viewer.media.formats.stacked import counted
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
-from viewer.media.samples import by_bands, looked_up, rgb_from_cmyk, stored_like, white_of
-from viewer.picture import icc
+from viewer.media.samples import by_bands, looked_up, rgb_by_profile, stored_like, white_of
 from viewer.picture.colour import LINEAR, SRGB, ColourSpace
 from viewer.picture.metadata import Metadata, Resolution
 from viewer.picture.pixels import Pixels
@@ -60,11 +59,8 @@ class Psd(Decoder):
         if self._mode == _INDEXED:
             pixels = looked_up(self._colour_table(), pixels[..., 0])
         elif self._mode == _CMYK:
-            rgb = icc.srgb_from_cmyk(~pixels[..., :4], profile) if profile else None
-            if rgb is None:
-                pixels = rgb_from_cmyk(pixels, is_inverted=True)
-            else:
-                pixels, space = np.dstack([rgb, pixels[..., 4:]]), SRGB.tagged("its CMYK profile, converted")
+            pixels, space = rgb_by_profile(np.dstack([~pixels[..., :4], pixels[..., 4:]]), profile)
+            self.add_extra(INKS)
         elif self._bits == 32 and profile:  # Floats are linear, whatever the profile's curves say.
             space, profile = ColourSpace.from_icc(profile).linearised(), None
         across, down = struct.unpack(">I4xI4x", self._resources.get(_RESOLUTION, bytes(16)))

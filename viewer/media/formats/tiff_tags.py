@@ -19,6 +19,7 @@ _PHOTOSHOP_RESOURCES = 34377
 _EXTRAS = {
     330: Holding("subfiles", "the pictures in its sub-directories"),
     37724: Holding("layers", "the Photoshop layers", is_content=True),
+    50839: Holding("imagej", "ImageJ's labels and display settings"),
     50844: Holding("rpc", "the satellite's camera model"),
 }
 # These programs describe the layout of their arrays where a caption belongs.

@@ -13,7 +13,7 @@ _SCALE, _TIE_POINTS, _MATRIX = 33550, 33922, 34264
 _KEYS, _DOUBLES, _TEXT = 34735, 34736, 34737
 _PIXEL_IS_POINT = (1025, 0, 1, 2)
 
-ExtraTag = tuple[int, str, int, object, bool]
+ExtraTag = tuple[int, str | int, int, object, bool]
 
 
 def read(tags: Any) -> Georeference | None:

@@ -52,6 +52,7 @@ _8: tuple[Sample, ...] = ("uint8",)
 _8_16: tuple[Sample, ...] = ("uint8", "uint16")
 _ANY: tuple[Sample, ...] = ("uint8", "uint16", "float32")
 _CAPTIONS = ("exif", "xmp", "iptc", "resolution")
+_CREDITS = ("text:Copyright", "text:Description")
 _SCIENCE = ("georeference", "no_data", "text:GDAL metadata", "text:ImageJ calibration")
 
 WRITERS = (
@@ -78,6 +79,6 @@ WRITERS = (
         "JPEG XL", ".jxl", "jpeg_xl", _ANY, ("cicp",), ("exif", "xmp"),
         takes_quality=True, takes_any_primaries=True,
     ),
-    Writer("EXR", ".exr", "exr", ("float32",), ("chromaticities",), ("resolution",)),
+    Writer("EXR", ".exr", "exr", ("float32",), ("chromaticities",), ("resolution", *_CREDITS)),
     Writer("BMP", ".bmp", "bmp", _8, ("icc",), ("resolution",), has_grey=False),
 )  # fmt: skip

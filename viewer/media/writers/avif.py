@@ -8,7 +8,8 @@ import struct
 import numpy as np
 
 from viewer.base import limits
-from viewer.media.formats.heif_boxes import Items, box, boxes
+from viewer.media.formats.boxes import box, boxes
+from viewer.media.formats.heif_boxes import Items
 from viewer.media.libraries import required
 from viewer.media.samples import looked_up, packed
 from viewer.media.writers.job import Clock, Job, profile_of

@@ -6,18 +6,19 @@ import io
 
 import numpy as np
 
+from viewer.media.formats.exr import TEXT_ATTRIBUTES
 from viewer.media.libraries import required
 from viewer.media.metadata.summary import captions
 from viewer.media.writers.job import Job
 from viewer.picture.colour import LINEAR
 
-_ATTRIBUTES = {"Copyright": "owner", "Description": "comments"}
-
 
 def write(job: Job) -> None:
     library, frame = required("OpenEXR"), job.first
     header = {"type": library.scanlineimage, "compression": library.ZIP_COMPRESSION}
-    header |= {_ATTRIBUTES[key]: text for key, text in captions(frame.metadata).items() if key in _ATTRIBUTES}
+    header |= {
+        TEXT_ATTRIBUTES[key]: text for key, text in captions(frame.metadata).items() if key in TEXT_ATTRIBUTES
+    }
     if (points := frame.colour_space.chromaticities) and points != LINEAR.chromaticities:
         header["chromaticities"] = points
     if resolution := frame.metadata.resolution:

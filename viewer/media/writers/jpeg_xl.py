@@ -10,8 +10,7 @@ import os
 import struct
 
 from viewer.base.errors import UsageError
-from viewer.media.formats.boxes import boxes
-from viewer.media.formats.heif_boxes import box
+from viewer.media.formats.boxes import box, boxes
 from viewer.media.formats.jpeg_xl_header import Header
 from viewer.media.libraries import required
 from viewer.media.samples import packed
@@ -40,8 +39,8 @@ def write(job: Job) -> None:
         **options,
     )
     if data[:2] != _SIGNATURE:
-        pieces = ((kind, body) for kind, body in boxes(memoryview(data)) if kind in (b"jxlc", b"jxlp"))
-        data = b"".join(body[4:] if kind == b"jxlp" else body for kind, body in pieces)
+        pieces = (each for each in boxes(data) if each.kind in (b"jxlc", b"jxlp"))
+        data = b"".join(body[4:] if kind == b"jxlp" else body for kind, _, body in pieces)
     if not is_lossy:
         data = _header(frame) + data[Header(bytes(data[:256])).end :]
     exif, xmp = frame.metadata.exif, frame.metadata.xmp

@@ -19,6 +19,7 @@ from viewer.picture.pixels import Pixels
 
 _MOST_CLASSIC_BYTES = (1 << 32) - (1 << 27)
 _BITS_PER_SAMPLE, _COMPRESSION, _GROUP_4 = 258, 259, 4
+_OPAQUE_BYTES = 7
 _IMAGEJ_AXES = {"T": "frames", "Z": "slices", "C": "channels"}
 
 
@@ -82,9 +83,9 @@ def _profile(frame: Frame) -> bytes | None:
 def _extra_tags(frame: Frame) -> list[geotiff.ExtraTag]:
     metadata = frame.metadata
     no_data = None if metadata.no_data is None else f"{metadata.no_data:.17g}"
-    values = [
+    values: list[tuple[int, str | int, str | bytes | None]] = [
         (tiff_tags.XMP, "B", metadata.xmp),
-        (tiff_tags.IPTC, "B", metadata.iptc),
+        (tiff_tags.IPTC, _OPAQUE_BYTES, metadata.iptc),
         (tiff_tags.GDAL_METADATA, "s", dict(metadata.texts).get(tiff_tags.GDAL_KEYWORD, "").encode()),
         (tiff_tags.NO_DATA, "s", no_data),
     ]

@@ -35,14 +35,16 @@ def save(
     output: Path,
     writing: WriteOptions,
     progress: Progress = lambda done, total: None,
+    *,
+    may_number: bool = True,
 ) -> None:
     """Write any input to any output, whole or not at all, and name in one warning all that is left out.
 
-    `%d` in the output's name numbers a clip's frames; for a still it is plain text. To cancel, raise from
-    `progress`, which comes between frames, or stop the device's work. An input that is replaced is closed.
+    With `may_number`, `%d` in the output's name numbers a clip's frames. To cancel, raise from `progress`,
+    which comes between frames, or stop the device's work. An input that is replaced is closed.
     """
     export = PictureExport(device, opened, stages, edit, output, writing, progress, contextlib.nullcontext())
-    _begin(export, _numbering(output))()
+    _begin(export, _numbering(output) if may_number else None)()
 
 
 @dataclass
@@ -69,25 +71,33 @@ class Converter:
         numbering = _numbering(output) if may_number else None
         if not (numbering or holds_yuv(output)):
             check_destination(output, force=self.writing.force)
-        with open_input(source, self.reading) as opened:
+        with open_input(source, self.reading_for(source)) as opened:
             for note in opened.notes:
                 notices.inform(note)
+            edit = self.edit_for(opened)
             with self._device_turn:
                 self.device.priority.stop_if_asked()
-                stages = self._stages(frame_source(self.device, opened.frame))
+                stages = self._stages(edit, frame_source(self.device, opened.frame))
             finish = _begin(
                 PictureExport(
-                    self.device, opened, stages, self.edit, output, self.writing, progress, self._device_turn
+                    self.device, opened, stages, edit, output, self.writing, progress, self._device_turn
                 ),
                 numbering,
             )
         del opened  # The encoder may need the room.
         finish()
 
-    def _stages(self, picture: Source) -> tuple[Stage, ...]:
+    def reading_for(self, source: Path | None) -> ReadOptions:
+        return self.reading
+
+    def edit_for(self, opened: Opened) -> Edit:
+        """The window overrides this and `reading_for`, since each of its files has its own edit."""
+        return self.edit
+
+    def _stages(self, edit: Edit, picture: Source) -> tuple[Stage, ...]:
         if self.refusal is None:
             try:
-                return self._loader.stages(self.edit, picture)
+                return self._loader.stages(edit, picture)
             except KernelError as error:
                 self.refusal = error
         raise self.refusal

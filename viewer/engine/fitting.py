@@ -11,8 +11,9 @@ from viewer.media.losses import Losses
 from viewer.media.writers import Writer
 from viewer.picture import icc
 from viewer.picture.colour import NAMED_SPACES, ColourSpace
-from viewer.picture.colour_transform import is_tone_mapped, transform_between
+from viewer.picture.colour_transform import transform_between
 from viewer.picture.frame import Frame
+from viewer.picture.tone_mapping import is_tone_mapped
 from viewer.pipeline.colour import for_output
 from viewer.pipeline.download import to_array
 from viewer.pipeline.flatten import Flattened

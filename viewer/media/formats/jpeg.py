@@ -22,7 +22,7 @@ from viewer.media.formats.decoder import (
     Decoder,
     UnsupportedError,
 )
-from viewer.media.libraries import required
+from viewer.media.libraries import pillow_limited, required
 from viewer.media.losses import Holding
 from viewer.media.metadata import exif, gain_maps, iptc
 from viewer.media.metadata.directories import TagLayout, decoded
@@ -37,6 +37,7 @@ START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, APP1, APP2, APP13, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 JFIF_PREFIX, ICC_PREFIX, XMP_PREFIX = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 
+_PREVIEW_SIDE = 256
 _SCAN, _RESTART_INTERVAL, _APP11 = 0xDA, 0xDD, 0xEB
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), (0xC2, 0xCA)
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -130,6 +131,19 @@ class Jpeg(Decoder):
             self.add_extra(INKS)
         gain_map = self._gain_map() if self.options.gain_map and index == 0 else None
         return Decoded(pixels, header.icc, header.metadata, colour_space=colour_space, gain_map=gain_map)
+
+    def preview(self) -> Decoded | None:
+        """libjpeg can stop at an eighth of the size, where each block is one pixel."""
+        from viewer.media.formats.pillow import open_image
+
+        header = self._headers[0]
+        self.check_size(header.width, header.height)
+        if header.bits != 8 or header.channels == 4 or min(header.width, header.height) < 2 * _PREVIEW_SIDE:
+            return None
+        with pillow_limited(self.name):
+            image = open_image("Jpeg", io.BytesIO(self._data))
+            image.draft(None, (_PREVIEW_SIDE, _PREVIEW_SIDE))
+            return Decoded(np.array(image), header.icc, header.metadata)
 
     def _samples(self, header: Header) -> Pixels:
         self.check_size(header.width, header.height)

@@ -7,13 +7,13 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from viewer.media import exif
-from viewer.media.directories import TagLayout
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
 from viewer.media.formats.jpeg import Jpeg
 from viewer.media.formats.pillow import open_image
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.losses import Holding
+from viewer.media.metadata import exif
+from viewer.media.metadata.directories import TagLayout
 from viewer.picture.colour import SRGB
 from viewer.picture.metadata import Metadata
 

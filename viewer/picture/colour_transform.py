@@ -263,7 +263,7 @@ def _own_curves(space: ColourSpace) -> Values:
         curves = curves * np.maximum(_NODES, 1)
     if np.all(np.diff(curves[..., (_NODES > 2.0**-12) & (_NODES < 1)]) > 0):
         return curves
-    return np.asarray(np.maximum.accumulate(curves, axis=-1) + 2.0**-17 * _NODES) / (1 + 2.0**-17)
+    return np.asarray((np.maximum.accumulate(curves, axis=-1) + 2.0**-17 * _NODES) / (1 + 2.0**-17))
 
 
 def _gains(curve: Callable[[Values], Values]) -> Values:

@@ -10,6 +10,7 @@ from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
 from viewer.base import notices
+from viewer.editing.edit import Edit
 from viewer.picture.colormap import ValueRange
 from viewer.pipeline.shown_range import FULL_SCALE, Ends, known_range, measured_range
 from viewer.pipeline.source import Source
@@ -42,14 +43,18 @@ class RangeFollower(Component):
     """Measures the first pane's picture. The other panes share its range, so that they can be compared."""
 
     def __init__(self, panes: list[Pane], *, counts: bool) -> None:
-        self.extremes: Extremes | None = None
-        """Of a float picture, before its edit, with its counts of NaN and infinity."""
+        self._answer: _Answer | None = None
         self._panes, self._counts = panes, counts
         self._at_once = BackgroundQuery(panes[0], _measure, 0)
         self._now_and_then = BackgroundQuery(panes[0], _measure, _PAUSE_S)
         self._series = 0
         self._series_of: tuple[object, ...] = ()
         self._is_measured = False
+
+    @property
+    def extremes(self) -> Extremes | None:
+        """The extremes of a float picture before its edit, with its counts of NaN and infinity."""
+        return self._answer.extremes if self._answer and self._panes[0].document else None
 
     @property
     def is_pending(self) -> bool:
@@ -60,26 +65,30 @@ class RangeFollower(Component):
         return not (self.is_pending or self._now_and_then.is_pending)
 
     def update(self, now_s: float) -> float | None:
-        pane = self._panes[0]
+        pane = next((each for each in self._panes if each.document), self._panes[0])
         if (document := pane.document) is None:
-            return None
+            self._at_once.ask(None, now_s)
+            return self._now_and_then.ask(None, now_s)
         source, wanted = document.source, pane.look.value_range
-        ends = FULL_SCALE if _changes_units(pane, source) else _known_range(document, wanted)
+        ends = (
+            FULL_SCALE
+            if _changes_units(document.history.edit, source) and not wanted
+            else _known_range(document, wanted)
+        )
         if (series_of := (document, source.format, wanted, ends is None)) != self._series_of:
             self._series, self._series_of, self._is_measured = self._series + 1, series_of, False
-            self.extremes = None
+            self._answer = None
             if pane.look.colormap not in (None, "gray") and not source.format.is_grey:
                 notices.warn("a colour map is for grey; press R, G or B to see one channel through it")
         question = _Question(self._series, source, wanted, document.metadata.no_data, ends is None)
         is_urgent = ends is None and bool(wanted or not self._is_measured)
         is_needed = ends is None or (self._counts and source.format.is_float)
-        if (first := self._at_once.answer) and first.series == self._series and first.source() is source:
-            is_needed = False
+        is_needed &= not (self._answer and self._answer.source() is source)
         self._at_once.ask(question if is_urgent else None, now_s)
         wait_s = self._now_and_then.ask(question if is_needed and not is_urgent else None, now_s)
         query = self._at_once if is_urgent else self._now_and_then
         if (answer := query.answer) and answer.series == self._series:
-            self.extremes, ends = answer.extremes, ends or self._steadied(document, answer.ends, wanted)
+            self._answer, ends = answer, ends or self._steadied(document, answer.ends, wanted)
         if ends or (query.problem and not query.is_pending):
             self._set_range(document, ends or FULL_SCALE)
         return wait_s
@@ -113,11 +122,10 @@ def _known_range(document: Document, wanted: ValueRange | None) -> Ends | None:
     return known_range(document.source, wanted, document.metadata, is_yuv=is_yuv)
 
 
-def _changes_units(pane: Pane, source: Source) -> bool:
+def _changes_units(edit: Edit, source: Source) -> bool:
     """A result in another colour space, or clipped to integers, is shown as it will be saved."""
-    edit = pane.document.history.edit if pane.document else pane.edit
     is_clipped = source.format.is_float and edit.depth in (8, 16)
-    return bool(edit.colour_space or is_clipped) and not pane.look.value_range
+    return bool(edit.colour_space or is_clipped)
 
 
 def _measure(question: _Question) -> _Answer:

@@ -69,7 +69,8 @@ def test_a_process_that_ends_without_unwinding_leaves_nothing(ending, status, tm
 def test_running_out_of_room_leaves_nothing(suffix, tmp_path):
     import resource
 
-    pixels, limits = noise(64, 64, 3), resource.getrlimit(resource.RLIMIT_FSIZE)
+    pixels = noise(64, 64, 3, dtype="float32" if suffix == ".exr" else "uint8")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
     try:
         with pytest.raises(FileError, match="cannot write it: file too large"):

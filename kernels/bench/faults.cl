@@ -9,29 +9,30 @@ static inline uint bits_at(global const uchar *samples, int bytes, int i)
 }
 
 // A compiler may round the vector and scalar forms of one expression differently.
-static inline bool differ(uint a, uint b, int bytes)
+static inline bool differ(uint a, uint b, bool is_float)
 {
-    if (a == b || bytes < 4) return a != b;
+    if (a == b || !is_float) return a != b;
     const float x = as_float(a), y = as_float(b);
     if (!isfinite(x) || !isfinite(y)) return !(isnan(x) && isnan(y));
     return fabs(x - y) > 1e-6f * fmax(1.0f, fabs(x));
 }
 
-// `format` holds the channels, the lanes and the bytes to a sample.
+// `format` holds the channels, the bytes to a sample, and whether samples are floats. `strides` are in samples:
+// from pixel to pixel, from row to row, from channel to channel, and to the first pixel.
 kernel void find_faults(global const uchar *first, global const uchar *shuffled, global const uchar *refilled,
-                        global uchar *faults, int width, int height, int4 format, uint2 fills)
+                        global uchar *faults, int width, int height, int4 format, int4 strides, uint2 fills)
 {
-    const int x = get_global_id(0), y = get_global_id(1), bytes = format.z;
+    const int x = get_global_id(0), y = get_global_id(1), bytes = format.y;
     if (x >= width || y >= height) return;
     fills >>= 32 - 8 * bytes;
     uchar found = 0;
     for (int channel = 0; channel < format.x; channel++) {
-        const int i = (y * width + x) * format.y + channel;
+        const int i = x * strides.x + y * strides.y + channel * strides.z + strides.w;
         const uint a = bits_at(first, bytes, i), b = bits_at(refilled, bytes, i);
         if (a == fills.x && b == fills.y) found |= UNWRITTEN;
-        else if (differ(a, bits_at(shuffled, bytes, i), bytes)) found |= UNSTABLE;
-        else if (bytes == 4 && !isfinite(as_float(a))) found |= NOT_FINITE;
-        else if (differ(a, b, bytes)) found |= STRAY_READ;
+        else if (differ(a, bits_at(shuffled, bytes, i), format.z)) found |= UNSTABLE;
+        else if (format.z && !isfinite(as_float(a))) found |= NOT_FINITE;
+        else if (differ(a, b, format.z)) found |= STRAY_READ;
     }
     faults[y * width + x] |= found;
 }

@@ -18,8 +18,11 @@
 
 CLVIEW_CHECKED(clview_write_imagef, write_imagef, float4)
 CLVIEW_CHECKED(clview_write_imageui, write_imageui, uint4)
+CLVIEW_CHECKED(clview_write_imagei, write_imagei, int4)
 
 #undef write_imagef
 #undef write_imageui
+#undef write_imagei
 #define write_imagef clview_write_imagef
 #define write_imageui clview_write_imageui
+#define write_imagei clview_write_imagei

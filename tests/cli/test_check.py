@@ -11,8 +11,8 @@ from tests.support.pictures import RGB8, noise
 from viewer.base.geometry import Rect
 from viewer.cli.main import main
 from viewer.filters import catalog
-from viewer.filters.binding.harness import Harness
 from viewer.filters.step import FilterStep
+from viewer.kernel_check.conditions import Conditions
 from viewer.kernel_check.examination import Subject
 from viewer.kernel_check.inspection import inspect
 from viewer.pipeline.chain import Stage
@@ -101,7 +101,7 @@ def test_on_every_driver(check, index):
     ("code", "kind", "words"),
     [
         (kernels.BROKEN, "compile", "mine.cl:4: "),
-        ("kernel void f(global int *a) {}", "compile", "read_only image2d_t src"),
+        ("kernel void f(global const float *a) {}", "compile", "read_only image2d_t src"),
         (kernels.CRASH, "crash", "crashed"),
         (kernels.HANG, "hang", "did not finish in 1 s"),
     ],
@@ -131,7 +131,7 @@ def test_the_built_in_filters_are_sound(device, name):
     pictures = {"with": noise(21, 9, seed=1)} if name == "blend" else {}
     subject = Subject(Stage(step, step.declaration()), noise(21, 9), pictures, 0)
     for size in subject.sizes():
-        assert inspect(Harness(device), subject.call(device, Rect(0, 0, *size))).faults == ()
+        assert inspect(Conditions(device), subject.call(device, Rect(0, 0, *size))).faults == ()
 
 
 def test_against_a_reference(check, tmp_path):

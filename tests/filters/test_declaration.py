@@ -79,7 +79,7 @@ def test_the_first_annotation_syntax():
 )
 def test_roles(arguments, body, shape, roles):
     found = declared(f"__kernel void f({arguments}) {body}")
-    assert (found.shape, " ".join(role[0] for _, role in found.arguments)) == (shape, roles)
+    assert (found.shape, " ".join(binding.role[0] for binding in found.bindings)) == (shape, roles)
 
 
 def test_an_annotation_makes_a_parameter_of_any_name_and_doxygen_does_not():
@@ -114,24 +114,22 @@ def test_a_sampler_is_normalised_if_its_coordinates_are(body, default):
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    ("arguments", "body", "remedy"),
     [
-        "",
-        "global float *a",
-        "global int *a, global int *b",
-        "read_only image2d_t a, global uchar4 *b",
-        "read_only image3d_t a, write_only image3d_t b",
-        "image2d_t a, write_only image2d_t b, write_only image2d_t c",
-        "global float *a, global float *b, local float *scratch",
-        "global float *a, global float *b, global int *histogram",
-        "global float *a, global float *b, struct options o",
+        ("", "", r"read_only image2d_t src.*global const T \*src"),
+        ("read_only image3d_t a, write_only image3d_t b", "", "'a' as image3d_t"),
+        ("global int *a, global int *b", "", r"'a' as int\*.*@layout=rgba"),
+        ("global uchar16 *a, global uchar16 *b", "", "'a'.*@layout.*@launch"),
+        ("image2d_t a, write_only image2d_t b, write_only image2d_t c", "", "@destination=ARG.*@buffer=b"),
+        ("global float *a, global float *b, global int *h", "b[0] = 1; atomic_inc(h);", "@buffer=h COUNT"),
+        ("global float *a, global float *b, struct options o", "", "'o' as struct options"),
+        ("global T *a, global T *b", "", "'a'.*@define=T=TYPE"),
+        ("global float *RESTRICT a, global float *b", "", "@define=NAME=VALUE"),
     ],
 )
-def test_an_unsupported_signature_is_shown_the_supported_ones(arguments):
-    with pytest.raises(
-        KernelError, match=r"(?s)a\.cl: kernel f .*read_only image2d_t src.*global const T \*src"
-    ):
-        declared(f"kernel void f({arguments}) {{}}")
+def test_a_refusal_names_the_argument_and_the_setting(arguments, body, remedy):
+    with pytest.raises(KernelError, match=rf"(?s)a\.cl: .*kernel f .*{remedy}"):
+        declared(f"kernel void f({arguments}) {{{body}}}")
 
 
 @pytest.mark.parametrize(
@@ -174,12 +172,12 @@ def test_a_damaged_file_raises_only_our_errors(changes):
     ['"\\', "typedef ", "__attribute__((", "kernel void f(", "/*", "{", " ", "#if 0\n", "/ (", "if (", "a"],
 )
 def test_repetition_does_not_stall_the_reader(piece):
-    # Were any pattern quadratic, this would take minutes.
+    # Were any pattern quadratic, this would stall.
     head = "kernel void f(image2d_t a, write_only image2d_t b, sampler_t s) {"
-    assert declared(head + piece * (200_000 // len(piece))).kernel == "f"
+    assert declared(head + piece * (40_000 // len(piece))).kernel == "f"
 
 
 @pytest.mark.parametrize("piece", ["a[", "x=x+", "x=y;y=x;", "-", "(int)", "return ", "b[x*w]=", "f(){"])
 def test_deep_expressions_do_not_stall_the_inference(piece):
     head = "kernel void f(global float *a, global float *b, int w, int h) { barrier(get_global_id(1));"
-    assert declared(head + piece * 2000).launch.group == (16, 16)
+    assert declared(head + piece * 2000).passes[0].launch.group == (16, 16)

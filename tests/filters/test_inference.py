@@ -3,7 +3,7 @@
 import pytest
 
 from tests.filters.test_declaration import declared
-from viewer.base.errors import KernelError, UsageError
+from viewer.base.errors import KernelError
 from viewer.filters.parameter import Parameter
 
 IDS = "int u = get_global_id(0), v = get_global_id(1);"
@@ -16,7 +16,7 @@ def buffers(body, more="int w, int h", before=""):
 
 
 def named(declaration, *roles):
-    return " ".join(declaration.argument(role).name for role in roles)
+    return " ".join(declaration.binding(role).name for role in roles)
 
 
 @pytest.mark.parametrize(
@@ -63,12 +63,12 @@ def test_only_a_division_that_feeds_the_coordinates_normalises_them(body, expect
     ],
 )
 def test_the_grid_follows_the_destinations_index(body, grid):
-    assert buffers(body).launch.grid == grid
+    assert buffers(body).passes[0].launch.grid == grid
 
 
 def test_a_width_alone_is_the_pictures_if_it_steps_from_row_to_row():
     found = buffers(ID + "b[i] = a[i / width * width + width - 1 - i % width];", "int width")
-    assert (named(found, "width"), found.launch.grid) == ("width", "elements")
+    assert (named(found, "width"), found.passes[0].launch.grid) == ("width", "elements")
     assert [p.name for p in buffers(ID + "b[i] = a[i] * (i % width);", "int width").parameters] == ["width"]
 
 
@@ -114,7 +114,7 @@ def test_the_destination_is_the_buffer_that_is_written(body, destination):
     ],
 )
 def test_work_groups_follow_the_code(macros, body, group):
-    assert buffers(LOCAL + body, before=macros).launch.group == group
+    assert buffers(LOCAL + body, before=macros).passes[0].launch.group == group
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_only_the_branch_that_is_compiled_is_read(before, condition, expected):
     assert buffers("", "T gain", macros).parameters[0].kind == expected
 
 
-def test_a_branch_that_depends_on_the_compiler_is_kept():
+def test_with_no_device_a_usual_compiler_is_assumed():
     code = "#ifdef cl_khr_fp64\nkernel void f(global float *a, global float *b) {}\n#endif"
     assert declared(code).kernel == "f"
     with pytest.raises(KernelError, match="no kernel found"):
@@ -174,6 +174,5 @@ def test_a_samplers_setting_can_have_a_default():
 
 
 @pytest.mark.parametrize("value", ["1 0 0", [1, 0, 0]])
-def test_numbers_for_a_picture_are_told_how_to_be_a_list(value):
-    with pytest.raises(UsageError, match="add // @param mask list"):
-        buffers("", "global const float *mask").parameters[0].checked(value)
+def test_a_buffer_that_could_be_a_picture_takes_numbers_too(value):
+    assert buffers("", "global const float *mask").parameters[0].checked(value) == (1, 0, 0)

@@ -1,6 +1,7 @@
 import pytest
 
 from viewer.base.errors import KernelError, LimitError
+from viewer.filters.source.preprocessor import preprocess
 from viewer.runtime.kernel_text import read_kernel_text, with_own_places
 
 CODE = "// 表\nint a; /* 画像\n*/ int b;\n"
@@ -44,8 +45,8 @@ def test_includes_are_written_out_under_their_own_line_numbers(tmp_path):
     text = read(tmp_path, main, b='#pragma once\n#include "a.cl"\nint b;', c="int c;")
     assert [file.path.name for file in text.files] == ["a.cl", "b.h"]
     assert text.missing == (tmp_path / "gone.h",)
-    assert (text.code.count("int b;"), text.code.count("int c;")) == (1, 0)
-    assert '#line 3 "b.h"\nint b;\n#line 2 "a.cl"' in text.code
+    assert (preprocess(text.code, frozenset()).code.count("int b;"), text.code.count("int c;")) == (1, 0)
+    assert '#line 3 "b.h"\nint b;\n#endif\n#line 2 "a.cl"' in text.code
 
 
 def test_limits(tmp_path, monkeypatch):

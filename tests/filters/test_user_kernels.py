@@ -16,7 +16,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.base.errors import KernelError, LimitError
 from viewer.filters import catalog
 from viewer.filters.binding import launching
-from viewer.kernel_check import trial, verdicts
+from viewer.kernel_check import spare, verdicts
 from viewer.picture.pixels import PixelFormat
 
 # One file, so that one build serves them all.
@@ -305,5 +305,5 @@ def test_a_bad_kernel_is_reported_and_nothing_else_is_printed(
 def test_a_build_that_passed_is_not_tried_again(tmp_path, device, monkeypatch):
     first = render_on(device, noise(8, 8), filters=[saved(tmp_path, kernels.INVERT)])
     monkeypatch.setattr(verdicts, "_passed", {})
-    monkeypatch.setattr(trial, "Sandbox", None)
+    monkeypatch.setattr(spare, "SHARED", None)
     assert np.array_equal(render_on(device, noise(8, 8), filters=[tmp_path / "mine.cl"]), first)

@@ -15,6 +15,7 @@ from viewer.editing.edit import Edit
 from viewer.engine.stages import FilterLibrary
 from viewer.filters.step import FilterStep
 from viewer.kernel_check import trial, verdicts
+from viewer.pipeline.chain import Stage
 from viewer.pipeline.source import HostSource
 
 INTERLEAVED = buffer_kernel("for (int c = 0; c < 3; c++) dst[3 * i + c] = src[3 * i + c];", element="uchar")
@@ -27,14 +28,15 @@ def no_passes(tmp_path, monkeypatch):
 
 
 def vet(device, path, size):
-    trial.vet(device, FilterStep.of(path).declaration(), {}, trial.Meeting(size=Size(*size)))
+    step = FilterStep.of(path)
+    return trial.vet(device, trial.Case.of(Stage(step, step.declaration()), trial.Meeting(size=Size(*size))))
 
 
 @pytest.mark.parametrize(
     "code", [INTERLEAVED, INTERLEAVED.replace("c < 3", "c < 3 + get_local_id(2)")], ids=["sampled", "whole"]
 )
 def test_interleaved_channels_are_refused_with_advice(tmp_path, each_device, code):
-    with pytest.raises(KernelError, match=r"not loaded.* uchar\* is one colour plane.* uchar4\*"):
+    with pytest.raises(KernelError, match=r"not loaded.* uchar\* is one colour plane.* @layout=rgb"):
         vet(each_device, saved(tmp_path, code), (6000, 4000))
 
 
@@ -45,16 +47,25 @@ def test_a_far_read_is_refused_where_it_could_be_fatal(tmp_path, each_device):
                 each_device, saved(tmp_path, buffer_kernel("dst[i] = src[y > 99 ? 3 * i : i];")), (1800, 1200)
             )
     path = saved(tmp_path, buffer_kernel("dst[i + 9 * width] = src[i - 9 * width];"))
-    vet(each_device, path, (1800, 1200))
-    assert trial.has_passed(each_device, FilterStep.of(path).declaration(), {}, trial.Meeting())
+    assert "writes beyond the ends of 'dst'" in vet(each_device, path, (1800, 1200))[0]
 
 
-def test_a_pass_holds_for_like_sizes_alone(monkeypatch):
-    verdicts.remember("build", Size(900, 600))
-    monkeypatch.setattr(verdicts, "_passed", {})
-    sizes = [(900, 600), (700, 500), (901, 600), (600, 900), (90, 60)]
-    assert [verdicts.covers("build", Size(*size)) for size in sizes] == [True, True, False, False, False]
-    assert not verdicts.covers("another", Size(900, 600))
+def test_a_pass_holds_for_its_own_size_and_values_alone(tmp_path, device):
+    code = buffer_kernel("dst[i + (width == 600 || far ? (long)width << 36 : 0)] = src[i];", ", int far")
+    path = saved(tmp_path, code)
+    assert vet(device, f"{path}:far=0", (640, 8)) == ()
+    for option, size in [("far=0", (600, 8)), ("far=1", (640, 8))]:
+        with pytest.raises(KernelError, match=rf"crashed .* on a {size[0]}x8 picture"):
+            vet(device, f"{path}:{option}", size)
+
+
+def test_a_small_second_picture_keeps_its_size_in_the_trial(tmp_path, device):
+    code = kernels.image_kernel(
+        "while (get_image_width(taps) != 3) write_imagef(dst, at, c);", ", image2d_t taps"
+    )
+    Image.new("L", (3, 3)).save(tmp_path / "taps.png")
+    edit = Edit(filters=[f"{saved(tmp_path, code)}:taps={tmp_path / 'taps.png'}"])
+    assert FilterLibrary(device).stages(edit, HostSource(device, np.zeros((6, 8), np.uint8)))
 
 
 def test_a_small_pictures_pass_does_not_let_a_large_one_through(tmp_path, capsys):
@@ -80,7 +91,7 @@ def test_a_batch_stops_at_a_bad_kernel_after_one_trial(tmp_path, capsys, monkeyp
 
 def test_each_use_of_a_file_is_tried_at_its_own_size(tmp_path, device, monkeypatch):
     sizes, path = [], saved(tmp_path, kernels.image_kernel("write_imagef(dst, at, c);"))
-    monkeypatch.setattr(trial, "vet", lambda *case: sizes.append(case[3].size))
+    monkeypatch.setattr(trial, "vet", lambda _, case, sandbox: sizes.append(case.meeting.size) or ())
     edit = Edit(filters=[f"{path}:output=64x48", path])
     FilterLibrary(device).stages(edit, HostSource(device, np.zeros((6, 8), np.uint8)))
     assert sizes == [Size(8, 6), Size(64, 48)]

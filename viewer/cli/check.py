@@ -14,12 +14,14 @@ from viewer.base.values import as_number
 from viewer.cli.options import check_distinct
 from viewer.engine.checking import Verdict, check_kernel
 from viewer.engine.frames import open_source
+from viewer.kernel_check.tuning import Row, Tuning
 from viewer.media.writing import check_destination, write_picture
 from viewer.picture.frame import Frame
 from viewer.pipeline.download import to_array
 from viewer.runtime.device import shared_device
 
 _LONGEST_TIMEOUT_S = 86400
+_ROWS_SHOWN = 12
 
 
 def run(options: Namespace) -> int:
@@ -43,7 +45,10 @@ def run(options: Namespace) -> int:
         limit_s=min(limit_s, _LONGEST_TIMEOUT_S),
         reference=Path(options.reference) if options.reference else None,
         tolerance=tolerance,
+        tune=options.tune,
     )
+    for warning in verdict.warnings:
+        notices.warn(f"{Path(verdict.kernel).name} {warning}")
     if options.marks and verdict.outcome:
         write_picture(Path(options.marks), Frame(verdict.outcome.marked), force=options.force)
     if options.error_map and verdict.comparison:
@@ -69,9 +74,43 @@ def _lines(verdict: Verdict) -> Iterator[str]:
             f"  against the reference: largest error {comparison.largest_error:g} "
             f"(tolerance {comparison.tolerance:g}), PSNR {comparison.psnr_db:.1f} dB"
         )
-    if verdict.launch:
-        yield f"  launch: {verdict.launch}"
     if verdict.outcome:
+        passes = verdict.outcome.passes
+        for number, each in enumerate(passes, 1):
+            name = f"pass {number}, {each.kernel}, {each.device_ms:.3f} ms" if passes[1:] else "launch"
+            yield f"  {name}: {each.launch}"
         yield f"  time on the device: {verdict.outcome.device_ms:.3f} ms at {verdict.sizes[0]}"
     if verdict.sizes:
         yield f"  sizes tried: {' '.join(map(str, verdict.sizes))}"
+    if verdict.tuning:
+        yield from _table(verdict.tuning)
+
+
+def _table(tuning: Tuning) -> Iterator[str]:
+    def cells(row: Row, note: str = "") -> list[str]:
+        measured = row.measured
+        groups = " ".join("x".join(map(str, group)) for group in measured.groups)
+        macros = " ".join(map("=".join, row.defines.items()))
+        speed = f"{measured.device_ms:.4f}", f"{tuning.gb_per_s(measured.device_ms):.1f}"
+        return [*speed, groups, macros, note or ("same" if measured.is_same else "DIFFERENT")]
+
+    table = [["ms", "GB/s", "group", "macros", "result"], *map(cells, tuning.rows[:_ROWS_SHOWN])]
+    table.append(cells(tuning.first, "as it stands"))
+    table.append([f"{tuning.copy_ms:.4f}", f"{tuning.gb_per_s(tuning.copy_ms):.1f}", "", "", "a plain copy"])
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    yield f"  tuning, the fastest {min(len(tuning.rows), _ROWS_SHOWN)} of {len(tuning.rows)}:"
+    for line in table:
+        numbers, words = map(str.rjust, line[:2], widths), map(str.ljust, line[2:], widths[2:])
+        yield "    " + "  ".join([*numbers, *words]).rstrip()
+    for defines, reason in tuning.failures:
+        yield f"    {' '.join(map('='.join, defines.items()))} failed: {reason.splitlines()[0]}"
+    if best := next((row for row in tuning.rows if row.measured.is_same), None):
+        settings = [f"@define {name}={value}" for name, value in best.defines.items()]
+        for kernel, group, is_free in zip(
+            tuning.kernels, best.measured.groups, best.measured.most_items, strict=True
+        ):
+            if is_free and tuning.kernels[1:]:
+                settings.append(f"group={','.join(map(str, group))} in @pass {kernel}")
+            elif is_free:
+                settings.append(f"@group {' '.join(map(str, group))}")
+        yield f"  to keep the best: {'; '.join(settings) or 'nothing need change'}"

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import functools
-import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from viewer.base import resources
 from viewer.base.errors import UsageError, suggest
 from viewer.base.values import shown
 from viewer.filters.declaration import Declaration, declare
+from viewer.filters.parameter import absolute_path
 from viewer.runtime.kernel_text import read_kernel_text
+
+if TYPE_CHECKING:
+    from viewer.runtime.device import Device
 
 # The first release's built-ins, in Tab's order. Never add a name: users may have a filter called that.
 _ORIGINAL_NAMES = (
@@ -63,22 +68,30 @@ def is_trusted(kernel: Path) -> bool:
 def canonical_name(name: str, folder: Path | None = None) -> str:
     """A known name, or an absolute path. A relative path starts from `folder`."""
     if is_path(name):
-        return os.path.normpath((folder or Path.cwd()) / name)
+        return absolute_path(name, folder)
     if name.lower() in _ORIGINAL_NAMES:
         return name.lower()
     if name in (files := filter_files()):
         return name
     if is_later_built_in(name.lower()):
         return name.lower()
+    if name.lower() == "grey":
+        return "gray"
     raise UsageError(f"no filter is called {shown(name)}; {suggest(name, files)}")
 
 
-def find_filter(name: str, kernel: str | None = None) -> Declaration:
-    """The declaration of a filter. A user's file is read anew each time."""
+def path_of(name: str) -> Path:
+    """The file of the filter `name`."""
+    name = canonical_name(name)
+    return Path(name) if is_path(name) else filter_files()[name]
+
+
+def find_filter(name: str, given: Mapping[str, object] = {}, device: Device | None = None) -> Declaration:
+    """The declaration of a filter with the `given` values and settings. A user's file is read anew."""
+    kernel = str(given["kernel"]) if "kernel" in given else None
     if is_built_in(name):
         return _built_in(name, kernel)
-    name = canonical_name(name)
-    return declare(read_kernel_text(Path(name) if is_path(name) else filter_files()[name]), kernel)
+    return declare(read_kernel_text(path_of(name)), kernel, given, device)
 
 
 def _user_filters() -> dict[str, Path]:

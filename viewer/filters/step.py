@@ -8,13 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from viewer.base.errors import UsageError, suggest
+from viewer.base import resources
+from viewer.base.errors import KernelError, UsageError, ViewerError, suggest
 from viewer.base.values import as_flag, as_size, check_keys, shown
 from viewer.filters import catalog
 from viewer.filters.declaration import Declaration
-from viewer.filters.parameter import Value, value_text
+from viewer.filters.parameter import Parameter, Value, absolute_path, value_text
+from viewer.filters.settings import REPEATABLE, SETTINGS, parse_defines
+from viewer.runtime.kernel_text import read_kernel_text
 
-_SETTING = re.compile(r'\s*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|([^,"][^,]*|))(?:,|\Z)')
+_SETTING = re.compile(r'\s*(@?[\w.]+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|([^,"][^,]*|))(?:,|\Z)')
+_COMPILER_TEST = re.compile(r"(?m)^[ \t]*#[ \t]*(?:el)?if.*\b(?:_|cl|CLK?|FP|FLT|DBL|M)_")
 _FILE_THEN_SETTINGS = re.compile(r"(?is)(.*?\.cl)(?::(.*))?")
 
 
@@ -23,7 +27,7 @@ class FilterStep:
     name: str
     """A known filter's name, or a `.cl` file's absolute path."""
     settings: tuple[tuple[str, Value], ...] = ()
-    """Every parameter's value, defaults too, and `kernel` and `output` where they were given."""
+    """Every parameter's value, defaults too, and `kernel`, `output` and `@` settings where given."""
     enabled: bool = True
 
     @classmethod
@@ -42,9 +46,17 @@ class FilterStep:
         if not isinstance(name, str) or not isinstance(given, Mapping):
             raise UsageError(f"a filter needs a 'name', and its 'params' by name, unlike {shown(value)}")
         name = catalog.canonical_name(name, folder)
-        declaration = catalog.find_filter(name, str(given["kernel"]) if "kernel" in given else None)
-        enabled = as_flag(value.get("enabled", True), "enabled")
-        return cls(name, enabled=enabled).bound(declaration, given, folder)
+        step = cls(name, enabled=as_flag(value.get("enabled", True), "enabled"))
+        given = dict(step._spelt(str(key), value, folder) for key, value in given.items())
+        try:
+            return step.bound(catalog.find_filter(name, given), given, folder)
+        except (UsageError, KernelError):
+            # The arguments were read with a usual compiler's macros, and the real compiler's may differ.
+            if catalog.is_built_in(name) or not _tests_the_compiler(name):
+                raise
+        from viewer.runtime.device import shared_device
+
+        return step.bound(catalog.find_filter(name, given, shared_device()), given, folder)
 
     @property
     def params(self) -> dict[str, Value]:
@@ -54,32 +66,97 @@ class FilterStep:
     def label(self) -> str:
         return Path(self.name).name if catalog.is_path(self.name) else self.name
 
+    @property
+    def needs_version_2(self) -> bool:
+        """Whether the step has a setting or a value that the first release's recipes cannot hold."""
+        try:
+            parameters = {parameter.name: parameter for parameter in self.declaration().parameters}
+        except ViewerError:
+            return any(key.startswith("@") for key in self.params)
+        return not all(
+            key in ("kernel", "output") or (key in parameters and parameters[key].is_version_1(value))
+            for key, value in self.settings
+        )
+
+    @property
+    def foreign_code(self) -> list[Path]:
+        """The code that the step brings with it, which a recipe needs leave to run: files, and macros."""
+        found = [Path(self.name)] if catalog.is_path(self.name) else []
+        found += [Path(str(value)) for key, value in self.settings if key == "@include"]
+        texts = filter(str.strip, str(self.params.get("@define", "")).split(";"))
+        for macro, value in (pair for text in texts for pair in parse_defines(text).items()):
+            if not re.fullmatch(r"-?[\d.]+[fu]?", value):
+                found.append(Path(f"@define {macro}={value}"))
+        return found
+
     def declaration(self) -> Declaration:
-        kernel = self.params.get("kernel")
-        return catalog.find_filter(self.name, None if kernel is None else str(kernel))
+        return catalog.find_filter(self.name, self.params)
 
     def bound(
         self, declaration: Declaration, given: Mapping[str, Any], folder: Path | None = None
     ) -> FilterStep:
         """This step with the `given` values, and defaults for the rest."""
-        names = [parameter.name for parameter in declaration.parameters]
+        names = [parameter.name for parameter in (*declaration.parameters, *declaration.overrides)]
+        values: dict[str, Any] = {}
         settings: dict[str, Value] = {}
         try:
             for key, value in given.items():
+                alike = [name for name in names if name == key] or [
+                    n for n in names if n.lower() == key.lower()
+                ]
                 if key == "kernel":
                     settings[key] = declaration.kernel
                 elif key == "output" and not declaration.is_built_in:
                     settings[key] = str(as_size(value, key))
-                elif key not in names:
-                    raise UsageError(f"it has no parameter {shown(key)}; {suggest(str(key), names)}")
-            for parameter in declaration.parameters:
-                value = given.get(parameter.name, parameter.default)
+                elif key.startswith("@"):
+                    settings[key] = value
+                elif len(alike) != 1:
+                    hint = (
+                        f"did you mean '@{key}'?" if key in SETTINGS and not declaration.is_built_in else ""
+                    )
+                    raise UsageError(f"it has no parameter {shown(key)}; {hint or suggest(key, names)}")
+                elif alike[0] in values:
+                    raise UsageError(f"{alike[0]} is given twice")
+                else:
+                    values[alike[0]] = value
+            for parameter in (
+                *declaration.parameters,
+                *(p for p in declaration.overrides if p.name in values),
+            ):
+                value = values.get(parameter.name, parameter.default)
                 if value is None:
-                    raise UsageError(f"{parameter.name} has no default; give it {parameter.describe()}")
+                    raise UsageError(_lacking(parameter, declaration))
                 settings[parameter.name] = parameter.checked(value, folder)
         except UsageError as error:
             raise UsageError(f"filter {self.label}: {error}") from error
         return replace(self, settings=tuple(settings.items()))
+
+    def with_setting(self, key: str, text: str) -> FilterStep:
+        """With the setting `key`, such as `@layout`, or without it if `text` is blank. Unchecked."""
+        others = {name: value for name, value in self.settings if name != key}
+        return replace(
+            self, settings=(*others.items(), *([self._spelt(key, text, None)] if text.strip() else []))
+        )
+
+    def _spelt(self, key: str, value: Any, folder: Path | None) -> tuple[str, Any]:
+        """A setting as it is kept: as text, and with a file's absolute path. Other values pass unchanged."""
+        if not key.startswith("@"):
+            return key, value
+        if (tag := key[1:].lower()) not in SETTINGS:
+            raise UsageError(
+                f"filter {self.label}: there is no setting {shown(key)}; {suggest(tag, SETTINGS)}"
+            )
+        if catalog.is_built_in(self.name):
+            raise UsageError(f"filter {self.label}: {key} is for kernels of your own")
+        if isinstance(value, Mapping):
+            value = [f"{name}={each}" for name, each in value.items()]
+        if isinstance(value, list | tuple):
+            value = ("; " if tag in REPEATABLE else " ").join(map(str, value))
+        if not (text := str(value).strip()) or "\0" in text:
+            raise UsageError(f"filter {self.label}: the form of {key} is {SETTINGS[tag]}")
+        if tag == "include":
+            text = absolute_path(text, folder)
+        return f"@{tag}", text
 
     def with_value(self, name: str, value: Value) -> FilterStep:
         return replace(self, settings=tuple((self.params | {name: value}).items()))
@@ -106,11 +183,33 @@ def split_option(text: str) -> tuple[str, dict[str, str]]:
                 "a value with a comma goes in double quotes"
             )
         key, quoted, plain = setting.groups()
-        if key in settings:
+        value = plain.strip() if quoted is None else quoted.replace('""', '"')
+        if key in settings and not (key[0] == "@" and key[1:] in REPEATABLE):
             raise UsageError(f"filter {name}: {key} is given twice")
-        settings[key] = plain.strip() if quoted is None else quoted.replace('""', '"')
+        settings[key] = f"{settings[key]}; {value}" if key in settings else value
         position = setting.end()
     return name.strip(), settings
+
+
+def _lacking(parameter: Parameter, declaration: Declaration) -> str:
+    """The message for a parameter that has no value, with the ways to give it one."""
+    name, message = parameter.name, f"{parameter.name} has no default; give it {parameter.describe()}"
+    if parameter.example:
+        return f"{name} is local memory; give its count of elements, as in {name}={parameter.example}"
+    if declaration.is_built_in:
+        return message
+    if parameter.kind == "int":
+        return (
+            f"{message}, or an expression in width, height, channels or pitch (with @layout, if interleaved)"
+        )
+    if parameter.is_buffer or parameter.kind == "picture":
+        return f"{message}; or make it the @source, the @destination or a @buffer"
+    return message
+
+
+def _tests_the_compiler(name: str) -> bool:
+    own = read_kernel_text(catalog.path_of(name)).files
+    return any(_COMPILER_TEST.search(file.text) for file in own if file.path.parent != resources.KERNELS)
 
 
 def _quoted(text: str) -> str:

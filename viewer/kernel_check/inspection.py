@@ -7,21 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import numpy.typing as npt
 
+from viewer.filters.binding import packing
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Fenced, fill_bytes
-from viewer.filters.binding.harness import Harness
+from viewer.kernel_check.conditions import FILLS, Conditions, overwritten
 from viewer.kernel_check.faults import MARKS, Fault
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer
 from viewer.runtime.convert import convert
 from viewer.runtime.device import Device, ints
-from viewer.runtime.drivers.opencl import enqueue_copy
 from viewer.runtime.surface import Surface
 
-# As floats, the first is all but 0 and the second is huge, and neither is NaN.
-FILLS = 0xA5, 0x5A
 _BITS = PixelFormat(1, "uint8")
 
 
@@ -34,22 +31,32 @@ class Inspection:
     faults: tuple[Fault, ...]
 
 
-def inspect(harness: Harness, call: FilterCall, *, allow_not_finite: bool = False) -> Inspection:
-    device, size = harness.device, call.source.size
-    first, shuffled, refilled = runs = [
-        replace(harness, fill=fill, shuffled=is_shuffled, fenced=[], written=[])
+def inspect(conditions: Conditions, call: FilterCall, *, allow_not_finite: bool = False) -> Inspection:
+    device, size = conditions.device, call.source.size
+    first, _, refilled = runs = [
+        replace(
+            conditions, margin_fill=fill, destination_fill=fill, is_shuffled=is_shuffled, writes_floats=True
+        )
         for fill, is_shuffled in ((FILLS[0], False), (FILLS[0], True), (FILLS[1], False))
     ]
-    result, *_ = [run.run(call) for run in runs]
+    first.checks_scratch = not allow_not_finite
+    outputs = [run.run_passes(call) for run in runs]
+    form, rect = outputs[0][0].result, call.result_rect
+    result = packing.unpack(device, [held.block for held in outputs[0][1]], form, rect, call.source)
 
-    marks = device.surface(call.result_rect, _BITS)
+    marks = device.surface(rect, _BITS)
     fill_bytes(device, marks.block, 0)
     kernel = device.kernel("bench/faults.cl", "find_faults")
     fills = struct.pack("=2I", *(fill * 0x01010101 for fill in FILLS))
-    for outputs in zip(first.written, shuffled.written, refilled.written, strict=True):
-        pixel = outputs[0].format
-        layout = ints(pixel.channels, pixel.lanes, pixel.sample_bytes, 0)
-        device.launch_pixels(kernel, marks.size, *outputs, marks, *marks.size, layout, fills)
+    words = max(form.sample_bytes // 4, 1)  # Of an 8-byte sample, the high word is looked at.
+    strides = [stride * words for stride in form.strides(rect.size)]
+    corner = form.pad_px * (strides[0] + strides[1]) + (words - 1) * form.is_float
+    channels = call.source.format.channels if form.layout == "native" else form.channels
+    layout = ints(channels, form.sample_bytes // words, form.scalar == "float", 0), ints(*strides, corner)
+    for planes in zip(*(helds for _, helds in outputs), strict=True):
+        device.launch_pixels(
+            kernel, marks.size, *(held.block for held in planes), marks, *marks.size, *layout, fills
+        )
 
     found = transfer.download(device, marks)
     if allow_not_finite:
@@ -57,20 +64,8 @@ def inspect(harness: Harness, call: FilterCall, *, allow_not_finite: bool = Fals
         marks = transfer.upload(device, found)
     faults = [Fault.among(kind, found & (1 << bit), size) for bit, kind in enumerate(MARKS)]
     faults += _stray_writes(device, first.fenced + refilled.fenced, call)
+    faults += [Fault("not-finite", count, None, size, what) for what, count in first.not_finite.items()]
     return Inspection(result, marks, tuple(fault for fault in faults if fault.count))
-
-
-def overwritten(device: Device, fenced: Fenced, allowed_bytes: int = 0) -> npt.NDArray[np.intp]:
-    """The indices, negative or past the end, of the elements in the margins that have been written.
-
-    The `allowed_bytes` next to the picture are passed over.
-    """
-    indices, nbytes = [], fenced.margin_bytes - allowed_bytes
-    for start in (-fenced.margin_bytes, fenced.inner_bytes + allowed_bytes) if nbytes > 0 else ():
-        margin = np.empty(nbytes, np.uint8)
-        enqueue_copy(device.queue, margin, fenced.whole.memory, src_offset=fenced.margin_bytes + start)
-        indices.append((np.flatnonzero(margin != fenced.fill) + start) // fenced.format.device_bytes)
-    return np.concatenate(indices) if indices else np.empty(0, np.intp)
 
 
 def painted(device: Device, picture: Surface, marks: Surface, white: float = 1.0, dot_px: int = 1) -> Surface:
@@ -95,8 +90,10 @@ def painted(device: Device, picture: Surface, marks: Surface, white: float = 1.0
 
 
 def _stray_writes(device: Device, buffers: list[Fenced], call: FilterCall) -> Iterator[Fault]:
-    for name, width in {fenced.name: fenced.rect.width for fenced in buffers}.items():
-        indices = np.unique(np.concatenate([overwritten(device, f) for f in buffers if f.name == name]))
+    for name, extent in {fenced.extent.name: fenced.extent for fenced in buffers}.items():
+        indices = np.unique(
+            np.concatenate([overwritten(device, f) for f in buffers if f.extent.name == name])
+        )
         if len(indices):
-            y, x = divmod(int(indices[0]), width)
+            y, x = divmod(int(indices[0]), max(extent.row_bytes // extent.element_bytes, 1))
             yield Fault("stray-write", len(indices), (x, y), call.source.size, f"{name}[{indices[0]}]")

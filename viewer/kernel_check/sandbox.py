@@ -29,16 +29,18 @@ _PATIENCE_S = 300.0
 class DiedError(KernelError):
     """The kernel took its process down, or was still running when its time was up."""
 
-    def __init__(self, kind: Literal["crash", "hang"], what: str, *, in_kernel: bool) -> None:
-        super().__init__(f"{'it' if in_kernel else 'the compiler'} {what}")
+    def __init__(self, kind: Literal["crash", "hang"], what: str, subject: str | None) -> None:
+        """`subject` is None if no kernel was running."""
+        super().__init__(f"{subject or 'the compiler'} {what}")
         self.kind = kind
-        self.in_kernel = in_kernel
+        self.in_kernel = subject is not None
 
 
 @dataclass(frozen=True)
 class _Phase:
     limit_s: float | None
-    """For a launch of the user's kernel; None when that is over."""
+    """For a launch of the user's kernel; None when the launch is over."""
+    subject: str = "it"
 
 
 class Cell:
@@ -54,13 +56,13 @@ class Cell:
         self._answers.flush()
 
     @contextlib.contextmanager
-    def limited(self, limit_s: float) -> Iterator[None]:
-        """What is enqueued in the block must finish in that time."""
+    def limited(self, limit_s: float, subject: str = "it") -> Iterator[None]:
+        """What is enqueued in the block must finish in `limit_s`. `subject` is blamed if it does not."""
         self.device.finish()
-        self.send(_Phase(limit_s))
+        self.send(_Phase(limit_s, subject))
         yield
         self.device.finish()
-        self.send(_Phase(None))
+        self.send(_Phase(None, subject))
 
     def take_printed(self) -> bytes:
         """What kernels have printed since the last call."""
@@ -72,7 +74,7 @@ class Cell:
 
 
 class Sandbox:
-    """A child process for one job. Made ahead, it has its driver ready, and if `warm` its compiler."""
+    """A child process for one job at a time. It starts its driver at once, and if `warm` its compiler."""
 
     def __init__(self, device: Device, *, warm: bool = False) -> None:
         try:
@@ -81,38 +83,46 @@ class Sandbox:
             )
         except OSError as error:
             raise DeviceError(f"cannot start a process to try the kernel in: {error.strerror}") from error
-        self._send((all_devices().index(device.info), device.like_gpu, warm))
+        self.kind = all_devices().index(device.info), device.like_gpu
+        self.jobs_done = 0
+        self._send((*self.kind, warm))
 
     @property
     def is_alive(self) -> bool:
         return self._child.poll() is None
 
     def run(self, job: Callable[..., None], *arguments: object) -> Iterator[Any]:
-        """Call `job(cell, *arguments)` in the child, yield all that it sends, and raise what it raises."""
+        """Call `job(cell, *arguments)` in the child, yield all that it sends, and raise what it raises.
+
+        After a job that ends well the child waits for another; the caller then closes the sandbox.
+        """
         answers: queue.SimpleQueue[Any] = queue.SimpleQueue()
         reader = threading.Thread(target=self._read, args=(answers,), name="clview sandbox", daemon=True)
         reader.start()
-        limit_s, has_launched = None, False
+        limit_s, subject, has_ended_well = None, None, False
         try:
             self._send((job, arguments))
             while (answer := answers.get(timeout=limit_s or _PATIENCE_S)) is not None:
                 if answer is EOFError:
-                    raise DiedError("crash", f"crashed ({self._cause_of_death()})", in_kernel=has_launched)
+                    raise DiedError("crash", f"crashed ({self._cause_of_death()})", subject)
                 if isinstance(answer, DeviceError) and limit_s:  # How a GPU's driver tells of a crash.
-                    raise DiedError("crash", f"crashed ({str(answer).partition(';')[0]})", in_kernel=True)
+                    raise DiedError("crash", f"crashed ({str(answer).partition(';')[0]})", subject)
                 if isinstance(answer, ViewerError):
                     raise answer
                 if isinstance(answer, _Phase):
-                    limit_s, has_launched = answer.limit_s, True
+                    limit_s, subject = answer.limit_s, answer.subject
                 else:
                     yield answer
+            has_ended_well = True
+            self.jobs_done += 1
         except queue.Empty:
             what = f"did not finish in {limit_s or _PATIENCE_S:g} s"
-            raise DiedError("hang", what, in_kernel=limit_s is not None) from None
+            raise DiedError("hang", what, subject if limit_s else None) from None
         finally:
-            self.kill()
-            reader.join()
-            self.close()
+            if not has_ended_well:
+                self.kill()
+                reader.join()
+                self.close()
 
     def kill(self) -> None:
         """Any thread may call this; `run` then ends as it would after a crash."""
@@ -133,8 +143,9 @@ class Sandbox:
     def _read(self, answers: queue.SimpleQueue[Any]) -> None:
         assert self._child.stdout
         try:
-            while True:
-                answers.put(pickle.load(self._child.stdout))
+            while (answer := pickle.load(self._child.stdout)) is not None:
+                answers.put(answer)
+            answers.put(None)
         except Exception:  # A process that dies can leave a message of any shape.
             answers.put(EOFError)
 
@@ -164,6 +175,15 @@ def _request_stream() -> IO[bytes]:
     return requests
 
 
+def _receive(requests: IO[bytes], jobs: queue.SimpleQueue[Any]) -> None:
+    """Ends the child once its parent has gone, even while a kernel that never ends is running."""
+    try:
+        while True:
+            jobs.put(pickle.load(requests))
+    finally:
+        os._exit(1)
+
+
 def serve() -> None:
     """The child process's entry point."""
     requests = _request_stream()
@@ -181,10 +201,14 @@ def serve() -> None:
                 cell = Cell(Device(all_devices()[index], like_gpu=like_gpu, profile=True), answers, printed)
                 if warm:
                     _warm_compiler(cell.device)
-                job, arguments = pickle.load(requests)
-                # Without this, a kernel that never ends would outlive a parent that was killed.
-                threading.Thread(target=lambda: (requests.read(), os._exit(1)), daemon=True).start()
-                job(cell, *arguments)
+                jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
+                threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
+                while True:
+                    job, arguments = jobs.get()
+                    job(cell, *arguments)
+                    cell.take_printed()
+                    cell.device.free_idle_memory()
+                    cell.send(None)
         except ViewerError as error:
             outcome = KernelError(str(error)) if isinstance(error, KernelError) else error
         except Exception as error:

@@ -1,8 +1,9 @@
-"""Tries each new build of a user's kernel in a sandbox, before this process runs it."""
+"""Tries a user's kernel in a sandbox, for each size and set of values, before this process runs it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,36 +11,40 @@ import numpy as np
 from viewer.base import limits
 from viewer.base.errors import KernelError, printable
 from viewer.base.geometry import Size
-from viewer.base.values import as_size
 from viewer.editing.edit import Edit
 from viewer.editing.layout import filtered_size
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.fences import margin_for
-from viewer.filters.binding.harness import Harness, format_for
 from viewer.filters.declaration import Declaration
-from viewer.filters.parameter import Value
-from viewer.filters.source.signature import Argument
+from viewer.filters.moment import Moment
 from viewer.filters.step import FilterStep
-from viewer.kernel_check import verdicts
-from viewer.kernel_check.inspection import FILLS, overwritten
-from viewer.kernel_check.probing import probe
+from viewer.kernel_check import spare, verdicts
+from viewer.kernel_check.conditions import FILLS, Conditions, Limiter, overwritten
+from viewer.kernel_check.probing import Probe
 from viewer.kernel_check.sandbox import Cell, DiedError, Sandbox
+from viewer.kernel_check.symptoms import find_symptoms, run_once
 from viewer.picture.pixels import PixelFormat
+from viewer.pipeline.chain import Stage
+from viewer.pipeline.colour import deepened
 from viewer.pipeline.source import Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
 from viewer.runtime.surface import Surface
 
-# Wide, since a kernel may have its picture's width written into it, and low, since it may be slow.
-_SIZE = Size(2040, 24)
+# For a picture of unknown size: wide, since a kernel may have a width written into it, and low, to be quick.
+_USUAL_SIZE = Size(2040, 32)
 _RGBA8 = PixelFormat(4, "uint8")
+_WHOLE_PIXELS = 1 << 17
+# A strip has as many rows left over from groups of any power of two up to this as the whole picture has.
+_STRIP_ROWS = 32
+# Enough that the margin is about one picture, as it is for larger ones.
+_STAND_IN_PIXELS = 1 << 19
 _EXTRA_MARGIN_BYTES = 4 << 20
 _GUESS_MARGIN_BYTES = 512 << 20
 _PROBE_LIMIT_S = 3
 
 
 class Meeting(NamedTuple):
-    """What a kernel is going to be given, as far as that is known."""
+    """The picture that a kernel is going to be given, as far as that is known."""
 
     pixel: PixelFormat = _RGBA8
     size: Size | None = None
@@ -48,50 +53,154 @@ class Meeting(NamedTuple):
     def after(cls, earlier: Iterable[FilterStep], edit: Edit, source: Source | None) -> Meeting:
         if source is None:
             return cls()
-        pixel = source.format.with_sample("float32") if edit.linear else source.format
+        pixel = source.format.with_sample("float32") if edit.linear else deepened(source, edit).format
         return cls(pixel, filtered_size(Edit(filters=list(earlier)), source.size))
 
 
-def has_passed(
-    device: Device, declaration: Declaration, values: Mapping[str, Value], meeting: Meeting
-) -> bool:
-    return declaration.is_built_in or verdicts.covers(*_subject(device, declaration, values, meeting))
+@dataclass(frozen=True)
+class Case:
+    """All that a trial depends on."""
+
+    stage: Stage
+    """Without its pictures, which cannot leave the process that they were loaded in."""
+    meeting: Meeting
+    pictures: Mapping[str, tuple[PixelFormat, Size]]
+
+    @classmethod
+    def of(cls, stage: Stage, meeting: Meeting) -> Case:
+        pictures = {name: (source.format, source.size) for name, source in stage.pictures}
+        return cls(replace(stage, pictures=(), moment=Moment()), meeting, pictures)
+
+    def key(self, device: Device) -> str:
+        declaration = self.stage.declaration
+        values = {name: getattr(value, "shape", value) for name, value in self.stage.values.items()}
+        passes = [(each.setting, [binding[1:] for binding in each.bindings]) for each in declaration.passes]
+        parts = (
+            device.name,
+            declaration.text.code,
+            declaration.settings,
+            passes,
+            values,
+            self.meeting,
+            self.pictures,
+        )
+        return "\0".join(map(str, parts))
 
 
-def vet(
-    device: Device,
-    declaration: Declaration,
-    values: Mapping[str, Value],
-    meeting: Meeting,
-    sandbox: Sandbox | None = None,
-) -> None:
-    """Raises `KernelError` unless the kernel compiles, and runs to its end, and keeps near its buffers.
+def vet(device: Device, case: Case, sandbox: Sandbox | None = None) -> tuple[str, ...]:
+    """Raises `KernelError` unless the kernel compiles, runs to its end and keeps near its buffers.
 
-    The build is left in the cache, so this process need not compile it again.
+    Returns the trial's warnings. The build is left in the cache, so this process need not compile it again.
     """
-    limit_s, is_probing = limits.KERNEL_SECONDS.value, False
+    if (known := verdicts.recall(key := case.key(device))) is not None:
+        return known
+    used, warnings, is_probing = sandbox or spare.SHARED.take(device), [], False
     try:
-        for _ in (sandbox or Sandbox(device)).run(_try, declaration, dict(values), meeting, limit_s):
-            is_probing = True
+        for answer in used.run(_try, case, limits.KERNEL_SECONDS.value):
+            is_probing = isinstance(answer, Size)
+            warnings += [] if is_probing else [answer]
     except DiedError as death:
         # The probe's pictures are blank, and a kernel may be right to count on others to end its loops.
         if not (is_probing and death.kind == "hang"):
-            where = f" on a {meeting.size} picture" if is_probing else ""
-            raise _refusal(declaration, f"{death}{where}", _remedy(declaration, death)) from death
-    verdicts.remember(*_subject(device, declaration, values, meeting))
+            where = f" on a {case.meeting.size} picture" if case.meeting.size and death.in_kernel else ""
+            what = f"{death}{where if death.kind == 'crash' else ''}"
+            raise _refusal(case.stage.declaration, what, _remedy(case.stage.declaration, death)) from death
+    if sandbox is None:
+        spare.SHARED.give_back(used)
+    verdicts.remember(key, tuple(warnings))
+    return tuple(warnings)
 
 
-def _subject(
-    device: Device, declaration: Declaration, values: Mapping[str, Value], meeting: Meeting
-) -> tuple[str, Size | None]:
-    """All that a pass depends on."""
-    pixel = meeting.pixel if declaration.shape == "native" else ""
-    build = device.name, declaration.kernel, declaration.text.code, pixel, values.get("output", "")
-    return "\0".join(map(str, build)), meeting.size if _has_buffers_alone(declaration) else None
+def try_on_noise(device: Device, case: Case, limiter: Limiter, *, has_alpha: bool) -> list[str]:
+    """In a sandbox: runs the kernel on a strip of the picture's size, and gives the signs of a misfit."""
+    size, output = _trial_size(device, case), case.stage.output
+    # A kernel with an output of its own counts on one size of source, so a guess at that cannot convict.
+    is_guess = output is not None and case.meeting.size is None
+
+    def noise(pixel: PixelFormat, own: Size) -> Surface:
+        levels = np.random.default_rng(0).random((own.area, pixel.lanes), np.float32) * pixel.full_scale
+        return Surface(own.rect, pixel, transfer.upload_bytes(device, levels.astype(pixel.sample)))
+
+    call = _call(case, size, noise)
+    conditions = Conditions(device, 0 if is_guess else FILLS[1], is_shuffled=True, limiter=limiter)
+    conditions.extra_margin_bytes = _GUESS_MARGIN_BYTES if is_guess else _EXTRA_MARGIN_BYTES
+    _, disturbed = run_once(conditions, call)
+    _refuse_wild_writes(conditions, call)
+    return (
+        []
+        if case.meeting.size is None
+        else list(find_symptoms(conditions, disturbed, call, has_alpha=has_alpha))
+    )
 
 
-def _has_buffers_alone(declaration: Declaration) -> bool:
-    return not any(argument.is_image for argument, _ in declaration.arguments)
+def _try(cell: Cell, case: Case, limit_s: int) -> None:
+    """Sends each warning. A picture too large to try whole is then probed, after its size has been sent."""
+    device, (pixel, size), declaration = cell.device, case.meeting, case.stage.declaration
+    for warning in try_on_noise(
+        device, case, lambda who: cell.limited(limit_s, who), has_alpha=pixel.has_alpha
+    ):
+        cell.send(warning)
+    has_buffers = any(b.argument.is_buffer and b.role != "parameter" for b in declaration.bindings)
+    if (
+        size
+        and has_buffers
+        and size != _trial_size(device, case)
+        and max(size) <= _longest_side(device, declaration)
+    ):
+        cell.send(size)
+        is_whole = any(each.launch.depends_on_launch_shape for each in declaration.passes)
+        if is_whole or size.area * 16 > device.capacity.allocation_bytes // 2:
+            size = _strip(size, _STAND_IN_PIXELS // size.width)
+        unused = device.buffer(1)
+        call = _call(case, size, lambda own_pixel, own: Surface(own.rect, own_pixel, unused))
+        probe = Probe(device, limiter=lambda who: cell.limited(min(limit_s, _PROBE_LIMIT_S), who))
+        probe.run_passes(call)
+        _refuse_wild_writes(probe, call)
+
+
+def _longest_side(device: Device, declaration: Declaration) -> float:
+    has_images = any(binding.argument.is_image for binding in declaration.bindings)
+    return device.capacity.image_side if has_images else float("inf")
+
+
+def _trial_size(device: Device, case: Case) -> Size:
+    size, output, declaration = case.meeting.size, case.stage.output, case.stage.declaration
+    if output:
+        limits.OUTPUT_PIXELS.check(output.area, f"the filtered picture, {output}")
+        return size or output
+    if size is None or max(size) > _longest_side(device, declaration):  # It will be given tiles.
+        return _USUAL_SIZE
+    # A launch or a value that was written for the picture's real height would overrun a strip.
+    values = [value for value in case.stage.step.params.values() if isinstance(value, int)]
+    is_tied = any(value >= size.height for value in values) or any(
+        each.setting.launch and "height" not in " ".join(each.setting.launch) for each in declaration.passes
+    )
+    is_whole = size.area <= _WHOLE_PIXELS or (is_tied and device.capacity.fits_tile(size))
+    return size if is_whole else _strip(size, _WHOLE_PIXELS // 2 // size.width)
+
+
+def _strip(size: Size, rows: int) -> Size:
+    rows = max(rows // _STRIP_ROWS, 1) * _STRIP_ROWS + size.height % _STRIP_ROWS
+    return Size(size.width, min(rows, size.height))
+
+
+def _call(case: Case, size: Size, make: Callable[[PixelFormat, Size], Surface]) -> FilterCall:
+    """On a source of `size`. A second picture keeps its own size, unless that is the real source's."""
+    pictures = {
+        name: make(
+            pixel, size if own == case.meeting.size or (not case.meeting.size and min(own) > 64) else own
+        )
+        for name, (pixel, own) in case.pictures.items()
+    }
+    return case.stage.call(make(case.meeting.pixel, size), pictures)
+
+
+def _refuse_wild_writes(conditions: Conditions, call: FilterCall) -> None:
+    """Refuses the writes that the margins of ordinary use would not have caught."""
+    for fenced in conditions.fenced:
+        if len(wild := overwritten(conditions.device, fenced, fenced.extent.margin_bytes)):
+            what = f"it wrote {fenced.extent.name}[{wild[0]}] of a {call.source.size} picture"
+            raise _refusal(call.declaration, what, _remedy(call.declaration))
 
 
 def _refusal(declaration: Declaration, what: str, remedy: str) -> KernelError:
@@ -103,62 +212,15 @@ def _remedy(declaration: Declaration, death: DiedError | None = None) -> str:
         return "look for recursion, which OpenCL C lacks, or a huge array"
     if death and death.kind == "hang":
         return f"look for an endless loop, or set {limits.KERNEL_SECONDS.variable} to raise the limit"
-    types = (declaration.argument(role).type for role in ("source", "destination"))
-    plane = next((name for name in types if name in ("uchar", "ushort", "float")), None)
-    hint = f". A {plane}* is one colour plane; interleaved channels need {plane}4*" if plane else ""
-    return f"look for an index out of range{hint}"
-
-
-def _try(
-    cell: Cell,
-    declaration: Declaration,
-    values: dict[str, Value],
-    meeting: Meeting,
-    limit_s: int,
-) -> None:
-    """A few rows of noise, then a probe at the real size, before which it sends word.
-
-    Pictures come in the kernel's own formats, so that nothing else has to be compiled.
-    """
-    device = cell.device
-    output = as_size(values["output"], "output") if "output" in values else None
-    width, height = meeting.size or _SIZE
-    size = Size(width, min(height, -(-_SIZE.area // width)))
-    if max(size) > device.capacity.image_side:  # It will be given tiles.
-        size = _SIZE
-    if output:
-        limits.OUTPUT_PIXELS.check(output.area, f"the filtered picture, {output}")
-        size = meeting.size or output
-    # A kernel with an output of its own counts on one size of source, so a guess at it cannot convict.
-    is_guess = output is not None and meeting.size is None
-
-    pixel = meeting.pixel if declaration.shape == "native" else _RGBA8
-
-    def noise(argument: Argument) -> Surface:
-        own = format_for(declaration, argument, pixel)
-        levels = np.random.default_rng(0).random((size.area, own.lanes), np.float32) * own.full_scale
-        return Surface(size.rect, own, transfer.upload_bytes(device, levels.astype(own.sample)))
-
-    names = [parameter.name for parameter in declaration.parameters if parameter.kind == "picture"]
-    pictures = {
-        argument.name: noise(argument) for argument, _ in declaration.arguments if argument.name in names
-    }
-    harness = Harness(device, launching=lambda: cell.limited(limit_s))
-    if declaration.shape != "image":
-        harness.fill = 0 if is_guess else FILLS[0]
-        harness.extra_margin_bytes = _GUESS_MARGIN_BYTES if is_guess else _EXTRA_MARGIN_BYTES
-    harness.run(FilterCall(declaration, values, noise(declaration.argument("source")), pictures, output))
-    _refuse_wild_writes(harness, declaration)
-    if meeting.size and _has_buffers_alone(declaration):
-        cell.send(meeting.size)
-        harness = Harness(device, launching=lambda: cell.limited(min(limit_s, _PROBE_LIMIT_S)))
-        probe(harness, declaration, values, pixel, meeting.size, output)
-        _refuse_wild_writes(harness, declaration)
-
-
-def _refuse_wild_writes(harness: Harness, declaration: Declaration) -> None:
-    """Those that the margins of ordinary use would not have caught."""
-    for fenced in harness.fenced:
-        if len(wild := overwritten(harness.device, fenced, margin_for(fenced.rect.size, fenced.format))):
-            what = f"it wrote {fenced.name}[{wild[0]}] of a {fenced.rect.size} picture"
-            raise _refusal(declaration, what, _remedy(declaration))
+    ends = [
+        b.argument
+        for b in declaration.bindings
+        if b.role in ("source", "destination") and b.argument.is_buffer
+    ]
+    plane = next((a.type for a in ends if a.samples and a.samples[1] == 1), None)
+    hints = ["look for an index out of range"]
+    if plane and not declaration.settings.layout:
+        hints.append(f"a {plane}* is one colour plane, and interleaved channels need @layout=rgb or rgba")
+    if ends:
+        hints.append("@launch gives other work-items, and @align=16 suits vector loads and stores")
+    return "; ".join(hints)

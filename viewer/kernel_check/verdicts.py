@@ -1,54 +1,41 @@
-"""Remembers, on disk too, which builds have passed a trial, and for which pictures."""
+"""Remembers, on disk too, which cases have passed a trial, and the warnings that each gave."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
-import re
+import json
 from pathlib import Path
 
 from viewer.base import resources
-from viewer.base.geometry import Size
 
-_BUILDS_KEPT = 2000
-# A trial for each size would slow a batch of photographs many times over.
-_SMALLEST_SHARE = 2 / 3
-_NO_SIZE = Size(0, 0)
-_passed: dict[str, set[Size]] = {}
+_CASES_KEPT = 4000
+_passed: dict[str, tuple[str, ...]] = {}
 
 
-def covers(build: str, size: Size | None) -> bool:
-    """A pass holds for pictures that are a little smaller too. With no `size`, any pass will do."""
-
-    def is_known() -> bool:
-        return any(
-            size is None or all(_SMALLEST_SHARE * a <= b <= a for a, b in zip(tried, size, strict=True))
-            for tried in _passed.get(key, ())
-        )
-
-    key = _key(build)
-    if not is_known():
-        with contextlib.suppress(OSError):
-            found = re.findall(rb"(\d{1,10})x(\d{1,10})\n", _record(key).read_bytes())
-            _passed[key] = {*_passed.get(key, ()), *(Size(*map(int, sides)) for sides in found)}
-    return is_known()
+def recall(case: str) -> tuple[str, ...] | None:
+    """The warnings of a `case` that has passed. None if it has not."""
+    if (key := _key(case)) not in _passed:
+        with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+            _passed[key] = tuple(map(str, json.loads(_record(key).read_bytes())["warnings"]))
+    return _passed.get(key)
 
 
-def remember(build: str, size: Size | None) -> None:
-    key, size = _key(build), size or _NO_SIZE
-    _passed[key] = {*_passed.get(key, ()), size}
+def remember(case: str, warnings: tuple[str, ...]) -> None:
+    if len(_passed) >= _CASES_KEPT:
+        _passed.clear()
+    _passed[key := _key(case)] = warnings
     with contextlib.suppress(OSError):
         folder = _record(key).parent
         folder.mkdir(parents=True, exist_ok=True)
-        if len(records := list(folder.iterdir())) > _BUILDS_KEPT:
+        if len(records := list(folder.iterdir())) > _CASES_KEPT:
             for record in records:
                 record.unlink()
-        with _record(key).open("ab") as file:
-            file.write(f"{size}\n".encode())
+        _record(key).write_text(json.dumps({"warnings": warnings}), "utf-8")
 
 
-def _key(build: str) -> str:
-    return hashlib.sha256(build.encode()).hexdigest()
+def _key(case: str) -> str:
+    return hashlib.sha256(case.encode(errors="replace")).hexdigest()
 
 
 def _record(key: str) -> Path:

@@ -7,14 +7,18 @@ import math
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from viewer.base.errors import LimitError, UsageError
 from viewer.base.geometry import Rect, Size
 from viewer.base.values import as_size
 from viewer.filters.declaration import Declaration
+from viewer.filters.moment import Moment
 from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
-from viewer.pipeline.source import Converted, Derived, Source
+from viewer.filters.tables import Table
+from viewer.pipeline.colour import in_linear_light
+from viewer.pipeline.source import Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, Stopwatch
 from viewer.runtime.surface import Surface
@@ -24,6 +28,8 @@ from viewer.runtime.throttle import LONGEST_LAUNCH_S
 _FRAMES_PER_STAGE, _OTHER_FRAMES = 5, 500
 # A filter that is new to the device is timed on a square of this side before it meets a large picture.
 _SAMPLE_SIDE_PX = 256
+# A smaller picture than the source, with sides up to this, may be a kernel's table of weights.
+_LARGEST_TABLE_PX = 64
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Stage:
     step: FilterStep
     declaration: Declaration
     pictures: tuple[tuple[str, Source], ...] = ()
+    tables: tuple[tuple[str, Table], ...] = ()
+    moment: Moment = Moment()  # noqa: RUF009 (it is immutable)
 
     def __hash__(self) -> int:
         return hash(self.step.name)  # Asked for many times a frame, and a declaration is slow to hash.
@@ -43,8 +51,19 @@ class Stage:
         return as_size(params["output"], "output") if "output" in params else None
 
     @functools.cached_property
+    def values(self) -> dict[str, Any]:
+        """The step's values, with the numbers of each file of numbers in place of its path."""
+        return self.step.params | {name: table.numbers for name, table in self.tables}
+
+    @functools.cached_property
     def halo_px(self) -> int | None:
-        return None if self.output else self.declaration.halo_px(self.step.params)
+        return None if self.output else self.declaration.halo_px(self.values)
+
+    def call(
+        self, source: Surface, pictures: Mapping[str, Surface], *, is_linear: bool = False
+    ) -> FilterCall:
+        context = {"is_linear": int(is_linear)} if "is_linear" in self.declaration.context else {}
+        return FilterCall(self.declaration, self.values | context, source, pictures, self.output, self.moment)
 
     def shrunk(self, factor: int) -> Stage:
         """This stage, with about the same effect on a picture `factor` times smaller."""
@@ -71,7 +90,7 @@ class Filtered(Derived):
         self._whole: Surface | None = None
         for name, picture in pictures.items():
             # Only an image object knows its own size; a kernel would read past a smaller buffer.
-            if picture.size != upstream.size and self._needs_same_size(name):
+            if picture.size != upstream.size and self._needs_same_size(name, picture.size):
                 raise UsageError(
                     f"filter {stage.step.label}: the picture {name!r} is {picture.size}, "
                     f"and must be the size of the one filtered, {upstream.size}"
@@ -123,7 +142,7 @@ class Filtered(Derived):
         def launch(part: Rect, watch: Stopwatch | None = self._watch) -> Surface:
             parts = {name: transfer.cropped(device, pictures[name], part) for name in aligned}
             tile = transfer.cropped(device, source, part)
-            call = FilterCall(stage.declaration, stage.step.params, tile, pictures | parts, stage.output)
+            call = stage.call(tile, pictures | parts, is_linear=self.colour_space.is_linear)
             with device.timing(watch):
                 return run_filter(device, call)
 
@@ -134,9 +153,13 @@ class Filtered(Derived):
         kind = stage.step, stage.declaration.text.code, source.format
         return _throttled(device, kind, rect, halo_px, launch)
 
-    def _needs_same_size(self, name: str) -> bool:
-        arguments = {argument.name: argument for argument, _ in self._stage.declaration.arguments}
-        return not arguments[name].is_image and f"{name}_count" not in arguments
+    def _needs_same_size(self, name: str, size: Size) -> bool:
+        declaration = self._stage.declaration
+        arguments = {binding.name: binding.argument for binding in declaration.bindings}
+        is_list = any(p.name == name and p.kind == "list" for p in declaration.parameters)
+        is_small = max(size) <= _LARGEST_TABLE_PX and 4 * size.area <= self._upstream.size.area
+        is_table = is_list or (is_small and not declaration.is_built_in)
+        return not (arguments[name].is_image or f"{name}_count" in arguments or is_table)
 
 
 def _throttled(
@@ -166,13 +189,6 @@ def _throttled(
         transfer.paste(device, piece, result, strip)
     assert result
     return result
-
-
-def in_linear_light(source: Source) -> Source:
-    """`source` as `--linear` works on it. Floats count as linear already."""
-    if source.format.is_float:
-        return source
-    return Converted(source, source.format.with_sample("float32"), source.colour_space.linearised())
 
 
 def filtered(

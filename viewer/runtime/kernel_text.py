@@ -47,27 +47,30 @@ class KernelText:
     """Where the includes that were not found would be."""
 
 
-def read_kernel_text(path: Path) -> KernelText:
+def read_kernel_text(path: Path, preambles: Sequence[Path] = ()) -> KernelText:
+    """The file at `path`, after the files `preambles`."""
     files: dict[Path, SourceFile] = {}
     missing: list[Path] = []
-    once: set[Path] = set()
     total_bytes = includes = 0
 
     def expand(path: Path, parents: tuple[Path, ...]) -> str:
         nonlocal total_bytes, includes
-        if path in parents or path in once:
+        if path in parents:
             return ""
         if len(parents) > _DEEPEST_INCLUDE:
             raise KernelError(f"{path}: includes are nested past the limit of {_DEEPEST_INCLUDE}")
         if path not in files:
-            files[path] = SourceFile(path, _label(path.name, [f.label for f in files.values()]), _read(path))
+            files[path] = SourceFile(
+                path, _label(path.name, [f.label for f in files.values()]), read_text(path)
+            )
         file = files[path]
         total_bytes += len(file.text) + 1
         limits.KERNEL_BYTES.check(total_bytes, f"{path} with its includes")
-        lines = [f'#line 1 "{file.label}"']
-        text, pragmas = _PRAGMA_ONCE.subn("", without_comments(file.text))
-        if pragmas:
-            once.add(path)
+        text, is_once = _PRAGMA_ONCE.subn("", without_comments(file.text))
+        # Only the compiler knows whether an earlier include stood under a false #if, so it is given a guard.
+        guard = f"CLVIEW_ONCE_{list(files).index(path)}"
+        lines = [f"#ifndef {guard}", f"#define {guard}"] if is_once else []
+        lines.append(f'#line 1 "{file.label}"')
         for number, line in enumerate(text.split("\n"), 1):
             if not (match := _INCLUDE.match(line)):
                 lines.append(line)
@@ -79,9 +82,10 @@ def read_kernel_text(path: Path) -> KernelText:
                 # A missing include is no error under a false #if, which only the compiler can tell.
                 missing.append(path.parent / match[1])
                 lines.append(f"#error the included file {_label(match[1])} was not found")
-        return "\n".join(lines)
+        return "\n".join([*lines, "#endif"] if is_once else lines)
 
-    code = expand(path.absolute(), ())
+    own = expand(path := path.absolute(), ())
+    code = "\n".join([*(expand(preamble.resolve(), (path,)) for preamble in preambles), own])
     return KernelText(code.encode("ascii", "replace").decode() + "\n", (*files.values(),), (*missing,))
 
 
@@ -119,11 +123,12 @@ def comment_lines(text: str) -> list[str]:
     return lines
 
 
-def _read(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """A kernel, or a file of numbers, in any encoding and with any line ending."""
     try:
         limits.KERNEL_BYTES.check(path.stat().st_size, str(path))
         if not path.is_file():
-            raise KernelError(f"{path}: not a kernel file")
+            raise KernelError(f"{path}: not a file")
         data = path.read_bytes()
     except OSError as error:
         raise KernelError(f"{path}: {error.strerror}") from error

@@ -2,85 +2,63 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from viewer.base import resources
+from viewer.base import notices, resources
 from viewer.base.errors import KernelError, ViewerError
-from viewer.engine.loading import Stamp, stamp_of
+from viewer.engine.background import in_background
+from viewer.engine.stages import FilterLibrary
 from viewer.filters import catalog
 from viewer.filters.declaration import Declaration, declare
 from viewer.filters.parameter import Value
 from viewer.filters.step import FilterStep
-from viewer.kernel_check import trial
 from viewer.kernel_check.sandbox import Sandbox
+from viewer.kernel_check.spare import Spare
+from viewer.kernel_check.trial import Meeting
 from viewer.runtime.device import Device
-from viewer.runtime.kernel_text import read_kernel_text
+from viewer.runtime.drivers.opencl import driver_errors
+from viewer.runtime.kernel_text import KernelText
 
 
-class Sandboxes:
-    """Keeps one started ahead, so that a save waits for the compiler and not for a driver to load."""
-
-    def __init__(self, device: Device) -> None:
-        self.device = device
-        self._spare: Sandbox | None = None
-
-    def prepare(self) -> None:
-        self._spare = self._spare or Sandbox(self.device, warm=True)
-
-    def take(self) -> Sandbox:
-        spare, self._spare = self._spare, None
-        return spare if spare and spare.is_alive else Sandbox(self.device)
-
-    def close(self) -> None:
-        spare, self._spare = self._spare, None
-        if spare:
-            spare.close()
+class _Passed(NamedTuple):
+    declaration: Declaration
+    warnings: tuple[str, ...]
 
 
-class _Trial(threading.Thread):
-    def __init__(
-        self, sandbox: Sandbox, declaration: Declaration, vet: Callable[[], None], wake: Callable[[], None]
-    ) -> None:
-        super().__init__(name="clview trial", daemon=True)
-        self.declaration = declaration
-        self.error: str | None = f"{declaration.path}: its trial failed"
-        self.is_done = False
-        self._sandbox, self._vet, self._wake = sandbox, vet, wake
-        self.start()
+class _Trial:
+    """One case of one version, tried on a thread of its own."""
 
-    def run(self) -> None:
-        try:
-            self._vet()
-            self.error = None
-        except ViewerError as error:
-            self.error = str(error)
-        finally:
-            self.is_done = True
-            self._wake()
-
-    def stop(self) -> None:
-        self._sandbox.kill()
-        self.join()
-        self._sandbox.close()
+    def __init__(self, text: KernelText, step: FilterStep, meeting: Meeting) -> None:
+        self.text, self.step, self.meeting = text, step, meeting
+        self.sandbox: Sandbox | None = None
+        self.is_stopped = False
+        self.job: Future[_Passed]
 
 
 class LiveKernel:
-    def __init__(self, sandboxes: Sandboxes, wake: Callable[[], None]) -> None:
+    """Each version of the file is tried for each kind of picture, and for each set of values but floats.
+
+    Floats are left out so that their sliders move freely: they seldom decide an address.
+    """
+
+    def __init__(self, device: Device, spare: Spare, wake: Callable[[], None]) -> None:
+        self.library = FilterLibrary(device)
         self.good: Declaration | None = None
-        """The latest version that passed its trial."""
+        """The latest version that has passed a trial."""
         self.error: str | None = None
         """What is wrong with the version on disk."""
-        self.latest: Declaration | None = None
-        """The latest version that could be read."""
-        self.meeting: trial.Meeting | None = None
-        """What it was last loaded for."""
-        self._new_values: dict[str, Value] = {}
-        self.stamps: dict[Path, Stamp] = {}
-        self._sandboxes = sandboxes
-        self._wake = wake
+        self.warnings: tuple[str, ...] = ()
+        self._latest: Declaration | None = None
+        self._latest_text: KernelText | None = None
+        self._good_text: KernelText | None = None
+        self._unreadable: str | None = None
+        self._passed: dict[Hashable, _Passed] = {}
+        self._failed: dict[Hashable, str] = {}
+        self._device, self._spare, self._wake = device, spare, wake
         self._trial: _Trial | None = None
 
     @property
@@ -88,75 +66,92 @@ class LiveKernel:
         return self._trial is not None
 
     @property
-    def is_stale(self) -> bool:
-        return not self.stamps or any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
+    def is_building(self) -> bool:
+        """A new version is being tried, and not just new values."""
+        return self._trial is not None and self._trial.text != self._good_text
 
     def new_values(self, step: FilterStep) -> dict[str, Value]:
-        """Those of `step` that the latest version takes, and the good one does not."""
+        """The values of `step` that the latest version takes, and the good version does not."""
         latest, good = (
-            {p.name for p in each.parameters} if each else set() for each in (self.latest, self.good)
+            {p.name for p in each.parameters} if each else set() for each in (self._latest, self.good)
         )
         return {name: value for name, value in step.settings if name in latest - good}
 
-    def deserves_retry(self, step: FilterStep) -> bool:
-        """Whether a version that was refused has been given other values since."""
-        return bool(self.error) and not self.is_pending and self.new_values(step) != self._new_values
-
-    def meet(self, step: FilterStep, meeting: trial.Meeting) -> None:
-        """Before a picture of another size or format, on which the good version may be unsafe."""
-        if self.good and not trial.has_passed(self._sandboxes.device, self.good, step.params, meeting):
-            self.good = None
-        if self.good is None or self.error or self.is_pending:
-            self.load(step, meeting)
-        self.meeting = meeting
-
-    def load(self, step: FilterStep, meeting: trial.Meeting) -> None:
-        """Read the files, and try what they hold with the values of `step`, dropping any earlier trial."""
+    def reload(self, step: FilterStep) -> None:
+        """Read the files again, dropping any trial of an earlier version."""
         self.close()
-        device, self.meeting, self._new_values = self._sandboxes.device, meeting, self.new_values(step)
+        self._latest_text, self._unreadable, self._failed = None, None, {}
+        self._passed = {key: each for key, each in self._passed.items() if each.declaration == self.good}
         try:
-            declaration = self.latest = self._read(step)
-            self._new_values = self.new_values(step)
-            values = carried_over(step, declaration).params
-            declaration.halo_px(values)
-            if trial.has_passed(device, declaration, values, meeting):
-                self.good, self.error = declaration, None
-                return
-            sandbox = self._sandboxes.take()
+            text, kernel = self.library.reload(step, _path_of(step)), step.params.get("kernel")
+            self._latest_text = text
+            self._latest = declare(text, None if kernel is None else str(kernel), step.params)
         except ViewerError as error:
-            self.error = str(error)
-            return
-        self._trial = _Trial(
-            sandbox,
-            declaration,
-            lambda: trial.vet(device, declaration, values, meeting, sandbox),
-            self._wake,
-        )
+            # With the device's own macros the text may yet be understood, so the trial has the last word.
+            self._unreadable = None if self._latest_text else str(error)
+
+    def is_ready(self, step: FilterStep, meeting: Meeting) -> bool:
+        """Whether `good` may run `step` now. Starts the trial that is due, and raises if none can help."""
+        self.error, failure = self._unreadable, self._unreadable
+        for text in filter(None, [self._latest_text, self._good_text]):
+            if passed := self._passed.get(_case(text, step, meeting)):
+                self.good, self._good_text, self.warnings = passed.declaration, text, passed.warnings
+                return True
+            if (text, step, meeting) not in self._failed:
+                self._start(_Trial(text, step, meeting))
+                return bool(self._good_text and _case(self._good_text, step, meeting) in self._passed)
+            failure = self._failed[text, step, meeting]
+            self.error = self.error or failure
+        raise KernelError(self.error or failure)
 
     def poll(self) -> bool:
         """True if a trial has just ended."""
-        if not ((ended := self._trial) and ended.is_done):
+        if not ((ended := self._trial) and ended.job.done()):
             return False
-        self.close()
-        self.good, self.error = (self.good, ended.error) if ended.error else (ended.declaration, None)
+        self._trial = None
+        if isinstance(error := ended.job.exception(), ViewerError):
+            self._failed[ended.text, ended.step, ended.meeting] = str(error)
+        else:
+            passed = ended.job.result()
+            for step in (ended.step, carried_over(ended.step, passed.declaration)):
+                self._passed[_case(ended.text, step, ended.meeting)] = passed
         return True
 
     def close(self) -> None:
         running, self._trial = self._trial, None
         if running:
-            running.stop()
+            running.is_stopped = True
+            if running.sandbox:
+                running.sandbox.kill()
+            wait([running.job])
 
-    def _read(self, step: FilterStep) -> Declaration:
-        """Every file is stamped before it is read, so that no save can slip between."""
-        paths = {*self.stamps, _path_of(step)}
-        for _ in range(3):
-            self.stamps = {path: stamp_of(path) for path in paths}
-            text = read_kernel_text(_path_of(step))
-            if (found := {*(file.path for file in text.files), *text.missing}) <= paths:
-                break
-            paths |= found
-        kernel = step.params.get("kernel")
-        return declare(text, None if kernel is None else str(kernel))
+    def _start(self, trial: _Trial) -> None:
+        if self._trial is None:
+            self._trial, trial.job = trial, in_background("trial", lambda: self._try(trial), self._wake)
+
+    def _try(self, trial: _Trial) -> _Passed:
+        with notices.log_only():  # The window keeps a kernel's warnings on show for as long as they hold.
+            return self._build(trial)
+
+    def _build(self, trial: _Trial) -> _Passed:
+        with driver_errors(), self._device.priority.background():
+            declaration = self.library.parse(trial.step, trial.text)
+            stage = self.library.stage(carried_over(trial.step, declaration), declaration)
+        declaration.halo_px(stage.values)
+        if self.library.has_passed(stage, trial.meeting):
+            return _Passed(declaration, self.library.build(stage, trial.meeting))
+        trial.sandbox = sandbox = self._spare.take(self._device)
+        try:
+            if trial.is_stopped:
+                sandbox.kill()
+            return _Passed(declaration, self.library.build(stage, trial.meeting, sandbox))
+        finally:
+            trial.sandbox = None
+            self._spare.give_back(sandbox)
+
+
+def _case(text: KernelText, step: FilterStep, meeting: Meeting) -> Hashable:
+    return text, frozenset(pair for pair in step.settings if not isinstance(pair[1], float)), meeting
 
 
 def _path_of(step: FilterStep) -> Path:
@@ -167,8 +162,8 @@ def _path_of(step: FilterStep) -> Path:
 
 def carried_over(step: FilterStep, declaration: Declaration) -> FilterStep:
     """`step` under a new declaration: values stay where they can, and new parameters take their defaults."""
-    old = step.params
-    settings = {key: value for key, value in old.items() if key in ("kernel", "output")}
+    old, kept = step.params, {"kernel", "output", *(parameter.name for parameter in declaration.overrides)}
+    settings = {key: value for key, value in old.items() if key in kept or key.startswith("@")}
     for parameter in declaration.parameters:
         if (value := parameter.carried_over(old.get(parameter.name))) is None:
             other = "" if parameter.kind == "picture" else f", or with // @param {parameter.name} = VALUE"

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 import time
 from dataclasses import replace
 
-from viewer.app.live_kernels.kernel import LiveKernel, Sandboxes, carried_over
+from viewer.app.live_kernels.kernel import LiveKernel, carried_over
 from viewer.app.live_kernels.marks import Marks, Request
 from viewer.app.live_kernels.progress import Progress
 from viewer.app.pane.pane import Pane
@@ -18,14 +17,15 @@ from viewer.editing.edit import Edit
 from viewer.filters import catalog
 from viewer.filters.declaration import Declaration
 from viewer.filters.step import FilterStep
+from viewer.kernel_check.spare import Spare
 from viewer.kernel_check.trial import Meeting
 from viewer.pipeline.chain import Stage
 from viewer.preview.pyramid import Chain, Pyramid
 
 _DOT_SCREEN_PX = 3
 
-_Key = tuple[str, object]
-"""A filter's name, and the kernel picked from its file."""
+_Key = tuple[str, frozenset[tuple[str, object]]]
+"""A filter's name, with the kernel picked from its file and its settings."""
 
 
 class KernelSet:
@@ -33,7 +33,7 @@ class KernelSet:
         self._pane = pane
         self.shows_faults = False
         self._is_scripted = is_scripted
-        self._sandboxes = Sandboxes(pane.device)
+        self._spare = Spare()
         self._watcher = Watcher(pane.screen.wake)
         self._marks = Marks(pane)
         # A kernel that has left the edit is remembered, so that undo can bring back its last good version.
@@ -41,7 +41,6 @@ class KernelSet:
         self._in_use: dict[_Key, FilterStep] = {}
         self._filters: tuple[FilterStep, ...] | None = None
         self._stages: tuple[Stage, ...] = ()
-        self._met: object = None
         self._progress = Progress(pane)
 
     @property
@@ -57,11 +56,8 @@ class KernelSet:
         """With the last good version of each kernel; None while any kernel has yet to have one."""
         self._follow(edit)
         self._stages = ()
-        for kernel in (self._kernels[key] for key in self._in_use):
-            if kernel.good is None and kernel.is_pending:
-                return None
-            if kernel.good is None:
-                raise KernelError(kernel.error)
+        if not self._are_ready(edit):
+            return None
         stages = self._pane.loader.stages(self._fitted(edit))
         self._stages = stages or ()
         self._marks.update(self._marks_request(), time.perf_counter())
@@ -75,11 +71,12 @@ class KernelSet:
         self._follow(history.edit)
         has_changed = bool(self._watcher.changed())
         for key, step in self._in_use.items():
-            if (has_changed and self._kernels[key].is_stale) or self._kernels[key].deserves_retry(step):
-                self._load(step)
-            if self._kernels[key].poll():
-                pane.loader.version += 1
-                self._filters = None
+            if has_changed and self._kernels[key].library.is_stale:
+                self._reload(step)
+        if any([kernel.poll() for kernel in self._kernels.values()]):  # noqa: C419 (each must be polled)
+            with contextlib.suppress(KernelError):  # `stages` raises it again.
+                self._are_ready(history.edit)
+            self._note_change()
         if history.edit.filters is not self._filters:
             # In place: a kernel's new parameters are not the user's change, so there is nothing to undo.
             with contextlib.suppress(ViewerError):
@@ -90,10 +87,10 @@ class KernelSet:
         self._tell()
         if not self._in_use:
             self._progress.clear()
-            self._sandboxes.close()
+            self._spare.close()
         elif not (self._is_scripted or self.is_pending or self._pane.is_busy):
             with contextlib.suppress(ViewerError):
-                self._sandboxes.prepare()
+                self._spare.prepare(pane.device)
 
     def close(self) -> None:
         self._marks.close()
@@ -101,7 +98,7 @@ class KernelSet:
         self._watcher.close()
         for kernel in self._kernels.values():
             kernel.close()
-        self._sandboxes.close()
+        self._spare.close()
         self._stages = ()
 
     def _follow(self, edit: Edit) -> None:
@@ -110,34 +107,30 @@ class KernelSet:
             self._in_use,
             {_key(step): step for step in edit.active_filters if _is_users(step)},
         )
-        document = self._pane.document
-        met = document and (document.source.size, document.source.format), edit.linear, edit.filters
-        if met == self._met:
-            return
-        self._met = met
         for key in before.keys() - self._in_use.keys():
-            if self._kernels[key].is_pending:
-                self._kernels.pop(key).close()
-        for key in self._in_use:
-            self._kernels.setdefault(key, LiveKernel(self._sandboxes, self._pane.screen.wake))
-        for key, step in self._in_use.items():
-            kernel = self._kernels[key]
-            if kernel.meeting not in (None, meeting := self._meeting(step)):
-                kernel.meet(step, meeting)
-                self._stages = self._stages if kernel.good else ()
-                self._note_change()
-            if key not in before and (kernel.is_stale or kernel.error) and not kernel.is_pending:
-                self._load(step)
+            self._kernels[key].close()
+        for key in self._in_use.keys() - before.keys():
+            if key not in self._kernels:
+                self._kernels[key] = LiveKernel(self._pane.device, self._spare, self._pane.screen.wake)
+            if self._kernels[key].library.is_stale:
+                self._reload(self._in_use[key])
         if before.keys() != self._in_use.keys():
             self._watch()
 
-    def _meeting(self, step: FilterStep) -> Meeting:
-        edit, document = self._pane.edit, self._pane.document
-        earlier = itertools.takewhile(lambda each: _key(each) != _key(step), edit.active_filters)
-        return Meeting.after(earlier, edit, document.source if document else None)
+    def _are_ready(self, edit: Edit) -> bool:
+        """Starts the trials that are due. Raises if a kernel has no version that can run."""
+        steps, document = edit.active_filters, self._pane.document
+        verdicts = [
+            self._kernels[_key(step)].is_ready(
+                step, Meeting.after(steps[:at], edit, document.source if document else None)
+            )
+            for at, step in enumerate(steps)
+            if _is_users(step)
+        ]
+        return all(verdicts)
 
-    def _load(self, step: FilterStep) -> None:
-        self._kernels[_key(step)].load(step, self._meeting(step))
+    def _reload(self, step: FilterStep) -> None:
+        self._kernels[_key(step)].reload(step)
         self._note_change()
 
     def _note_change(self) -> None:
@@ -147,11 +140,11 @@ class KernelSet:
 
     def _watch(self) -> None:
         self._watcher.watch(
-            {path: s for key in self._in_use for path, s in self._kernels[key].stamps.items()}
+            {path: s for key in self._in_use for path, s in self._kernels[key].library.stamps.items()}
         )
 
     def _fitted(self, edit: Edit, *, keep_new: bool = False) -> Edit:
-        """To the good versions. `keep_new` spares the values that a version yet to be loaded needs."""
+        """`edit` fitted to the good versions. `keep_new` spares the values that a newer version needs."""
 
         def fitted(step: FilterStep) -> FilterStep:
             if _key(step) not in self._in_use or not (good := (kernel := self._kernels[_key(step)]).good):
@@ -167,14 +160,20 @@ class KernelSet:
         # With no good version, `stages` raises the error, and it is shown as the edit's own.
         errors = [kernel.error for kernel in kernels if kernel.error and kernel.good]
         self._pane.messages.set_problem("kernel", KernelError(errors[0]) if errors else None)
-        building = [f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_pending]
+        building = [
+            f"{s.label}: building..." for k, s in self._in_use.items() if self._kernels[k].is_building
+        ]
         self._pane.messages.set_note(
             "kernel", "\n".join(building or (self._progress.lines() if kernels else []))
         )
         legend = self._marks.legend
-        if legend and (building or errors):  # It is not about the file as it now stands.
+        if legend and (building or errors):  # The legend is not about the file as it now stands.
             legend = f"In the last good version:\n{legend}" if self._marks.has_faults else None
         self._pane.messages.set_note("faults", legend)
+        warnings = (
+            f"{s.label} {text}" for k, s in self._in_use.items() for text in self._kernels[k].warnings
+        )
+        self._pane.messages.set_note("doubts", "\n".join(warnings))
 
     @property
     def _pyramid(self) -> Pyramid | None:
@@ -195,7 +194,7 @@ class KernelSet:
         return Request(chain, index, document.value_range[1], self._dot_px())
 
     def _dot_px(self) -> int:
-        """A mark's side. It goes by powers of two, so that zooming seldom has them painted again."""
+        """A mark's side: a power of two, so that zooming seldom has the marks painted again."""
         crop, shown = self._pane.layout.crop, self._pane.placement.picture
         shrink = max(crop.width / shown.width, crop.height / shown.height)
         return 1 if shrink <= 1 else 1 << math.ceil(math.log2(_DOT_SCREEN_PX * shrink))
@@ -206,4 +205,4 @@ def _is_users(step: FilterStep) -> bool:
 
 
 def _key(step: FilterStep) -> _Key:
-    return step.name, step.params.get("kernel")
+    return step.name, frozenset(pair for pair in step.settings if pair[0] == "kernel" or pair[0][0] == "@")

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
-from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.harness import Harness
+from viewer.kernel_check.conditions import Conditions
 from viewer.kernel_check.faults import MARKS, Fault
 from viewer.kernel_check.inspection import Inspection, inspect, painted
-from viewer.picture.colour import LINEAR
+from viewer.picture.colour_transform import transform_between
 from viewer.pipeline.chain import filtered
+from viewer.pipeline.colour import in_linear_light
 from viewer.pipeline.source import Resident, Source
 from viewer.preview.pyramid import Chain
 from viewer.runtime import transfer
-from viewer.runtime.convert import convert, curve_between
+from viewer.runtime.convert import convert
 from viewer.runtime.surface import Surface
 
 
@@ -36,7 +36,7 @@ class _Found:
     chain: Chain
     index: int
     inspection: Inspection | None
-    """If it found faults."""
+    """None if no fault was found."""
     marked: Source | None
     legend: str
 
@@ -89,26 +89,25 @@ def _inspected(request: Request) -> Inspection | None:
     chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
     pictures = {name: _whole(chain, picture) for name, picture in stage.pictures}
     source = _whole(chain, chain.source, request.index)
-    call = FilterCall(stage.declaration, stage.step.params, source, pictures, stage.output)
+    call = replace(stage, moment=stage.moment.without_effect()).call(source, pictures)
     floats = (each for each in (source, *pictures.values()) if each.format.is_float)
     is_finite = all(np.isfinite(transfer.download(device, each)).all() for each in floats)
-    inspection = inspect(Harness(device), call, allow_not_finite=not is_finite)
+    inspection = inspect(Conditions(device), call, allow_not_finite=not is_finite)
     return inspection if inspection.faults else None
 
 
 def _shown(request: Request, inspection: Inspection | None) -> _Found:
     chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
     # A stray write to an image is reported by printing, which only a process of its own can capture.
-    is_image = stage.declaration.shape == "image"
+    is_image = any(b.argument.is_image and b.argument.is_writable for b in stage.declaration.bindings)
     unchecked = ["Writes outside the image are not checked here; 'clview check' finds them"] * is_image
     if inspection is None:
         legend = [f"{stage.step.label}: no fault found on this picture", *unchecked]
         return _Found(chain, request.index, None, None, "\n".join(legend))
     picture = _whole(chain, chain.source, len(chain.stages))
-    if picture.format != chain.source.format:
-        picture = convert(
-            device, picture, chain.source.format, curve_between(LINEAR, chain.source.colour_space)
-        )
+    if chain.linear:
+        transform = transform_between(in_linear_light(chain.source).colour_space, chain.source.colour_space)
+        picture = convert(device, picture, chain.source.format, transform)
     white = request.white if picture.format.is_float else 1
     marked = painted(device, picture, inspection.marks, white, request.dot_px)
     device.finish()

@@ -11,6 +11,9 @@ from viewer.runtime.programs import BuildError
 # How PoCL's linker, and NVIDIA's assembler, tell of a function that is called but never defined.
 _UNDEFINED = re.compile(r"(?:Cannot find symbol |Unresolved extern function ')(\w+)")
 _OUR_PREFIXES = re.compile(r"\b(?:_cl_|clview_)")
+_LIKE_A_MACRO = re.compile(
+    r"(?:undeclared identifier|unknown type name|identifier) ['\"]([A-Z][A-Z\d_]*)['\"]"
+)
 _LONGEST_QUOTE = 160
 
 
@@ -35,4 +38,6 @@ def explain_build_error(error: BuildError, text: KernelText) -> KernelError:
 def _at(file: SourceFile, number: int, message: str) -> KernelError:
     quoted = "".join(file.text.split("\n")[number - 1 : number]).expandtabs(1).strip()[:_LONGEST_QUOTE]
     lines = [f"{file.path}:{number}: {_OUR_PREFIXES.sub('', message)}", quoted]
+    if macro := _LIKE_A_MACRO.search(message):
+        lines.append(f"if a host program defines {macro[1]}, give @define={macro[1]}=VALUE, or @include=FILE")
     return KernelError("\n    ".join(map(printable, filter(None, lines))))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.geometry import Rect, Size
-from viewer.picture.pixels import PixelFormat
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Block
@@ -17,43 +16,55 @@ _WIDEST_MARGIN_BYTES = 1 << 24
 _ROWS_CLEARED = 64
 
 
-@dataclass(frozen=True)
-class Fenced:
-    """A picture in the middle of a larger buffer."""
+class Extent(NamedTuple):
+    """A buffer that a kernel is to be given."""
 
     name: str
-    rect: Rect
-    format: PixelFormat
+    nbytes: int
+    row_bytes: int
+    """For a buffer that is no picture, the same as `nbytes`."""
+    element_bytes: int
+
+    @property
+    def margin_bytes(self) -> int:
+        """At each end, in ordinary use: room for a kernel that is out by a whole picture."""
+        return (min(self.nbytes, _WIDEST_MARGIN_BYTES) // _MARGIN_UNIT_BYTES + 2) * _MARGIN_UNIT_BYTES
+
+
+@dataclass(frozen=True)
+class Fenced:
+    extent: Extent
+    inner: Block
+    """What the kernel is given: the middle of `whole`."""
     whole: Block
-    margin_bytes: int
-    fill: int
+    margin_bytes: int = 0
+    fill: int = 0
     """The byte that the margins were given."""
 
     @classmethod
-    def new(cls, device: Device, name: str, rect: Rect, pixel: PixelFormat, fill: int, extra: int) -> Fenced:
-        """`extra` bytes widen each margin. The picture itself is left uninitialised."""
-        inner = rect.area * pixel.device_bytes
-        room = max(device.capacity.allocation_bytes - inner, 0) // 2
-        margin = min(margin_for(rect.size, pixel) + extra, room - room % _MARGIN_UNIT_BYTES)
-        whole = device.buffer(inner + 2 * margin)
+    def new(cls, device: Device, extent: Extent, fill: int = 0, extra_margin_bytes: int = 0) -> Fenced:
+        """The middle is left uninitialised."""
+        device.check_allocation(extent.nbytes)
+        room = (device.capacity.allocation_bytes - extent.nbytes) // 2
+        margin = min(extent.margin_bytes + extra_margin_bytes, room - room % _MARGIN_UNIT_BYTES)
+        whole = device.buffer(extent.nbytes + 2 * margin)
         # Most of a margin costs only address space.
-        filled = margin if fill else min(_ROWS_CLEARED * rect.width * pixel.device_bytes, margin)
-        for start in (margin - filled, margin + inner):
+        filled = margin if fill else min(max(_ROWS_CLEARED * extent.row_bytes, 4096), margin)
+        for start in (margin - filled, margin + extent.nbytes):
             fill_bytes(device, whole, fill, start, filled)
-        return cls(name, rect, pixel, whole, margin, fill)
+        return cls(
+            extent, device.pool.adopt(whole.memory.get_sub_region(margin, extent.nbytes)), whole, margin, fill
+        )
 
-    @property
-    def inner_bytes(self) -> int:
-        return self.rect.area * self.format.device_bytes
-
-    def inside(self, device: Device) -> Block:
-        return device.pool.adopt(self.whole.memory.get_sub_region(self.margin_bytes, self.inner_bytes))
-
-
-def margin_for(size: Size, pixel: PixelFormat) -> int:
-    """The bytes at each end of a buffer in ordinary use: room for a kernel that is out by a whole picture."""
-    wanted = min(size.area * pixel.device_bytes, _WIDEST_MARGIN_BYTES)
-    return (wanted // _MARGIN_UNIT_BYTES + 2) * _MARGIN_UNIT_BYTES
+    def fill_inner(self, device: Device, byte: int) -> None:
+        """Unlike `fill_bytes`, this leaves the margin's first bytes alone."""
+        words, end = self.extent.nbytes // 4 * 4, self.margin_bytes + self.extent.nbytes
+        fill_bytes(device, self.whole, byte, self.margin_bytes, words)
+        if rest := self.extent.nbytes - words:
+            memory = self.whole.memory
+            device.submit(
+                lambda: cl.enqueue_fill_buffer(device.queue, memory, np.uint8(byte), end - rest, rest)
+            )
 
 
 def fill_bytes(device: Device, block: Block, byte: int, start: int = 0, count: int | None = None) -> None:

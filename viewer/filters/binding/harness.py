@@ -1,31 +1,31 @@
-"""Runs a user's kernel on private copies of its pictures, in the formats that its arguments expect."""
+"""Runs a filter's passes on one picture."""
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from viewer.base.errors import LimitError
-from viewer.base.geometry import Rect
+from viewer.base.errors import UsageError
+from viewer.filters.binding import packing
+from viewer.filters.binding.arguments import Arguments, is_memory
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.diagnostics import explain_build_error
-from viewer.filters.binding.fences import Fenced, fill_bytes
-from viewer.filters.binding.launching import plan, sampled
+from viewer.filters.binding.forms import Forms
+from viewer.filters.binding.launching import Piece, plan_pass
+from viewer.filters.binding.memory import Allocator, Held, Memory
 from viewer.filters.declaration import Declaration
-from viewer.filters.source import signature
-from viewer.picture.pixels import PixelFormat, Sample
-from viewer.runtime import programs, transfer
-from viewer.runtime.convert import convert
+from viewer.filters.expression import whole
+from viewer.filters.passes import Pass
+from viewer.picture.pixels import PixelFormat
+from viewer.runtime import programs
 from viewer.runtime.device import Argument, Device
-from viewer.runtime.drivers.opencl import cl, enqueue_copy
-from viewer.runtime.memory import Block
+from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.surface import Surface
 
-_SAMPLES: dict[str, Sample] = {"uchar": "uint8", "ushort": "uint16", "float": "float32"}
-_RGBA8 = PixelFormat(4, "uint8")
+MOST_REPEATS = 100_000
+_REPEATS_QUEUED = 256
 # In most hosts' programs a kernel may have one of these names. PoCL takes it for the built-in function.
 _BUILT_IN_NAMES = re.compile(
     "abs|ceil|clamp|cross|distance|dot|exp|floor|fract|length|log|mad|main|max|min|mix|normalize|pow|rotate"
@@ -33,187 +33,143 @@ _BUILT_IN_NAMES = re.compile(
 )
 
 
-@dataclass
 class Harness:
-    """The conditions of one run. As it stands, those of ordinary use."""
+    """The conditions of ordinary use. The checker's subclasses change them, and watch the run."""
 
-    device: Device
-    fill: int = 0
-    """The byte that destinations start from. Any but 0 makes this a test: margins are filled to their ends
-    and kept in `fenced`, an image kernel writes floats, and what each launch wrote is kept in `written`."""
-    shuffled: bool = False
-    samples_groups: bool = False
-    reports_strays: bool = False
-    """Writes outside an image are printed."""
-    extra_margin_bytes: int = 0
-    launching: Callable[[], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
-    """Entered for the user's own launches alone."""
-    fenced: list[Fenced] = field(default_factory=list)
-    written: list[Surface] = field(default_factory=list)
+    is_shuffled = False
+    """Work-items run in another order, as far as the kernel cannot tell."""
+    preamble = ""
+    """Goes before the code of a user's kernel."""
 
-    def kernel(self, declaration: Declaration, pixel: PixelFormat) -> cl.Kernel:
-        code, name = _program(declaration.text.code, declaration.kernel, self.reports_strays)
+    def __init__(self, device: Device) -> None:
+        self.device = device
+
+    def run(self, call: FilterCall) -> Surface:
+        """The filtered pixels, in the format of the source."""
+        forms, blocks = self.run_passes(call)
+        pixel = call.source.format
+        narrowest = min(forms.source, forms.result, key=lambda form: form.sample_bytes)
+        if narrowest.sample_bytes < pixel.sample_bytes:
+            kind = {"uchar": "uint8", "ushort": "uint16"}.get(narrowest.scalar, narrowest.scalar)
+            call.warn(f"works in {kind}, so this {pixel} picture loses depth")
+        elif not (narrowest.is_float or narrowest.white >= pixel.full_scale > 1):
+            call.warn(
+                f"works in levels up to {narrowest.white:g}, so this {pixel} picture loses depth; "
+                "@white sets that"
+            )
+        result = packing.unpack(
+            self.device, [held.block for held in blocks], forms.result, call.result_rect, call.source
+        )
+        if call.moment.after:
+            call.moment.after.result, result.block.is_kept = result, True
+        return result
+
+    def run_passes(self, call: FilterCall) -> tuple[Forms, list[Held]]:
+        """The destination as the last pass left it, in a buffer: one, or one for each colour plane."""
+        try:
+            forms = self.forms(call)
+            names = self.names(call, forms)
+            planes = self.planes(call, forms)
+            return forms, [self._run_plane(call, forms, names, plane) for plane in range(planes)]
+        except UsageError as error:
+            raise UsageError(f"filter {call.declaration.path.name}: {error}") from error
+
+    def forms(self, call: FilterCall) -> Forms:
+        return Forms(call.declaration, call.source.format, call.names())
+
+    def names(self, call: FilterCall, forms: Forms) -> dict[str, Any]:
+        """What expressions may use, but for the work-group's sides."""
+        return call.names() | {
+            "channels": forms.source.channels,
+            "pitch": forms.source.row_bytes(call.source.size),
+        }
+
+    def planes(self, call: FilterCall, forms: Forms) -> int:
+        return 3 if forms.is_per_plane and not call.source.format.is_grey else 1
+
+    def allocator(self, declaration: Declaration) -> Allocator:
+        return Allocator(self.device, is_trusted=declaration.is_built_in)
+
+    def kernel(self, declaration: Declaration, each: Pass, pixel: PixelFormat) -> cl.Kernel:
+        code, name = declaration.text.code, each.kernel
+        if not declaration.is_built_in:
+            code = _program(code, tuple(other.kernel for other in declaration.passes), self.preamble)
+            name = f"clview_{name}" if _BUILT_IN_NAMES.fullmatch(name) else name
         try:
             return self.device.kernel_from(code, name, pixel)
         except programs.BuildError as error:
             raise explain_build_error(error, declaration.text) from error
 
-    def run(self, call: FilterCall) -> Surface:
-        """The filtered pixels, in the format of the source."""
-        declaration, pixel = call.declaration, call.source.format
-        kernel = self.kernel(declaration, pixel)
-        formats = [format_for(declaration, declaration.argument(r), pixel) for r in ("source", "destination")]
-        if (lowest := min(formats, key=lambda each: each.sample_bytes)).sample_bytes < pixel.sample_bytes:
-            call.warn(f"works in {lowest.sample}, so this {pixel} picture loses depth")
-        if declaration.shape == "image":
-            return _restored(self.device, self._run_images(kernel, call, formats[1]), pixel)
-        if pixel.channels > 1 and all(each.channels == 1 for each in formats):
-            return self._run_planes(kernel, call, formats[1])
-        return _restored(self.device, self._run_buffers(kernel, call, formats[1], None), pixel)
+    def launch(
+        self, index: int, kernel: cl.Kernel, pieces: Sequence[Piece], arguments: Sequence[Argument]
+    ) -> None:
+        """One repeat of the pass `index`."""
+        for piece in pieces:
+            offset, items, group = zip(*piece, strict=True)
+            self.device.launch(kernel, items, group, *arguments, offset=offset)
 
-    def launch(self, kernel: cl.Kernel, call: FilterCall, arguments: list[Argument]) -> None:
-        launch, size = call.declaration.launch, call.result_rect.size
-        pieces = plan(self.device, kernel, launch, size, shuffled=self.shuffled)
-        if self.samples_groups:
-            pieces = list(sampled(pieces, launch))
-        with self.launching():
-            for piece in pieces:
-                offset, items, group = zip(*piece, strict=True)
-                self.device.launch(kernel, items, group, *arguments, offset=offset)
+    def after_pass(self, index: int, plane: int, memory: Memory) -> None:
+        """For a subclass that looks at what a pass has left."""
 
-    def _keep(self, result: Surface) -> Surface:
-        if self.fill:
-            self.written.append(result)
-        return result
+    def _run_plane(self, call: FilterCall, forms: Forms, names: Mapping[str, Any], plane: int) -> Held:
+        declaration = call.declaration
+        memory = Memory(self.allocator(declaration), call, forms, plane)
+        for index in range(len(declaration.passes)):
+            self._run_pass(call, index, forms, memory, names)
+            self.after_pass(index, plane, memory)
+        memory.keep()
+        result = next(held for (name, _), held in memory.held.items() if name == forms.result_name)
+        return Held(memory.as_buffer(result), result.fenced, result.form, result.size)
 
-    def _run_images(self, kernel: cl.Kernel, call: FilterCall, writes: PixelFormat) -> Surface:
-        device, declaration = self.device, call.declaration
-        for size in (
-            call.source.size,
-            call.result_rect.size,
-            *(each.size for each in call.pictures.values()),
-        ):
-            if max(size) > device.capacity.image_side:
-                raise LimitError(
-                    f"{declaration.path}: {size} is over this device's limit of {device.capacity.image_side} "
-                    "a side for images; declare @reach, so that the kernel can run on tiles"
-                )
+    def _run_pass(
+        self, call: FilterCall, index: int, forms: Forms, memory: Memory, names: Mapping[str, Any]
+    ) -> None:
+        each = call.declaration.passes[index]
+        kernel, elements = (
+            self.kernel(call.declaration, each, call.source.format),
+            forms.elements(call.result_rect.size),
+        )
+        pieces = plan_pass(self.device, kernel, call, each, forms, names, shuffled=self.is_shuffled)
+        group = [span.group for span in pieces[0]]
+        names = {**names, "group_width": group[0], "group_height": (*group, 1)[1]}
+        values = Arguments(self.device, call, memory, names, elements)
+        arguments = [values.value(binding) for binding in each.bindings]
 
-        def bind(argument: signature.Argument, surface: Surface) -> Block:
-            surface = convert(device, surface, format_for(declaration, argument, surface.format))
-            if not argument.is_image:
-                return self._fenced_copy(argument, surface, leases)
-            return _as_image(device, surface, declaration.usage.image_access(argument.name))
-
-        leases: list[Fenced] = []
-        access = declaration.usage.image_access(declaration.argument("destination").name)
-        if self.fill and access == "f":
-            writes = writes.with_sample("float32")
-        result = device.surface(call.result_rect, writes)
-        fill_bytes(device, result.block, self.fill)
-        image = _as_image(device, result, access)
-        self.launch(kernel, call, call.arguments(device, image, bind))
-        transfer.fill_from_image(device, result, image)
-        return self._keep(result)
-
-    def _run_planes(self, kernel: cl.Kernel, call: FilterCall, writes: PixelFormat) -> Surface:
-        device, pixel = self.device, call.source.format
-        planes = [
-            convert(device, self._run_buffers(kernel, call, writes, plane), PixelFormat(1, pixel.sample))
-            for plane in range(1 if pixel.is_grey else 3)
+        held = {at: memory.get(b, names) for at, b in enumerate(each.bindings) if is_memory(b, call)}
+        # A buffer that a pass names twice is read as it stood before the launch.
+        twins = [
+            at
+            for at in held
+            if each.only_reads(at)
+            and any(held[other] is held[at] and not each.only_reads(other) for other in held)
         ]
-        result = device.surface(call.result_rect, pixel)
-        merge = device.kernel("planes.cl", "merge_planes", pixel)
-        device.launch_pixels(
-            merge, result.size, *(planes * 3)[:3], call.source, *call.source.size, result, *result.size
-        )
-        return result
-
-    def _run_buffers(
-        self, kernel: cl.Kernel, call: FilterCall, writes: PixelFormat, plane: int | None
-    ) -> Surface:
-        device, declaration = self.device, call.declaration
-
-        def bind(argument: signature.Argument, surface: Surface) -> Block:
-            wanted = format_for(declaration, argument, (surface if argument.is_image else call.source).format)
-            if wanted.channels == 1 and plane is not None:
-                surface = _plane(device, surface, plane)
-            surface = convert(device, surface, wanted)
-            if argument.is_image:
-                return _as_image(device, surface, declaration.usage.image_access(argument.name))
-            return self._fenced_copy(argument, surface, leases)
-
-        target = self._fence(declaration.argument("destination").name, call.result_rect, writes, self.fill)
-        fill_bytes(device, target.whole, self.fill, target.margin_bytes, target.inner_bytes)
-        leases = [target]
-        self.launch(kernel, call, call.arguments(device, target.inside(device), bind))
-        result = device.surface(call.result_rect, writes)
-        _copy(device, result.block, target.whole, target.inner_bytes, src_offset=target.margin_bytes)
-        return self._keep(result)
-
-    def _fenced_copy(self, argument: signature.Argument, surface: Surface, leases: list[Fenced]) -> Block:
-        """`leases` must be held until the kernel is enqueued, or the pool would lend the memory again."""
-        # With the destination's fill, a margin copied onto its margin would leave no trace.
-        fenced = self._fence(argument.name, surface.rect, surface.format, self.fill and self.fill ^ 0x0F)
-        _copy(self.device, fenced.whole, surface.block, fenced.inner_bytes, dst_offset=fenced.margin_bytes)
-        leases.append(fenced)
-        return fenced.inside(self.device)
-
-    def _fence(self, name: str, rect: Rect, pixel: PixelFormat, fill: int) -> Fenced:
-        fenced = Fenced.new(self.device, name, rect, pixel, fill, self.extra_margin_bytes)
-        if fill:
-            self.fenced.append(fenced)
-        return fenced
-
-
-def format_for(declaration: Declaration, argument: signature.Argument, pixel: PixelFormat) -> PixelFormat:
-    """What `argument` sees of a picture in the format `pixel`."""
-    if argument.is_image:
-        return (
-            PixelFormat(4, pixel.sample) if declaration.usage.image_access(argument.name) == "f" else _RGBA8
-        )
-    if argument.type == "pixel":
-        return pixel
-    return PixelFormat(4 if argument.type.endswith("4") else 1, _SAMPLES[argument.type.removesuffix("4")])
+        ends = {each.bindings[at].role: at for at in held}
+        copies: dict[int, Held] = {}
+        for count in range(whole(each.setting.repeat, names, "repeat =", 0, MOST_REPEATS)):
+            if count and "source" in ends and "destination" in ends:
+                if (at := ends["source"]) not in copies:
+                    copies[at] = memory.snapshot(held[at], None)
+                memory.feed_back(copies[at], held[ends["destination"]])
+            for at in twins:
+                copies[at] = memory.snapshot(held[at], copies.get(at))
+            for at, copy in copies.items():
+                arguments[at] = copy.block
+            self.launch(index, kernel, pieces, arguments)
+            if count % _REPEATS_QUEUED == _REPEATS_QUEUED - 1:
+                self.device.finish()  # So that Ctrl+C is heard.
 
 
 @functools.lru_cache(32)
-def _program(code: str, name: str, reports_strays: bool) -> tuple[str, str]:
-    """What to compile, and the kernel's name in it."""
-    if _BUILT_IN_NAMES.fullmatch(name):
-        code, name = re.sub(rf"\b(void\s+(?:_*kernel\s+)?)({name})\b", r"\1clview_\2", code), f"clview_{name}"
+def _program(code: str, kernels: tuple[str, ...], preamble: str) -> str:
+    """What to compile for a user's file."""
+    for name in filter(_BUILT_IN_NAMES.fullmatch, kernels):
+        code = re.sub(rf"\b(void\s+(?:_*kernel\s+)?)({name})\b", r"\1clview_\2", code)
+    # NVIDIA's compiler takes a size_t argument, though OpenCL C forbids it.
+    code = re.sub(r"\b_*kernel\s+void\s+\w+\s*\([^(){};]*\)", _without_size_t, code)
     if set(re.findall(r"\bimage\w{2,10}_t\b", code)) == {"image2d_t"}:
-        code = (
-            "#define REPORT_STRAYS\n" * reports_strays + programs.library_code("bench/image_writes.h") + code
-        )
-    return code, name
+        code = programs.library_code("bench/image_writes.h") + code
+    return preamble + code
 
 
-def _restored(device: Device, result: Surface, pixel: PixelFormat) -> Surface:
-    # On the device, RGB is RGBA whose fourth sample means nothing.
-    if pixel.channels == 3 and result.format == pixel.with_alpha():
-        return Surface(result.rect, pixel, result.block)
-    return convert(device, result, pixel)
-
-
-def _copy(device: Device, to: Block, source: Block, nbytes: int, **offsets: int) -> None:
-    device.submit(lambda: enqueue_copy(device.queue, to.memory, source.memory, byte_count=nbytes, **offsets))
-
-
-def _as_image(device: Device, surface: Surface, access: str) -> Block:
-    """For `read_imagef`, or for `read_imageui`, as `access` has it."""
-    if access == "f":
-        return transfer.as_image(device, surface)
-    image = device.pool.image(
-        surface.size, cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
-    )
-    return transfer.fill_image(device, image, surface)
-
-
-def _plane(device: Device, surface: Surface, index: int) -> Surface:
-    plane = device.surface(surface.rect, PixelFormat(1, surface.format.sample))
-    kernel = device.kernel("planes.cl", "take_plane", surface.format)
-    device.launch_pixels(
-        kernel, surface.size, surface, plane, *surface.size, 0 if surface.format.is_grey else index
-    )
-    return plane
+def _without_size_t(head: re.Match[str]) -> str:
+    return re.sub(r"\bsize_t\b", "ulong", head[0])

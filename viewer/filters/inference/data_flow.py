@@ -1,4 +1,4 @@
-"""What each name in a kernel is given, through variables, macros and helper functions.
+"""What each name in a kernel is given, through variables and helper functions.
 
 Scopes and branches are ignored, so a name may have several values. Callers take several as no evidence.
 """
@@ -15,20 +15,13 @@ from viewer.filters.source.syntax import TYPE, Node, integer, parse
 
 INTEGER_TYPE = re.compile(r"(?:convert_)?(?:u?(?:char|short|int|long)|unsigned|size_t)\d*(?:_sat|_rt\w)*")
 
-_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^()\n]*\))?(.*)", re.MULTILINE)
-_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _LANES = {".x": 0, ".s0": 0, ".y": 1, ".s1": 1}
 _LONGEST_TRAIL = 8
 
 
 class Flow:
     def __init__(self, code: str) -> None:
-        macros = (
-            f"{name}{parameters} {{return {body};}}" if parameters else f"{name} = {body};"
-            for name, parameters, body in _MACRO.findall(code)
-            if body.strip() and not set(body) & set("{};")
-        )
-        tree = parse("".join(macros) + _DIRECTIVE.sub("", code))
+        tree = parse(code)
         self.nodes = list(tree.walk())
         self.values: dict[str, list[Node]] = defaultdict(list)
         """Each name's values, in the order of the text. `a += b` gives `a + b`; a function, its results."""

@@ -48,6 +48,24 @@ class Indexing:
                             found.add(Stride(factor.head, self._axes(row), self._axes(*rest)))
         return found
 
+    def pixel_steps(self, buffer: str) -> set[str]:
+        """The 3 of `buffer[3 * i]`, or a 4 or `channels` there, where `i` comes from an id."""
+        flow = self._flow
+        indices = [
+            n.parts[-1] for n in self._operations if n.head == "[" and flow.plain(n.parts[0]).head == buffer
+        ]
+        steps = {
+            str(flow.constant(factor) or factor.head)
+            for node in flow.feeding(*indices)
+            for place, factor in self._factors(node)
+            if self._axes(place)
+        }
+        moves = (node for node in flow.nodes if node.head.startswith(("vload", "vstore")))
+        steps |= {n.head[-1] for n in moves if n.parts and flow.plain(n.parts[-1]).head == buffer}
+        return {
+            step for step in steps if step in ("3", "4") or "chan" in step.lower() or step in ("cn", "bpp")
+        }
+
     def limits(self, axis: int) -> set[str]:
         """Each `n` of `i < n` or `i >= n`, where `i` is a place along `axis`."""
         flow, found = self._flow, set()
@@ -102,6 +120,9 @@ class Indexing:
         """What is stored to, other than variables."""
         nodes = self._flow.nodes
         stores = [node.parts[-1] for node in nodes if node.head.startswith("vstore") and node.parts]
+        stores += [
+            node.parts[0] for node in nodes if node.head.startswith(("atomic_", "atom_")) and node.parts
+        ]
         return stores + [node.parts[0] for node in nodes if node.is_assignment and node.parts[0].parts]
 
     def _factors(self, node: Node) -> Iterator[tuple[Node, Node]]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from viewer.base.geometry import Size
 from viewer.filters.inference.indexing import Indexing
-from viewer.filters.inference.roles import Role, Roles, Shape
+from viewer.filters.inference.roles import Binding, Role, Shape
 from viewer.filters.inference.usage import Usage
 
 Grid = Literal["pixels", "transposed", "elements", "rows", "columns"]
@@ -25,14 +26,14 @@ _WORDING: dict[Grid, str] = {
 class Launch:
     grid: Grid = "pixels"
     depends_on_launch_shape: bool = False
-    """It could tell if its grid were launched in pieces."""
+    """The kernel could tell if its grid were launched in pieces."""
     group: tuple[int, ...] | None = None
     """For a kernel that needs whole work-groups."""
     is_exact: bool = False
-    """It takes the launch for the picture's size, so its groups must shrink until they divide that."""
+    """The kernel takes the launch for the picture's size, so its groups shrink until they divide that."""
 
     def items(self, size: Size) -> tuple[int, ...]:
-        """For a result of this size, before any rounding up."""
+        """The work-items for a result of `size`, before any rounding up."""
         grids: dict[Grid, tuple[int, ...]] = {
             "pixels": tuple(size),
             "transposed": (size.height, size.width),
@@ -47,15 +48,18 @@ class Launch:
         return _WORDING[self.grid]
 
 
-def infer_launch(shape: Shape, roles: Roles, usage: Usage) -> Launch:
-    indexing, names = Indexing(usage.code), {role: argument.name for argument, role in roles}
+def infer_launch(shape: Shape, bindings: Sequence[Binding], usage: Usage, dimensions: int) -> Launch:
+    """`dimensions` are those of the `@launch`, or 0 if there is none."""
+    indexing, names = Indexing(usage.code), {binding.role: binding.argument.name for binding in bindings}
+    written = [binding.argument.name for binding in bindings if binding.argument.is_writable]
+    names.setdefault("destination", written[-1] if written else "")
     grid: Grid = "elements" if shape == "flat" else "pixels"
     if shape != "image" and "width" in names:
         grid = _grid_shown(indexing, names, usage) or grid
-    if not usage.needs_groups:
+    if not (usage.needs_groups or "local" in names):
         return Launch(grid, usage.depends_on_launch_shape)
 
-    usual = (16, 16) if grid in ("pixels", "transposed") else (256,)
+    usual = (16, 16) if dimensions > 1 or (not dimensions and grid in ("pixels", "transposed")) else (256,)
     steps = [indexing.group_step(axis) for axis in range(len(usual))]
     # An array may be larger than it need be, so it only tells that the usual side would overrun it.
     shown = tuple(
@@ -64,12 +68,13 @@ def infer_launch(shape: Shape, roles: Roles, usage: Usage) -> Launch:
     named = usage.group(only_if_used=shown != usual or any(steps))
     is_stride = any(stride.name == "get_global_size" for stride in indexing.strides(names["destination"]))
     has_no_size = shape != "image" and usage.asks_size and names.keys().isdisjoint(["width", "elements"])
-    is_exact = (is_stride or has_no_size) and not any(steps)
+    is_unguarded = "local" in names and not indexing.limits(0)
+    is_exact = (is_stride or has_no_size or is_unguarded) and not any(steps)
     return Launch(grid, True, named[: len(usual)] if named else shown, is_exact)
 
 
 def _grid_shown(indexing: Indexing, names: dict[Role, str], usage: Usage) -> Grid | None:
-    """By the way that the destination is indexed."""
+    """The grid that the destination's index shows, if any."""
     width = names.get("output_width", names["width"])
     strides = {stride[1:] for stride in indexing.strides(names["destination"]) if stride.name == width}
     if len(strides) != 1 or indexing.splits_by(width):

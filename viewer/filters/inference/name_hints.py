@@ -15,7 +15,7 @@ _OUTPUT_SIDES: dict[Side, Side] = {"width": "output_width", "height": "output_he
 _INPUT_WORDS = {"src", "source", "in", "input", "old", "orig", "original"}
 _OUTPUT_WORDS = {"dst", "dest", "destination", "out", "output", "result", "target", "new"}
 _PICTURE_WORDS = {"image", "img", "im", "picture", "pic", "frame", "i", "ui", "u", "n", "num", "dev"}
-_TABLE_WORDS = {"filter", "mask", "weights", "coeffs", "lut", "table"}
+_TABLE_WORDS = {"filter", "mask", "weights", "coeffs", "lut", "table", "taps"}
 _LENGTH = re.compile(
     r"(?:n|num|number|total|array|data|buf|buffer|vec|vector)?(?:of)?"
     r"(?:len|length|size|pixels|elements?|elems?|items|entries|values|samples)?|\w*count"

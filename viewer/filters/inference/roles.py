@@ -1,15 +1,16 @@
-"""Works out what each argument of a kernel is for."""
+"""Works out what each argument of a filter's kernels is for."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from viewer.base.errors import UsageError
+from viewer.filters.expression import LAUNCH_NAMES
 from viewer.filters.inference import name_hints
 from viewer.filters.inference.indexing import Indexing
 from viewer.filters.inference.usage import Usage
-from viewer.filters.source.signature import Argument
+from viewer.filters.source.argument import Argument
 
 Shape = Literal["image", "buffer", "flat", "native"]
 """Images; packed buffers, launched in two dimensions; the same in one; buffers of pixel.h's `pixel`."""
@@ -17,6 +18,9 @@ Shape = Literal["image", "buffer", "flat", "native"]
 Role = Literal[
     "source",
     "destination",
+    "previous",
+    "scratch",
+    "local",
     "width",
     "height",
     "output_width",
@@ -24,12 +28,16 @@ Role = Literal[
     "sampler",
     "count",
     "elements",
+    "context",
+    "constant",
     "parameter",
 ]
 """What an argument is given. `NAME_count` takes the length of the list `NAME`. `elements` is a parameter
-that, left at 0, takes the length of a flat kernel's buffers."""
+that, left at 0, takes the length of a flat kernel's buffers. `context` is one of `CONTEXT`. A `constant` is
+an expression that a pass gives. A kernel that works in place has a destination and no source."""
 
-Roles = tuple[tuple[Argument, Role], ...]
+CONTEXT = {"time": "float", "frame": "int", "mouse": "float2", "is_linear": "int"}
+"""The arguments that clview fills in if they are left with no value, and their types."""
 
 SUPPORTED_SIGNATURES = (
     "  kernel void f(read_only image2d_t src, write_only image2d_t dst, ...)\n"
@@ -38,43 +46,70 @@ SUPPORTED_SIGNATURES = (
 )
 
 _SIDES: tuple[Role, Role] = ("width", "height")
+_LIKE_TYPES = {"uint": "int", "double": "float"}
+
+
+class Binding(NamedTuple):
+    argument: Argument
+    role: Role
+    name: str
+    """The buffer or parameter that it is given, by the name that all passes share; or a constant's text."""
+
+
+class Candidate(NamedTuple):
+    """One kernel of a filter, before its arguments have roles."""
+
+    kernel: str
+    arguments: tuple[Argument, ...]
+    usage: Usage
+    bound: Mapping[str, str]
+
+    def name_of(self, argument: Argument) -> str:
+        return self.bound.get(argument.name, argument.name)
+
+    def refusal(self, why: str) -> UsageError:
+        return UsageError(f"kernel {self.kernel} {why}")
 
 
 def assign_roles(
-    name: str, arguments: Sequence[Argument], usage: Usage, settable: Collection[str]
-) -> tuple[Shape, Roles]:
-    """`settable` are the arguments that annotations make parameters, whatever they are called."""
+    candidate: Candidate, memory: Mapping[str, Role], settable: Collection[str], given: Collection[str]
+) -> tuple[Shape, tuple[Binding, ...]]:
+    """`memory` has the roles of the filter's pictures and scratch buffers.
 
-    def unsupported(why: str) -> UsageError:
-        return UsageError(f"kernel {name} {why}; the supported signatures are\n{SUPPORTED_SIGNATURES}")
-
-    pictures = [a for a in arguments if a.is_picture]
-    writable = [a for a in pictures if a.is_writable]
-    if len(pictures) < 2 or not writable:
-        raise unsupported("needs a source and a destination")
-    destination = _find_destination(writable, usage)
-    source = min(
-        (a for a in pictures if a is not destination),
-        key=lambda a: (
-            a.is_image != destination.is_image,
-            "constant" in a.qualifiers,
-            name_hints.is_table(a.name),
-        ),
-    )
-    if source.is_image != destination.is_image or (source.type == "pixel") != (destination.type == "pixel"):
-        raise unsupported(f"reads {source.type} but writes {destination.type}")
-    if any(a.is_image and a.is_writable for a in pictures if a is not destination):
-        raise unsupported("writes more than one image")
-    if any(a.is_image and usage.image_access(a.name) == "i" for a in pictures):
-        raise unsupported("uses images of signed integers, not read_imagef or read_imageui")
-
+    `settable` are the names that annotations make parameters; `given` are those with values, in lower case.
+    """
+    arguments, usage, name_of = candidate.arguments, candidate.usage, candidate.name_of
+    roles: dict[Argument, Role] = {}
+    for argument in arguments:
+        name = name_of(argument)
+        is_free = name not in settable and name.lower() not in given
+        if argument.is_local:
+            roles[argument] = "local"
+        elif argument.is_image or argument.is_buffer:
+            roles |= {argument: memory[name]} if name in memory else {}
+        elif argument.name in candidate.bound and (name in LAUNCH_NAMES or not name.isidentifier()):
+            roles[argument] = "constant"
+        elif is_free and CONTEXT.get(name) == _LIKE_TYPES.get(argument.type, argument.type):
+            roles[argument] = "context"
+    pictures = [
+        a for role in ("source", "destination", "previous", "scratch") for a in roles if roles[a] == role
+    ]
+    if not pictures:
+        raise candidate.refusal("uses no picture and no @buffer")
     lists = {f"{a.name}_count" for a in arguments if a.is_buffer}
-    integers = [a for a in arguments if a.is_integer and a.name not in lists and a.name not in settable]
-    roles = _find_sides(integers, usage, source)
-    shape = _shape(source, {role: a.name for a, role in roles.items()}, usage)
-    if shape == "native" and not roles:
-        raise unsupported("works on pixel.h's pixels, so it needs a width and a height")
-    roles |= {source: "source", destination: "destination"}
+    integers = [
+        a
+        for a in arguments
+        if a.is_integer
+        and a not in roles
+        and not (a.name in lists or a.name in settable or a.name in candidate.bound)
+    ]
+    leading = next((a for a in pictures if not a.is_image and roles[a] != "scratch"), pictures[0])
+    sides = _find_sides(integers, usage, leading)
+    shape = _shape(leading, {role: a.name for a, role in sides.items()}, usage)
+    if shape == "native" and not (sides or usage.asks_size or "constant" in roles.values()):
+        raise candidate.refusal("works on pixel.h's pixels, so it needs a width and a height")
+    roles |= sides
     for argument in arguments:
         if argument in roles:
             continue
@@ -84,34 +119,23 @@ def assign_roles(
             roles[argument] = "count"
         elif shape == "flat" and argument in integers and _is_element_count(argument.name, usage):
             roles[argument] = "elements"
-        elif argument in pictures or (
-            argument.number_type and (argument.is_buffer or not argument.is_pointer)
+        elif argument.is_plain_picture or (
+            argument.fields and (argument.is_buffer or not argument.is_pointer)
         ):
-            if argument.is_writable and argument not in pictures:
-                raise unsupported(f"may write to {argument.name!r} as well as to its destination")
             roles[argument] = "parameter"
         else:
-            kind = f"{'local ' * ('local' in argument.qualifiers)}{argument.type}{'*' * argument.is_pointer}"
-            raise unsupported(f"takes {argument.name!r}, a {kind}")
-    return shape, tuple((argument, roles[argument]) for argument in arguments)
+            raise candidate.refusal(unusable(argument))
+    return shape, tuple(Binding(argument, roles[argument], name_of(argument)) for argument in arguments)
 
 
-def _find_destination(writable: Sequence[Argument], usage: Usage) -> Argument:
-    """Textbooks often leave const off their inputs. If neither code nor names tell, it comes last."""
-    if len(writable) == 1:
-        return writable[0]
-    indexing = Indexing(usage.code)
-
-    def likelihood(argument: Argument) -> tuple[int, ...]:
-        name = argument.name
-        return (
-            argument.is_image,
-            -indexing.is_only_read(name),
-            name_hints.leaning(name),
-            indexing.is_assigned(name),
-        )
-
-    return max(reversed(writable), key=likelihood)
+def unusable(argument: Argument) -> str:
+    """Why clview cannot give `argument` a value, as the end of a sentence about its kernel."""
+    what = f"takes {argument.name!r} as {argument}"
+    if argument.type.startswith("image") or argument.fields or argument.type in ("pointer", "void"):
+        return f"{what}; the supported signatures are\n{SUPPORTED_SIGNATURES}"
+    if argument.type.startswith(("struct", "union", "array")):
+        return f"{what}, whose layout is not known: it must hold numbers alone, laid out as usual"
+    return f"{what}, which the file does not define; give @define={argument.type}=TYPE or @include=FILE"
 
 
 def _is_element_count(name: str, usage: Usage) -> bool:
@@ -119,7 +143,7 @@ def _is_element_count(name: str, usage: Usage) -> bool:
 
 
 def _find_sides(integers: Sequence[Argument], usage: Usage, source: Argument) -> dict[Argument, Role]:
-    """By their names wherever they stand; else, for buffers, by their use or their order."""
+    """The picture's sides: by their names; else, for buffers, by their use or their order."""
     found: dict[Role, Argument] = {}
     for argument in integers:
         if side := name_hints.side(argument.name):
@@ -138,7 +162,7 @@ def _find_sides(integers: Sequence[Argument], usage: Usage, source: Argument) ->
 
 
 def _unnamed_sides(integers: Sequence[Argument], indexing: Indexing, source: Argument) -> list[Argument]:
-    """The width, then the height: the first two, unless the source's index or the guards say otherwise."""
+    """The width, then the height: the first two integers, unless the index or the guards differ."""
     limits = [[a for a in integers if a.name in names] for names in map(indexing.limits, (0, 1))]
     widths = {
         (argument, int(stride.row_axes == {1}))
@@ -148,7 +172,7 @@ def _unnamed_sides(integers: Sequence[Argument], indexing: Indexing, source: Arg
     }
     if len(widths) == 1:
         width, row_axis = widths.pop()
-        # One that is neither first nor guarded may be a pitch.
+        # A factor that is neither first nor guarded may be a pitch.
         if width in (*integers[:2], *limits[1 - row_axis]):
             others = [a for a in (*limits[row_axis], *integers) if a != width]
             return [width, *others[:1]]

@@ -1,1 +1,1 @@
-"""Reads a kernel file: its preprocessed code and its kernels' signatures. No driver."""
+"""Reads a kernel file: its preprocessed code and its kernels' signatures."""

@@ -1,132 +1,172 @@
-"""The kernels in a piece of OpenCL C, and their arguments.
+"""The arguments of a kernel, with their types resolved and laid out as OpenCL C has them. pycparser parses.
 
-Names come from the source, since PoCL renames an argument that is also a built-in (`step`).
+The driver is not asked, since a recipe is read with no driver, and PoCL renames arguments such as `step`.
 """
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
-from dataclasses import dataclass
+import struct
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from viewer.filters.source.conditionals import live_lines
+from pycparser import c_ast, c_generator, c_lexer, c_parser
 
-INTEGER_RANGES = {
-    f"{prefix}{name}": (0, 2**bits - 1) if prefix else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
-    for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64))
-    for prefix in ("", "u")
-}
+from viewer.base.errors import UsageError
+from viewer.filters.source.argument import STRUCT_CODES, Argument, Field
+from viewer.filters.source.preprocessor import whole_number
+from viewer.filters.source.program import ALIGNED, PACKED, Program, without_layout_marks
 
-_ATTRIBUTE = re.compile(r"__attribute__\s*\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)")
-_KERNEL = re.compile(
-    r"\b(?:(?:__)?kernel\s+void|void\s+(?:__)?kernel)\s+(\w{1,200})\s*\(([^(){};]{0,8000})\)\s*\{"
+_QUALIFIER = re.compile(
+    r"(?:__)?(constant|global|local|private|(?:read|write)_only|read_write|restrict)(?:__)?"
 )
-_PICTURE_TYPES = ("uchar", "ushort", "float", "uchar4", "ushort4", "float4", "pixel")
-_NUMBER = re.compile(rf"({'|'.join(INTEGER_RANGES)}|float|double)(2|3|4|8|16)?")
-_ALIAS = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+(\w[\w \t]*)$", re.MULTILINE)
-_QUALIFIERS = frozenset(
-    ["const", "constant", "global", "local", "private", "read_only", "read_write", "restrict", "volatile"]
-) | {"write_only", "signed"}
-_SPELLINGS = {
-    "unsigned": "uint",
-    "unsigned int": "uint",
-    "unsigned char": "uchar",
-    "unsigned short": "ushort",
-    "unsigned long": "ulong",
-    "unsigned short int": "ushort",
-    "unsigned long int": "ulong",
-    "long int": "long",
-    "short int": "short",
-}
+_C_WORD = re.compile(
+    "const|volatile|typedef|struct|union|enum|void|char|short|int|long|float|double|signed|unsigned|sizeof"
+)
+# A word that another word follows can only be a type's name.
+_TYPE_NAME = re.compile(r"\b(?:(?:struct|union|enum)\s+\w+|([A-Za-z_]\w*)(?=[\s*]+[A-Za-z_]))")
+_NUMBER = re.compile(rf"({'|'.join(STRUCT_CODES)})(2|3|4|8|16)?")
+_SYNONYMS = {"size_t": "ulong", "ptrdiff_t": "long", "bool": "uchar"}
+_MOST_FIELDS = 256
 
 
 @dataclass(frozen=True)
-class Argument:
+class _Type:
     name: str
-    type: str
-    """Without qualifiers or `*`: `uchar4`, `image2d_t`."""
-    is_pointer: bool
-    qualifiers: frozenset[str]
-
-    @property
-    def is_image(self) -> bool:
-        return self.type == "image2d_t"
-
-    @property
-    def is_buffer(self) -> bool:
-        return self.is_pointer and bool(self.qualifiers & {"global", "constant"})
-
-    @property
-    def is_picture(self) -> bool:
-        """Whether its type is one that can hold a picture."""
-        return self.is_image or (self.is_buffer and self.type in _PICTURE_TYPES)
-
-    @property
-    def is_integer(self) -> bool:
-        return self.type in INTEGER_RANGES and not self.is_pointer
-
-    @property
-    def number_type(self) -> tuple[str, int | None] | None:
-        """A `float4` is `("float", 4)`, and an `int` is `("int", None)`."""
-        match = _NUMBER.fullmatch(self.type)
-        return match and (match[1], int(match[2]) if match[2] else None)
-
-    @property
-    def is_writable(self) -> bool:
-        if self.is_image:
-            return "write_only" in self.qualifiers
-        return self.is_buffer and not self.qualifiers & {"const", "constant"}
+    fields: tuple[Field, ...] = ()
+    nbytes: int = 0
+    alignment: int = 1
+    qualifiers: frozenset[str] = frozenset()
+    is_pointer: bool = False
 
 
-def find_kernels(code: str) -> dict[str, tuple[Argument, ...]]:
-    """Each kernel defined in `code`, which has no comments, in order."""
-    code = _plain(code)
-    aliases = {name: meaning.split()[:16] for name, meaning in _ALIAS.findall(code)}
-    for words in map(str.split, re.findall(r"\btypedef\s([\w\s]{1,200});", code)):
-        if len(words) > 1:
-            aliases[words[-1]] = words[:-1]
-    if "CLVIEW_PIXEL_H" in code:
-        aliases.pop("pixel", None)  # It stands for whichever format the kernel is built for.
-    return {
-        name: tuple(
-            _argument(text, aliases) for text in listed.split(",") if text.strip() not in ("", "void")
-        )
-        for name, listed in _KERNEL.findall(code)
-    }
+class _Lexer(c_lexer.CLexer):
+    """Takes OpenCL's address spaces and access modes for type qualifiers."""
+
+    def token(self) -> Any:
+        token = super().token()
+        if token and (match := _QUALIFIER.fullmatch(token.value)):
+            token.type, token.value = "VOLATILE", match[1]
+        return token
 
 
-def code_of(kernel: str, code: str) -> str:
-    """`code` without the kernels that `kernel` has no use for."""
-    code = _plain(code)
-    heads = list(_KERNEL.finditer(code))
-    ends = [*(head.start() for head in heads[1:]), len(code)]
-    texts = [(head[1], code[head.start() : end]) for head, end in zip(heads, ends, strict=True)]
-    named = {word for name, text in texts if name == kernel for word in re.findall(r"\b(\w+)\s*\(", text)}
-    kept = (text if name in named else _after_body(text) for name, text in texts)
-    return code[: heads[0].start()] + "".join(kept)
+class _Layout(NamedTuple):
+    is_packed: bool = False
+    is_known: bool = True
 
 
-def _after_body(text: str) -> str:
-    depth = 0
-    for brace in re.finditer("[{}]", text):
-        depth += 1 if brace[0] == "{" else -1
-        if depth == 0:
-            return text[brace.end() :]
-    return ""
+@functools.lru_cache(64)
+def arguments_of(program: Program, kernel: str, opaque: tuple[str, ...] = ()) -> tuple[Argument, ...]:
+    """The type names in `opaque` are left unresolved."""
+    types = _Types(program, opaque)
+    try:
+        listed = _parse(f"void clview_kernel{program.kernels[kernel].arguments};")[-1].type.args
+    except (c_parser.ParseError, RecursionError) as error:
+        raise UsageError(
+            f"the arguments of kernel {kernel} are not understood ({str(error).rpartition(': ')[2]}); "
+            "if a host program defines a macro there, give it with @define=NAME=VALUE"
+        ) from error
+    arguments = []
+    for node in listed.params if listed else ():
+        if isinstance(node, c_ast.Decl):
+            found = types.of(node.type, decays=True)
+            arguments.append(
+                Argument(
+                    node.name, found.name, found.is_pointer, found.qualifiers, found.fields, found.nbytes
+                )
+            )
+    return tuple(arguments)
 
 
-@functools.lru_cache(1)
-def _plain(code: str) -> str:
-    """Without attributes, and without what `#if` turns off."""
-    return _ATTRIBUTE.sub(" ", "\n".join(live_lines(code)))
+def _parse(text: str) -> list[Any]:
+    names = {name for name in _TYPE_NAME.findall(text) if name}
+    unknown = [name for name in names if not (_C_WORD.fullmatch(name) or _QUALIFIER.fullmatch(name))]
+    prelude = "".join(f"typedef int {name};" for name in unknown)
+    return list(c_parser.CParser(lexer=_Lexer).parse(prelude + text).ext[len(unknown) :])
 
 
-def _argument(text: str, aliases: dict[str, list[str]]) -> Argument:
-    # A const after the star is about the pointer, not about what it points to.
-    *words, name = re.findall(r"\w+", re.sub(r"\*\s*const\b|\[\w*\]", "*", text)) or [""]
-    for _ in range(4):
-        words = [part for word in words for part in aliases.get(word, [word])][:16]
-    words = [word.strip("_") if word.strip("_") in _QUALIFIERS else word for word in words]
-    type_name = " ".join(word for word in words if word not in _QUALIFIERS)
-    is_pointer = "*" in text or "[" in text
-    return Argument(name, _SPELLINGS.get(type_name, type_name), is_pointer, _QUALIFIERS & frozenset(words))
+class _Types:
+    """The types that a program declares. A declaration that does not parse leaves its names unknown."""
+
+    def __init__(self, program: Program, opaque: tuple[str, ...]) -> None:
+        self._named: dict[str, _Type] = {}
+        self._layout = _Layout()
+        for text in program.declarations:
+            if re.match(r"\s*(?:typedef|struct|enum)\b", text):
+                # Where structures are defined within each other, it is not plain which of them is packed.
+                is_plain = ALIGNED not in text and not (PACKED in text and text.count("{") > 1)
+                self._layout = _Layout(PACKED in text, is_plain and not program.has_pack_pragma)
+                with contextlib.suppress(c_parser.ParseError, RecursionError):
+                    for node in _parse(without_layout_marks(text)):
+                        found = self.of(node.type)
+                        if isinstance(node, c_ast.Typedef) and node.name not in opaque:
+                            self._named[node.name] = found
+
+    def of(self, node: Any, *, decays: bool = False) -> _Type:
+        """With `decays`, an array is a pointer, as it is among a function's arguments."""
+        if isinstance(node, c_ast.TypeDecl):
+            found = self.of(node.type)
+            # After a pointer's typedef, a const is about the pointer and not about what is pointed to.
+            added = set(node.quals or ()) - ({"const"} if found.is_pointer else set())
+            return replace(found, qualifiers=found.qualifiers | added)
+        if isinstance(node, c_ast.PtrDecl) or (decays and isinstance(node, c_ast.ArrayDecl)):
+            target = self.of(node.type)
+            return (
+                _Type("pointer", is_pointer=True) if target.is_pointer else replace(target, is_pointer=True)
+            )
+        if isinstance(node, c_ast.ArrayDecl):
+            length = node.dim and whole_number(c_generator.CGenerator().visit(node.dim))
+            return _array(self.of(node.type), length)
+        if isinstance(node, c_ast.IdentifierType):
+            return self._named.get(node.names[0]) or _basic(node.names)
+        if isinstance(node, c_ast.Enum):
+            return _basic(["int"])
+        if isinstance(node, c_ast.Struct):
+            tag = f"struct {node.name or ''}".strip()
+            if node.decls is not None:
+                self._named[tag] = self._structure(tag, node.decls)
+            return self._named.get(tag, _Type(tag))
+        return _Type(type(node).__name__.lower())
+
+    def _structure(self, name: str, members: list[Any]) -> _Type:
+        fields: list[Field] = []
+        offset, widest = 0, 1
+        for member in members:
+            found = self.of(member.type)
+            if found.is_pointer or not (found.fields and member.name and self._layout.is_known):
+                return _Type(name)
+            alignment = 1 if self._layout.is_packed else found.alignment
+            offset += -offset % alignment
+            fields += _moved(found.fields, member.name, offset)
+            offset, widest = offset + found.nbytes, max(widest, alignment)
+        is_usable = len(fields) <= _MOST_FIELDS
+        return _Type(name, tuple(fields), offset + -offset % widest, widest) if is_usable else _Type(name)
+
+
+def _basic(words: list[str]) -> _Type:
+    name = next((word for word in words if word not in ("signed", "unsigned", "int")), "int")
+    name = _SYNONYMS.get(name, "u" * ("unsigned" in words) + name)
+    if not (match := _NUMBER.fullmatch(name)):
+        return _Type(name)
+    lanes = int(match[2] or 1)
+    nbytes = struct.calcsize("=" + STRUCT_CODES[match[1]]) * (4 if lanes == 3 else lanes)
+    return _Type(name, (Field("", match[1], lanes, 0),), nbytes, nbytes)
+
+
+def _array(item: _Type, length: int | None) -> _Type:
+    if not (length and 0 < length <= 1 << 16 and item.fields) or item.is_pointer:
+        return _Type("array")
+    first, nbytes = item.fields[0], length * item.nbytes
+    if len(item.fields) == 1 and not first.path and first.nbytes == item.nbytes:
+        fields = [first._replace(length=first.length * length)]
+    elif length * len(item.fields) <= _MOST_FIELDS:
+        fields = [f for index in range(length) for f in _moved(item.fields, str(index), index * item.nbytes)]
+    else:
+        return _Type("array")
+    return _Type("array", tuple(fields), nbytes, item.alignment, item.qualifiers)
+
+
+def _moved(fields: tuple[Field, ...], name: str, offset: int) -> list[Field]:
+    return [field._replace(path=f".{name}{field.path}", offset=offset + field.offset) for field in fields]

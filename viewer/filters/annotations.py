@@ -1,0 +1,106 @@
+"""What a kernel file's comments and a filter's values say, before the file's code is understood."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from viewer.base.errors import UsageError
+from viewer.filters.settings import REPEATABLE, SETTINGS, parse_defines
+from viewer.runtime.kernel_text import KernelText, comment_lines, read_kernel_text
+
+Notes = tuple[tuple[str, str], ...]
+"""Each `@TAG TEXT`, as its tag and text."""
+
+
+class Setting(NamedTuple):
+    key: str
+    text: str
+    is_given: bool
+    """It is among the filter's values. Otherwise it stands in a comment."""
+
+
+@functools.lru_cache(64)
+def read_comments(text: str) -> tuple[str, Notes]:
+    """A file's help, which is its first paragraph of comment, and its annotations."""
+    comments = comment_lines(text)
+    opening = itertools.dropwhile(lambda line: not line, comments)
+    summary = " ".join(itertools.takewhile(lambda line: line and line[0] != "@", opening))
+    matches = (re.match(r"@(\w+)(.*)", line) for line in comments)
+    return summary, tuple((match[1], match[2].strip()) for match in matches if match)
+
+
+def settings_in(notes: Notes, given: Mapping[str, object]) -> tuple[Setting, ...]:
+    """Those of the comments, then those that are given, which so win. Given passes replace the file's."""
+
+    def found() -> Iterator[Setting]:
+        for tag, text in notes:
+            is_citation = tag == "source" and "/" in text
+            if tag in SETTINGS and not is_citation and not (tag == "pass" and "@pass" in given):
+                yield Setting(tag, text.removeprefix("=").strip(), False)
+        for key, value in given.items():
+            if key.startswith("@"):
+                texts = str(value).split(";") if key[1:] in REPEATABLE else [str(value)]
+                yield from (Setting(key[1:], text.strip(), True) for text in texts if text.strip())
+
+    return tuple(found())
+
+
+def apply_setting(setting: Setting, apply: Callable[[], None], doubts: list[str]) -> None:
+    """A comment that is no valid setting may be prose from before settings existed, so it only warns."""
+    try:
+        apply()
+    except UsageError as error:
+        subject = f"@{setting.key} {setting.text[:60]}".strip()
+        if setting.is_given:
+            raise UsageError(f"{subject}: {error}") from error
+        doubts.append(f"has the comment '{subject}', which is ignored: {error}")
+
+
+def with_preamble(text: KernelText, settings: tuple[Setting, ...]) -> tuple[KernelText, tuple[str, ...]]:
+    """`text` after its `@define`s and `@include`s, and the doubts about them."""
+    defines: dict[str, str] = {}
+    preambles: list[Path] = []
+    missing: list[Path] = []
+    doubts: list[str] = []
+
+    def add(setting: Setting) -> None:
+        if setting.key == "include":
+            path = text.files[0].path.parent / setting.text.strip('"<>')
+            (preambles if _is_file(path) else missing).append(path)
+            if path in missing:
+                raise UsageError("there is no such file")
+        elif setting.key == "define":
+            if not (setting.is_given or "=" in setting.text or setting.text.isupper()):
+                raise UsageError(f"its form is @define {SETTINGS['define']}")
+            defines.update(parse_defines(setting.text))
+
+    for setting in settings:
+        apply_setting(setting, functools.partial(add, setting), doubts)
+    if preambles:
+        text = read_kernel_text(text.files[0].path, preambles)
+    code = text.code
+    for macro in defines:
+        name = macro.partition("(")[0]
+        if not re.search(
+            rf"\b{name}\b",
+            " ".join([code, *defines.values(), *(s.text for s in settings if s.key != "define")]),
+        ):
+            doubts.append(f"does not use the macro {name}")
+        # The file's own definition would win over the compiler's -D, and leave the setting with no effect.
+        own = re.compile(rf"^[ \t]*#[ \t]*define[ \t]+{name}\b(?:\\\n|.)*", re.MULTILINE)
+        code = own.sub(lambda match: "\n" * match[0].count("\n"), code)
+    lines = "".join(f"#define {macro} {value}\n" for macro, value in defines.items())
+    return replace(text, code=lines + code, missing=(*text.missing, *missing)), tuple(doubts)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False

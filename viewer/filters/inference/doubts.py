@@ -1,0 +1,78 @@
+"""Where a kernel's code leaves its layout or launch in doubt, names the setting that settles it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from viewer.base.errors import UsageError
+from viewer.filters.inference.indexing import Indexing
+from viewer.filters.passes import Pass
+from viewer.filters.settings import Settings
+
+_PICTURE_ROLES = ("source", "destination", "previous")
+
+
+def check_layout(passes: Sequence[Pass], settings: Settings) -> None:
+    """Refuse a picture whose type does not tell its layout, and a layout that cannot apply to the type."""
+    for each in passes:
+        for argument, role, name in each.bindings:
+            subject = f"kernel {each.kernel} takes {name!r} as {argument}"
+            scratch = settings.scratch(name) if role == "scratch" else None
+            if scratch and not (argument.is_image or scratch.elements):
+                raise UsageError(
+                    f"{subject}, so @buffer {name} needs a count of elements, such as width*height"
+                )
+            if role in ("scratch", "local") and not (argument.is_plain_picture or argument.nbytes):
+                raise UsageError(f"{subject}, whose size is not known")
+            if role not in _PICTURE_ROLES:
+                continue
+            if argument.type == "pixel" and (
+                settings.layout or settings.white or settings.pad or settings.align
+            ):
+                raise UsageError(
+                    f"{subject}, the picture's own, so @layout, @white, @pad and @align do not apply"
+                )
+            if argument.is_image and settings.layout and settings.layout[role == "destination"] == "planar":
+                raise UsageError(
+                    f"{subject}, which cannot be planar; @layout takes the source's, then the result's"
+                )
+            if settings.layout or not argument.samples:
+                continue
+            scalar, lanes = argument.samples
+            if lanes == 1 and scalar in ("int", "uint", "long", "ulong"):
+                raise UsageError(
+                    f"{subject}; say what an element holds: @layout=rgba or bgra for a packed pixel, "
+                    "@layout=gray or planes for one sample, or @layout=rgb,@white=255 for samples in turn"
+                )
+            if lanes not in (1, 3, 4):
+                raise UsageError(f"{subject}; say how the samples lie with @layout, and give the @launch")
+
+
+def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str]:
+    for each in passes:
+        is_planar = settings.layout and "planar" in settings.layout
+        if (
+            each.usage.uses_third_id
+            and len(each.setting.launch) < 3
+            and not (is_planar or each.setting.launch)
+        ):
+            yield (
+                "asks for a third id, which is always 0; if that is the channel, set @layout=planar, "
+                "or else give the sizes with '@launch=X Y Z'"
+            )
+        if settings.layout:
+            continue
+        pictures = [binding.argument for binding in each.bindings if binding.role in _PICTURE_ROLES]
+        scalars = [a for a in pictures if a.samples and a.samples[1] == 1]
+        if steps := {step for a in scalars for step in Indexing(each.usage.code).pixel_steps(a.name)}:
+            layout = "rgba" if steps == {"4"} else "rgb"
+            yield (
+                f"multiplies an index by {min(steps)}, but is given one channel at a time; if it expects "
+                f"interleaved channels set @layout={layout}, or else @layout=planes"
+            )
+        elif scalars and any(a.is_image for a in pictures):
+            yield (
+                f"has one sample to a pixel in {scalars[0].name!r} and an RGBA image beside it; "
+                "if it works on one "
+                "channel set @layout=planes or @layout=gray, or else say both, as in '@layout=rgba gray'"
+            )

@@ -11,7 +11,7 @@ from viewer.base import notices, resources
 from viewer.base.errors import UsageError, printable
 from viewer.base.limits import KERNEL_SECONDS
 from viewer.base.values import as_number
-from viewer.cli.options import check_distinct
+from viewer.cli.overwriting import check_outputs
 from viewer.engine.checking import Verdict, check_kernel
 from viewer.engine.frames import open_source
 from viewer.kernel_check.tuning import Row, Tuning
@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
         raise UsageError("--tolerance must be 0 or more, and --timeout above 0")
     if not options.reference and (options.error_map or tolerance is not None):
         raise UsageError("--tolerance and --error-map need a --reference to compare with")
-    check_distinct(options.error_map, options.marks)
+    check_outputs([options.error_map, options.marks], [options.input or resources.SAMPLE, options.reference])
     for name in filter(None, (options.error_map, options.marks)):
         check_destination(Path(name), force=options.force)
 

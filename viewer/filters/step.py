@@ -178,6 +178,11 @@ def split_option(text: str) -> tuple[str, dict[str, str]]:
     position = 0
     while rest[position:].strip():
         if not (setting := _SETTING.match(rest, position)):
+            if re.fullmatch(r"\d,\d", rest[max(position - 2, 0) : position + 1]):
+                raise UsageError(
+                    f"filter {name}: a comma parts one value from the next; write a decimal point, "
+                    "part a list with spaces, or put the value in double quotes"
+                )
             raise UsageError(
                 f"filter {name}: expected KEY=VALUE at {shown(rest[position:])}; "
                 "a value with a comma goes in double quotes"

@@ -1,6 +1,6 @@
-"""Raw-to-raw export against FFmpeg's filters.
+"""Export against FFmpeg: raw to raw for its filters, and H.264 to H.264 for the whole pipeline.
 
-Both read and write I420 files in one folder. Each time is the best of several, less the time that the same
+Both read and write files in one folder. Each time is the best of several, less the time that the same
 tool takes over a one-frame clip, so neither is charged for starting up. clview's includes flushing to disk.
 The work is not quite the same: FFmpeg rotates and filters each plane, and clview the RGB picture.
 """
@@ -27,6 +27,7 @@ from viewer.media.write_options import WriteOptions
 from viewer.picture.yuv import I420
 from viewer.runtime.device import Device
 
+_FFMPEG = ("ffmpeg", "-v", "error", "-nostdin", "-y")
 CASES = {
     "turn 90°": (Edit(rotate=90), "transpose=cclock"),
     "rotate 30°, linear": (Edit(rotate=30, canvas="same", interp="linear"), "rotate=-30*PI/180"),
@@ -54,10 +55,7 @@ def measure(device: Device, size: Size, frames: int) -> list[Row]:
             file.writelines([frame] * (frames + 1))
 
         def fps(export: Callable[[Path, Path], None], output_size: Size) -> float:
-            output = Path(scratch, f"out_{output_size}.yuv")
-            export(short, output)
-            best_s = [min(_seconds(export, clip, output) for _ in range(3)) for clip in (short, long)]
-            return frames / (best_s[1] - best_s[0])
+            return _fps(export, (short, long), frames, Path(scratch, f"out_{output_size}.yuv"))
 
         rows = []
         for case, (edit, graph) in CASES.items():
@@ -69,7 +67,35 @@ def measure(device: Device, size: Size, frames: int) -> list[Row]:
                 else None
             )
             rows.append(Row(case, ours, theirs))
-        return rows
+        return [*rows, _through_codec(device, size, frames, Path(scratch))]
+
+
+def _through_codec(device: Device, size: Size, frames: int, folder: Path) -> Row:
+    """A quarter turn of a drifting texture, with the same settings for x264."""
+    raw, output = folder / f"drift_{size}.gray", folder / "out.mp4"
+    coarse = np.random.default_rng(0).integers(0, 256, (size.height // 8 + 1, size.width // 8 + 1), np.uint8)
+    texture = coarse.repeat(8, 0).repeat(8, 1)[: size.height, : size.width]
+    for name, count in (("short.mp4", 1), ("long.mp4", frames + 1)):
+        raw.write_bytes(b"".join(np.roll(texture, (n, 3 * n), (0, 1)).tobytes() for n in range(count)))
+        _with_clview(device, Edit(), raw, folder / name)
+
+    def with_ffmpeg(clip: Path, output: Path) -> None:
+        encoder = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
+        subprocess.run([*_FFMPEG, "-i", clip, "-vf", "transpose=cclock", *encoder, output], check=True)
+
+    ours, clips = (
+        functools.partial(_with_clview, device, Edit(rotate=90)),
+        (folder / "short.mp4", folder / "long.mp4"),
+    )
+    theirs = _fps(with_ffmpeg, clips, frames, output) if shutil.which("ffmpeg") else None
+    return Row("turn 90°, H.264 in and out", _fps(ours, clips, frames, output), theirs)
+
+
+def _fps(export: Callable[[Path, Path], None], clips: tuple[Path, Path], frames: int, output: Path) -> float:
+    """`clips` are a clip of one frame, and a clip of `frames` more."""
+    export(clips[0], output)
+    short_s, long_s = (min(_seconds(export, clip, output) for _ in range(3)) for clip in clips)
+    return frames / (long_s - short_s)
 
 
 def _seconds(export: Callable[[Path, Path], None], clip: Path, output: Path) -> float:
@@ -86,18 +112,4 @@ def _with_clview(device: Device, edit: Edit, clip: Path, output: Path) -> None:
 
 def _with_ffmpeg(size: Size, graph: str, clip: Path, output: Path) -> None:
     raw = ["-f", "rawvideo", "-pix_fmt", "yuv420p"]
-    command = [
-        "ffmpeg",
-        "-v",
-        "error",
-        "-nostdin",
-        "-y",
-        *raw,
-        "-s",
-        str(size),
-        "-i",
-        str(clip),
-        "-vf",
-        graph,
-    ]
-    subprocess.run([*command, *raw, str(output)], check=True)
+    subprocess.run([*_FFMPEG, *raw, "-s", str(size), "-i", clip, "-vf", graph, *raw, output], check=True)

@@ -18,13 +18,13 @@ from viewer.media.video.writing import writer_for
 from viewer.picture.colour import SRGB
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, UNSPECIFIED, Field, YuvColour, YuvFrame, planar_layout
-from viewer.pipeline import yuv_export
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.colour import for_output
 from viewer.pipeline.export import edited
 from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
+from viewer.pipeline.yuv_export import PlaneMover, from_picture
 from viewer.runtime.device import Device
 
 _BT2020_PRIMARIES = 9
@@ -50,19 +50,31 @@ class YuvRenderer:
             wanted = self._blank_for(picture, frame)
             self.writer = writer_for(destination, wanted)
         self._size = wanted.stored_size
+        self._planned: tuple[object, PlaneMover | None] = None, None
         self._name_losses(frame, wanted)
 
     def render(self, frame: Frame) -> YuvFrame:
-        move = self._move(frame)
-        if frame.yuv and move and move.size == self._size and self._fits(move, frame):
-            return yuv_export.moved(self._device, frame.yuv, move, self.writer.blank)
+        if frame.yuv and (mover := self._mover(frame, frame.yuv)):
+            return mover.moved(frame.yuv)
         picture = self._picture(frame)
         if picture.size != self._size:
             raise FileError(
                 f"{self._destination.source.name}: frame {frame.index} comes out {picture.size}, "
                 f"unlike the first, {self._size}; use --resize {self._size}, or export numbered pictures"
             )
-        return yuv_export.from_picture(picture, self.writer.blank)
+        return from_picture(picture, self.writer.blank)
+
+    def _mover(self, frame: Frame, content: YuvFrame) -> PlaneMover | None:
+        """Planning a move takes longer than the move itself, so a plan serves until the frames change."""
+        kind = content.layout, content.stored_size, content.colour, content.pixel_aspect, content.aperture
+        if kind != self._planned[0]:
+            move = self._move(frame)
+            fits = move and move.size == self._size and self._fits(move, frame)
+            self._planned = (
+                kind,
+                PlaneMover(self._device, content.layout, move, self.writer.blank) if move and fits else None,
+            )
+        return self._planned[1]
 
     def _move(self, frame: Frame) -> PlaneMove | None:
         if not frame.yuv or frame.colour_space.profile or self._maps_grey:

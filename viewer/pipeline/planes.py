@@ -63,9 +63,9 @@ class DevicePlanes:
     def _deinterlaced(self, index: int) -> Block:
         """The plane as it is, unless the frame is to be deinterlaced."""
         device, frame, layout, plane = self.device, self.frame, self.frame.layout, self.frame.planes[index]
-        size = Size(plane.shape[1], layout.plane_sizes(frame.stored_size)[index].height)
-        if frame.previous is None or size.height < 2:
+        if frame.previous is None or (rows := layout.plane_sizes(frame.stored_size)[index].height) < 2:
             return self._uploaded(plane)
+        size = Size(plane.shape[1], rows)
         has_previous = [(p.shape, p.dtype) for p in frame.previous] == [
             (p.shape, p.dtype) for p in frame.planes
         ]

@@ -21,7 +21,7 @@ from viewer.pipeline.download import to_array
 
 MS = Fraction(1, 1000)
 PLACE = "+48.8577+002.2950/"
-SUBTITLES = [(200, 500, "Bonjour"), (1000, 900, "GPS(2.295, 48.8577)")]
+SUBTITLES = [(200, 500, "Your location?"), (1000, 900, "GPS(2.295, 48.8577)")]
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_everything_survives_a_trip_through_mp4(export, film, caplog):
 
 
 def test_what_a_container_cannot_hold_is_named_in_one_warning(export, film, caplog):
-    assert contents(export(film, "out.webm"))["subtitles"][0][1:] == (500, "Bonjour")
+    assert contents(export(film, "out.webm"))["subtitles"][0][1:] == (500, "Your location?")
     (record,) = caplog.records
     assert (
         "left out track 2 (eng aac audio), track 3 (fra aac audio) and the cover picture;" in record.message
@@ -144,7 +144,10 @@ def test_frames_trims_every_track(export, film, name):
     assert [luma(frame).tobytes() for frame in frames] == [luma(frame).tobytes() for frame in source[10:30]]
     shift = round(1000 * source[10].time)
     assert frames[0].time == 0
-    assert after["subtitles"] == [(0, 700 - shift, "Bonjour"), (1000 - shift, shift - 200, SUBTITLES[1][2])]
+    assert after["subtitles"] == [
+        (0, 700 - shift, "Your location?"),
+        (1000 - shift, shift - 200, SUBTITLES[1][2]),
+    ]
     assert after["chapters"] == [(1000 - shift, "Part 1"), (800, "Part 2")]
     before = {data: time_s for time_s, data in audio_packets(film)}
     heard = [(time_s, before[data]) for time_s, data in audio_packets(output) if time_s >= 0]
@@ -158,7 +161,7 @@ def test_strip_leaves_no_trace_of_the_place(export, film, strip, tags):
     for name in ("out.mov", "out.mkv"):
         output = export(source, name, writing={"strip": strip})
         assert not any(trace in output.read_bytes() for trace in (b"48.8577", b"loci", b"xyz"))
-        assert (contents(output)["tags"], contents(output)["subtitles"][0][2]) == (tags, "Bonjour")
+        assert (contents(output)["tags"], contents(output)["subtitles"][0][2]) == (tags, "Your location?")
 
 
 def test_the_source_is_not_replaced_by_less_than_it_holds(export, film, tmp_path):

@@ -90,6 +90,17 @@ def test_packets_that_are_not_frames_are_never_counted_as_frames(tmp_path, monke
         assert opened.read(45) is None
 
 
+@pytest.mark.parametrize("name", ["a.h264", "a.mpg", "a.ts"])
+def test_a_long_file_is_indexed_only_as_far_as_it_is_read(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(container, "_INDEX_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(container, "_FRAMES_TO_ESTIMATE_BY", 10)
+    expected = decoded(path := write_video(tmp_path / name, 200, **VIDEOS[name]))
+    with open_input(path) as opened:
+        assert (opened.clip.frame_count, opened.clip._index.is_complete) == (pytest.approx(200, 0.2), False)
+        assert np.array_equal(planes_of(opened.read(199))[0], luma(expected[199]))
+        assert opened.clip.frame_count == 200
+
+
 def test_a_cut_off_avi_is_an_error(tmp_path):
     path = write_video(tmp_path / "a.avi", 40, **VIDEOS["mpeg4.avi"])
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])

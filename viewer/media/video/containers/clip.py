@@ -27,6 +27,8 @@ from viewer.picture.frame import Frame
 
 # Reading every packet of a file this small takes no time worth saving, and gives the exact count at once.
 _INDEX_AT_ONCE_BYTES = 32 << 20
+_FRAMES_TO_ESTIMATE_BY = 250
+_MOST_RATE = 10_000
 _PAST_ANY_END = 1 << 60
 
 
@@ -107,17 +109,21 @@ class ContainerClip(Clip):
             self.rate = given_rate or coded_rate or USUAL_RATE
             self._tick_s = 1 / self.rate
         else:
-            # AVI's rate counts the empty slots between frames.
-            rates = stream.average_rate, stream.guessed_rate
-            self.rate = as_fraction(
-                next(filter(None, rates[:: -1 if self.demuxer == "avi" else 1]), USUAL_RATE)
-            )
+            average, guessed = as_fraction(stream.average_rate), as_fraction(stream.guessed_rate)
+            # DV gives its tick as its average rate, and AVI counts the empty slots between frames.
+            is_sound = average <= _MOST_RATE and self.demuxer != "avi"
+            self.rate = (is_sound and average) or guessed or average or USUAL_RATE
             duration_s = float((stream.duration or 0) * self._tick_s)
             self._duration_s = duration_s or (container.duration or 0) / av.time_base
             stated = stream.frames if self.demuxer == "mov" else 0
             self.frame_count = stated or round(self._duration_s * self.rate) or None
-        if (container.size or 0) <= _INDEX_AT_ONCE_BYTES or (self.frame_count is None and self._is_bare):
+        if (container.size or 0) <= _INDEX_AT_ONCE_BYTES:
             self._indexed(_PAST_ANY_END)
+        if self.frame_count is None and self._is_bare:  # The first packets' sizes give an estimate.
+            known = self._indexed(_FRAMES_TO_ESTIMATE_BY)
+            self.frame_count = self.frame_count or known.count * (container.size or 0) // max(
+                known.bytes_read, 1
+            )
 
     def _read(self, index: int) -> Frame | None:
         with self._lock, self._explained():

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 
 from viewer.base.errors import FileError
 from viewer.base.geometry import Size
@@ -67,6 +68,13 @@ def open_local(path: Path, demuxer: str) -> InputContainer:
         f"file:{path}", "r", demuxer, container_options=options, **_LENIENT_TAGS
     )
     return container
+
+
+def packets_of(container: InputContainer, *tracks: Stream) -> Iterator[av.Packet[Any]]:
+    """The packets of `tracks` that hold data, from where the demuxer is."""
+    # PyAV trips at the very end of a broadcast in which a track began after the opening.
+    with contextlib.suppress(IndexError):
+        yield from (packet for packet in container.demux(tracks) if packet.size)
 
 
 def main_video(container: InputContainer) -> av.VideoStream | None:
@@ -127,15 +135,14 @@ class Decoder:
     def packets(self) -> Iterator[av.Packet[Any]]:
         """The video's packets, from where the demuxer is. EOFError comes in place of a torn last packet."""
         torn = None
-        for packet in self.container.demux(self.stream):
+        for packet in packets_of(self.container, self.stream):
             self._check()
-            if packet.size:
-                if torn is not None:
-                    self.met_damage = True
-                    yield torn
-                torn = packet if packet.is_corrupt else None
-                if torn is None:
-                    yield packet
+            if torn is not None:
+                self.met_damage = True
+                yield torn
+            torn = packet if packet.is_corrupt else None
+            if torn is None:
+                yield packet
         if torn is not None:
             raise av.EOFError(0, "cut off")
 

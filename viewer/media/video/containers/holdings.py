@@ -20,7 +20,11 @@ _TECHNICAL = re.compile(
     r"|company_name|application_platform|file_package_name|canseektoend|has\w+|last(keyframe)?(timestamp|location)",
     re.IGNORECASE,
 )
-_LOCATION = re.compile(r"location|gps|xyz|latitude|longitude|altitude|coordinates", re.IGNORECASE)
+_ISO_6709 = re.compile(r"[+-]\d{2}\.\d+[+-]\d{3}\.\d+")
+_DEGREES = re.compile(r"\d\.\d{3}|\d°")
+_PLACE_WORD = re.compile(
+    r"location|gps|xyz|latitude|longitude|longtitude|altitude|coordinates|\blat\b", re.IGNORECASE
+)
 _SIDE_DATA = {
     "A53_CC": Holding("captions", "the closed captions", is_content=True),
     "DOVI_RPU_BUFFER": Holding("dolby vision", "the Dolby Vision data"),
@@ -77,9 +81,10 @@ def own_tags(tags: dict[str, str], strip: Strip | None = None) -> dict[str, str]
         return {
             key: value for key, value in kept.items() if key.lower() in ("language", "filename", "mimetype")
         }
-    return {key: value for key, value in kept.items() if not (strip and names_a_place(f"{key} {value}"))}
+    is_place = {key: _PLACE_WORD.search(key) or gives_a_place(value) for key, value in kept.items()}
+    return {key: value for key, value in kept.items() if not (strip and is_place[key])}
 
 
-def names_a_place(text: str) -> bool:
-    """Whether a tag or a subtitle holds a location, as drones' subtitles do."""
-    return _LOCATION.search(text) is not None
+def gives_a_place(text: str) -> bool:
+    """Whether a tag's value or a subtitle holds coordinates, as drones' subtitles do."""
+    return bool(_ISO_6709.search(text) or (_PLACE_WORD.search(text) and _DEGREES.search(text)))

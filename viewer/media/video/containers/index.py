@@ -37,6 +37,7 @@ class FrameIndex:
         self.is_timed = first_pts is not None
         """False if timestamps are missing, repeat or jump."""
         self.is_complete = False
+        self.bytes_read = 0
         self.is_torn = False
         """The last packet is incomplete."""
         self._open_decoder, self._first_pts = open_decoder, first_pts or 0
@@ -118,6 +119,7 @@ class FrameIndex:
             self.is_complete = True
             self.close()
             return
+        self.bytes_read += packet.size
         if packet.is_keyframe and packet.pos is not None:
             self._keys.append(Key(len(self._stored_times), packet.pts, packet.dts, packet.pos, packet.size))
         if not self._decoder.holds_frame(packet):

@@ -18,7 +18,7 @@ from viewer.media.losses import Holding, Losses
 from viewer.media.video.containers import holdings
 from viewer.media.video.containers.clip import ContainerClip
 from viewer.media.video.containers.clock import TidyClock
-from viewer.media.video.containers.decoder import as_fraction, main_video, open_local
+from viewer.media.video.containers.decoder import as_fraction, main_video, open_local, packets_of
 from viewer.media.write_options import Strip
 
 _SUBTITLE_CODECS = {"mp4": "mov_text", "mov": "mov_text", "matroska": "subrip", "webm": "webvtt"}
@@ -31,16 +31,19 @@ _PREROLL_S = 0.1
 _PRIMING_S = 0.05
 # Tracks are stored within this much of each other.
 _INTERLEAVING_S = 10
-_MILLISECOND = Fraction(1, 1000)
+_MILLISECOND, _MICROSECOND = Fraction(1, 1000), Fraction(1, 1_000_000)
+_ROOMIEST = ((".mkv", "matroska"), (".mov", "mov"), (".mp4", "mp4"))
 
 
 @dataclass
 class _Copy:
     stream: Any
-    clock: TidyClock
+    is_converted: bool
+    clock: TidyClock | None = None
+    """Made at the first packet, once the muxer has chosen the stream's tick."""
+    last_ticks: int | None = None
     earliest_s: float | None = None
     """For audio: packets that start before this time in the output are left out."""
-    is_converted: bool = False
 
 
 class Tracks:
@@ -63,6 +66,8 @@ class Tracks:
     def copy_tags(self, video: Stream, *, starts_late: bool) -> None:
         source, strip = main_video(self._input), self._strip
         self._tags = holdings.own_tags(self._input.metadata, strip)
+        if stamp := self._tags.get("creation_time"):  # FFmpeg joins the two that a MOV may hold.
+            self._tags["creation_time"] = stamp.partition(";")[0]
         video.metadata.update(holdings.own_tags(source.metadata, strip) if source else {})
         if starts_late and any([self._tags.pop("timecode", None), video.metadata.pop("timecode", None)]):
             self._losses.add(Holding("timecode", "the timecode"))
@@ -141,8 +146,9 @@ class Tracks:
         stream.metadata.update({"title" if key == "name" else key: value for key, value in tags.items()})
         stream.disposition = track.disposition.value
         if track.type != "attachment":
-            clock = TidyClock(self._input, as_fraction(track.time_base) or _MILLISECOND)
-            self._copies[track.index] = _Copy(stream, clock, is_converted=way == "convert")
+            self._copies[track.index] = _Copy(stream, is_converted=way == "convert")
+        if way == "convert" and track.name in ("ass", "ssa"):
+            self._losses.change("subtitles lost their ASS styling")
 
     def _may_not_keep_cover(self, track: Stream) -> bool:
         data = self._cover(track)
@@ -171,39 +177,44 @@ class Tracks:
         """The packets that belong in the output, each with its time there."""
         tracks = tuple(self._input.streams[index] for index in self._copies)
         with contextlib.suppress(av.FFmpegError):  # The source is damaged here, which its video reports.
-            for packet in self._input.demux(tracks) if tracks else ():
-                if not packet.size or packet.is_corrupt:
+            for packet in packets_of(self._input, *tracks) if tracks else ():
+                if packet.is_corrupt:
                     continue
-                copy, track = self._copies[packet.stream_index], packet.stream
-                if track.type == "video":
-                    packet.pts = packet.dts = 0
-                    packet.stream = copy.stream
-                    yield 0, packet
-                    continue
-                tick_s = as_fraction(packet.time_base)
-                stated = packet.pts if packet.pts is not None else packet.dts
-                ticks = (
-                    (stated or 0)
-                    if track.type == "subtitle"
-                    else copy.clock.next(stated, packet.duration or 0)
-                )
-                ticks -= round(Fraction(self._zero_s) / tick_s)
-                start_s, end_s = float(ticks * tick_s), float((ticks + (packet.duration or 0)) * tick_s)
+                copy = self._copies[packet.stream_index]
+                start_s, end_s = (0.0, 0.0) if packet.stream.type == "video" else self._span(copy, packet)
                 if start_s > self._end_s + _INTERLEAVING_S:
                     return
-                if start_s < self._end_s and self._is_wanted(copy, packet, start_s, end_s):
-                    ticks = ticks if track.type == "audio" else max(ticks, 0)
-                    packet.pts = packet.dts = ticks
-                    packet.duration = round(min(end_s, self._end_s) / tick_s) - ticks
-                    if (
-                        ready := _converted(packet, copy.stream) if copy.is_converted else packet
-                    ) is not None:
-                        ready.stream = copy.stream
-                        yield start_s, ready
+                if start_s >= self._end_s or not self._is_wanted(copy, packet, start_s, end_s):
+                    continue
+                start_s = start_s if packet.stream.type == "audio" else max(start_s, 0)
+                if (ready := _converted(packet, copy.stream) if copy.is_converted else packet) is not None:
+                    yield start_s, self._placed(copy, ready, start_s, min(end_s, self._end_s))
+
+    def _span(self, copy: _Copy, packet: av.Packet[Any]) -> tuple[float, float]:
+        """When a packet starts and ends in the output."""
+        tick_s, stated = as_fraction(packet.time_base), packet.pts if packet.pts is not None else packet.dts
+        start_s, duration_s = (stated or 0) * tick_s, (packet.duration or 0) * tick_s
+        if packet.stream.type == "audio":  # By a fine tick, since some packets are shorter than the file's.
+            copy.clock = copy.clock or TidyClock(self._input, _MICROSECOND)
+            ticks = None if stated is None else round(start_s / _MICROSECOND)
+            start_s = copy.clock.next(ticks, round(duration_s / _MICROSECOND)) * _MICROSECOND
+        return float(start_s) - self._zero_s, float(start_s + duration_s) - self._zero_s
+
+    def _placed(self, copy: _Copy, packet: av.Packet[Any], start_s: float, end_s: float) -> av.Packet[Any]:
+        packet.stream = copy.stream
+        packet.time_base = tick_s = as_fraction(copy.stream.time_base)
+        ticks = round(start_s / tick_s)
+        if copy.last_ticks is not None:  # Only Matroska lets two packets of a track share a time.
+            ticks = max(ticks, copy.last_ticks + (self._muxer in ("mp4", "mov")))
+        packet.pts = packet.dts = copy.last_ticks = ticks
+        packet.duration = max(round(end_s / tick_s) - ticks, 0)
+        return packet
 
     def _is_wanted(self, copy: _Copy, packet: av.Packet[Any], start_s: float, end_s: float) -> bool:
+        if packet.stream.type == "video":
+            return True
         if packet.stream.type != "audio":
-            if self._strip and holdings.names_a_place(bytes(packet).decode("latin-1")):
+            if self._strip and holdings.gives_a_place(bytes(packet).decode("latin-1")):
                 self._losses.change("subtitles that give a location were removed")
                 return False
             return end_s > 0 or start_s >= 0
@@ -212,10 +223,7 @@ class Tracks:
             # silence with which an encoder begins.
             is_priming = start_s >= -_PRIMING_S and not self._clip.start
             copy.earliest_s = -_PREROLL_S if self._muxer in ("mp4", "mov") or is_priming else 0
-        return start_s >= copy.earliest_s and not (packet.is_discard and start_s >= 0)
-
-
-_ROOMIEST = ((".mkv", "matroska"), (".mov", "mov"), (".mp4", "mp4"))
+        return start_s >= copy.earliest_s - _MICROSECOND and not (packet.is_discard and start_s >= 0)
 
 
 def _way_into(muxer: str, track: Stream) -> str | None:
@@ -254,12 +262,6 @@ def _converted(packet: av.Packet[Any], stream: Any) -> av.Packet[Any] | None:
     if not subtitles:
         return None
     result: av.Packet[Any] = stream.codec_context.encode_subtitle(subtitles)
-    result.time_base, result.pts, result.dts, result.duration = (
-        packet.time_base,
-        packet.pts,
-        packet.pts,
-        packet.duration,
-    )
     return result
 
 

@@ -124,8 +124,11 @@ def test_everything_survives_a_trip_through_mp4(export, film, caplog):
     there = export(film, "there.mp4", flip="h")
     back = contents(export(there, "back.mkv"))
     assert contents(there) == before
-    # Matroska starts at the silence that the sound's encoder puts first, which is 21 ms before the video.
-    assert back == before | {"chapters": [(979, "Part 1"), (1979, "Part 2")]}
+    # Matroska may start at the 21 ms of silence that the sound's encoder puts first.
+    assert back.pop("chapters") == [
+        (pytest.approx(end, abs=22), title) for end, title in before.pop("chapters")
+    ]
+    assert back == before
     assert not caplog.text
 
 

@@ -149,26 +149,31 @@ def test_times_choose_frames_by_their_timestamps(tmp_path, monkeypatch, is_long)
             assert [frame.index for frame in opened.frames()] == expected
 
 
-def with_clean_aperture(path, width, height, x_offset, y_offset):
+def with_clean_aperture(path, width, height, x_offset, y_offset, tag):
     """Adds a `clap` box to an MP4 file whose movie header comes last."""
     data = bytearray(path.read_bytes())
     clap = struct.pack(">I4s8i", 40, b"clap", width, 1, height, 1, x_offset, 1, y_offset, 1)
-    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
-        at = data.rindex(name) - 4
+    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", tag):
+        at = data.index(name, data.rindex(b"moov")) - 4
         end = at + int.from_bytes(data[at : at + 4])
         data[at : at + 4] = (end - at + len(clap)).to_bytes(4)
     path.write_bytes(data[:end] + clap + data[end:])
     return path
 
 
-def test_the_clean_aperture_is_cut_out_before_the_picture_is_turned(device, tmp_path):
+@pytest.mark.parametrize(
+    ("tag", "video"), [(b"avc1", {}), (b"v210", {"codec": "v210", "pix_fmt": "yuv422p10le", "options": {}})]
+)
+def test_the_clean_aperture_is_cut_out_before_the_picture_is_turned(device, tmp_path, tag, video):
     def shown(path):
         with open_input(path) as opened:
             return to_array(frame_source(device, opened.frame))
 
-    whole = shown(write_video(tmp_path / "whole.mp4", 1))
-    turned = write_video(tmp_path / "a.mp4", 1, prepare=lambda stream: stream.set_display_rotation(90))
-    assert np.array_equal(shown(with_clean_aperture(turned, 50, 40, 2, -1)), np.rot90(whole[3:43, 9:59]))
+    whole = shown(write_video(tmp_path / "whole.mov", 1, **video))
+    turned = write_video(
+        tmp_path / "a.mov", 1, prepare=lambda stream: stream.set_display_rotation(90), **video
+    )
+    assert np.array_equal(shown(with_clean_aperture(turned, 50, 40, 2, -1, tag)), np.rot90(whole[3:43, 9:59]))
 
 
 @pytest.mark.parametrize(("matrix", "expected"), [(None, (32, 192, 64)), ("601", (45, 217, 68))])
@@ -183,6 +188,15 @@ def test_video_with_alpha_follows_the_matrix_rule(each_device, tmp_path, matrix,
     with open_input(tmp_path / "a.mov", ReadOptions(matrix=matrix)) as opened:
         rgba = to_array(frame_source(each_device, opened.frame))[8, 700] / 257
     assert rgba == pytest.approx([*expected, 85], abs=1.1)
+
+
+def test_vp9_with_alpha_is_turned_too(tmp_path):
+    video = {"codec": "libvpx-vp9", "pix_fmt": "yuva420p", "options": {}}
+    path = write_video(
+        tmp_path / "a.webm", 1, prepare=lambda stream: stream.set_display_rotation(90), **video
+    )
+    with open_input(path) as opened:
+        assert (opened.frame.size, opened.frame.format.has_alpha) == ((48, 64), True)
 
 
 def test_cicp_tags_become_the_colour_space(tmp_path):

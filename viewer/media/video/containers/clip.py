@@ -19,8 +19,15 @@ from viewer.base.errors import FileError
 from viewer.base.limits import INPUT_PIXELS
 from viewer.media.video.clip import SAME_TIME_S, USUAL_RATE, Clip
 from viewer.media.video.containers import structure
-from viewer.media.video.containers.decoder import Decoder, as_fraction, complaint, is_bare
-from viewer.media.video.containers.frames import VideoTags
+from viewer.media.video.containers.decoder import (
+    Decoder,
+    as_fraction,
+    complaint,
+    is_bare,
+    main_video,
+    open_local,
+)
+from viewer.media.video.containers.frames import VideoTags, side_data
 from viewer.media.video.containers.holdings import holdings_of
 from viewer.media.video.containers.index import TIMED_DEMUXERS, FrameIndex
 from viewer.picture.frame import Frame
@@ -96,8 +103,9 @@ class ContainerClip(Clip):
         if first is None:
             raise FileError(f"{self.name}: its video has no frames")
         self._decoded = itertools.chain([first], self._decoded)
-        self.tags = VideoTags.of(stream, first)
-        self.holdings, self.notes = holdings_of(container, stream, first), self.tags.notes
+        side = side_data(first if decoder.gives_side_data else self._first_by_usual_decoder(first))
+        self.tags = VideoTags.of(stream, first, side)
+        self.holdings, self.notes = holdings_of(container, stream, side), self.tags.notes
         self._first_pts = first.pts if self.demuxer in TIMED_DEMUXERS else None
         self._tick_s = as_fraction(stream.time_base) or 1 / USUAL_RATE
         self.start_s = float((first.pts if first.pts is not None else stream.start_time or 0) * self._tick_s)
@@ -124,6 +132,10 @@ class ContainerClip(Clip):
             self.frame_count = self.frame_count or known.count * (container.size or 0) // max(
                 known.bytes_read, 1
             )
+
+    def _first_by_usual_decoder(self, otherwise: av.VideoFrame) -> av.VideoFrame:
+        with open_local(self.path, self.demuxer) as container:
+            return next(container.decode(main_video(container) or ()), otherwise)  # type: ignore[arg-type]
 
     def _read(self, index: int) -> Frame | None:
         with self._lock, self._explained():

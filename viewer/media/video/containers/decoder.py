@@ -127,6 +127,8 @@ class Decoder:
             self.close()
             raise
         self._codec = _codec_for(stream)
+        self.gives_side_data = self._codec is stream.codec_context
+        """False for the decoders of alpha, whose frames lack the container's tags, such as its rotation."""
         self._is_vp8 = stream.name == "vp8"
         for other in self.container.streams:
             if other is not stream:

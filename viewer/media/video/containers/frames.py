@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import math
-import re
 import struct
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -17,8 +15,10 @@ from av.sidedata.sidedata import SideDataContainer
 
 from viewer.base.geometry import Affine, Point, Rect, Size
 from viewer.media.video.containers.decoder import as_fraction
+from viewer.media.video.containers.stream_tags import siting_and_margins
 from viewer.picture.colour import ColourSpace
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata, Resolution
 from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import CENTRE, LEFT, Field, Matrix, Range, YuvColour, YuvFrame, find_layout
 
@@ -28,10 +28,6 @@ RANGE_OF_CODE: dict[int, Range] = {1: "limited", 2: "full"}
 _UNSUPPORTED_MATRICES = {8: "YCgCo", 10: "BT.2020 constant luminance", 11: "YDzDx", 14: "ICtCp", 15: "IPT-C2"}
 # FFmpeg's AVFieldOrder, as its own muxers read it.
 _FIRST_FIELDS: dict[int, Field] = {2: "top", 3: "bottom", 4: "top", 5: "bottom"}
-# Matroska's elements.
-_CROP_SIDES = (b"\x54\xcc", b"\x54\xbb", b"\x54\xdd", b"\x54\xaa")
-_CODEC_PRIVATE = b"\x63\xa2"
-_CHROMA_SITING = (b"\x55\xb7", b"\x55\xb8")
 
 
 @dataclass(frozen=True)
@@ -55,18 +51,17 @@ class VideoTags:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, stream: av.VideoStream, first: av.VideoFrame) -> VideoTags:
-        codec, header, side = stream.codec_context, _matroska_header(stream), side_data(first)
-        site_x, site_y = (_element(header, name) for name in _CHROMA_SITING)
+    def of(cls, stream: av.VideoStream, first: av.VideoFrame, side: dict[str, bytes]) -> VideoTags:
+        codec, (siting, margins) = stream.codec_context, siting_and_margins(stream)
         usual_siting = CENTRE if codec.name in ("mjpeg", "mpeg1video", "vp8") else LEFT
         first_field = _first_field(first) if first.interlaced_frame else _FIRST_FIELDS.get(codec.field_order)
         mastering = side.get("MASTERING_DISPLAY_METADATA", b"")[:80]
         matrix = None if first.format.is_rgb else _UNSUPPORTED_MATRICES.get(first.colorspace)
         return cls(
-            ((site_x - 1) / 2, (site_y - 1) / 2) if site_x and site_y else usual_siting,
+            siting or usual_siting,
             as_fraction(stream.sample_aspect_ratio or codec.sample_aspect_ratio or 1),
             _orientation(side.get("DISPLAYMATRIX")),
-            tuple(_element(header, name) for name in _CROP_SIDES),
+            margins,
             first_field,
             first.interlaced_frame or not first_field,
             tuple(Fraction(top, bottom or 1) for top, bottom in struct.iter_unpack("=2i", mastering)),
@@ -85,10 +80,11 @@ class VideoTags:
             space = ColourSpace.from_icc(self.icc)
         left, top, right, bottom = self.margins
         aperture = Rect.between(left, top, decoded.width - right, decoded.height - bottom)
-        return Frame(
-            self._content(decoded, aperture if any(self.margins) and aperture.area else None),
-            colour_space=space,
-        )
+        frame = Frame(self._content(decoded, aperture if any(self.margins) and aperture.area else None))
+        if not frame.yuv and self.pixel_aspect != 1:  # YUV carries its own aspect.
+            aspect = self.pixel_aspect if self.orientation.xx else 1 / self.pixel_aspect
+            frame = replace(frame, metadata=Metadata(resolution=Resolution.stated(1, float(aspect), None)))
+        return replace(frame, colour_space=space)
 
     def _content(self, decoded: av.VideoFrame, aperture: Rect | None) -> Pixels | YuvFrame:
         name, size = decoded.format.name, Size(decoded.width, decoded.height)
@@ -157,26 +153,6 @@ def through_filter(frame: av.VideoFrame, name: str, arguments: str) -> av.VideoF
 
 def _first_field(frame: av.VideoFrame) -> Field:
     return "top" if through_filter(frame, "select", "eq(interlace_type,TOPFIRST)") else "bottom"
-
-
-def _matroska_header(stream: av.VideoStream) -> bytes:
-    """PyAV has no attribute for chroma siting or for cropping, but writes both into a Matroska header."""
-    header = io.BytesIO()
-    with (
-        contextlib.suppress(av.FFmpegError, ValueError),
-        av.open(
-            header, "w", "matroska", container_options={"fflags": "+bitexact", "write_crc32": "0"}
-        ) as output,
-    ):
-        output.add_stream_from_template(stream, opaque=True)
-        output.start_encoding()
-    return header.getvalue().partition(_CODEC_PRIVATE)[0]
-
-
-def _element(header: bytes, name: bytes) -> int:
-    """The value of a small integer element of a Matroska header, or 0 if the header has none."""
-    match = re.search(re.escape(name) + rb"(?s:\x81(.)|\x82(..))", header)
-    return int.from_bytes(match[1] or match[2]) if match else 0
 
 
 def _orientation(matrix: bytes | None) -> Affine:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 import av
 from av.container import InputContainer
@@ -10,7 +11,6 @@ from av.stream import Disposition, Stream
 
 from viewer.base.errors import printable
 from viewer.media.losses import Holding
-from viewer.media.video.containers.frames import side_data
 from viewer.media.write_options import Strip
 
 # Tags about the muxer and the old encoding, which a new file must not inherit.
@@ -36,7 +36,7 @@ _NOUNS = {"audio": "audio", "subtitle": "subtitles", "video": "video", "attachme
 
 
 def holdings_of(
-    container: InputContainer, video: av.VideoStream, first: av.VideoFrame
+    container: InputContainer, video: av.VideoStream, side_data: Iterable[str]
 ) -> tuple[Holding, ...]:
     found = [track_holding(track) for track in other_tracks(container, video)]
     if count := len(container.chapters()):
@@ -45,7 +45,7 @@ def holdings_of(
         found.append(tags_holding(list(tags)))
     if "xmp" in container.metadata:
         found.append(Holding("video xmp", "the XMP data"))
-    return (*found, *(_SIDE_DATA[kind] for kind in side_data(first) if kind in _SIDE_DATA))
+    return (*found, *(_SIDE_DATA[kind] for kind in side_data if kind in _SIDE_DATA))
 
 
 def other_tracks(container: InputContainer, video: Stream | None) -> list[Stream]:

@@ -8,14 +8,16 @@ import pytest
 from tests.support.clips import y4m_bytes
 from tests.support.pictures import largest_difference
 from tests.support.yuv import frame_of, planes_of, random_planes
-from viewer.base.geometry import Affine
+from viewer.base.geometry import Affine, Size
 from viewer.editing.plane_move import PlaneMove
 from viewer.engine.frames import frame_source, yuv_at
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.frame import Frame
+from viewer.picture.yuv import YuvColour, YuvFrame, find_layout
 from viewer.pipeline import yuv_export
 from viewer.pipeline.download import to_array
+from viewer.pipeline.source import HostSource
 
 # Figure 2 of Malvar, He and Cutler (2004), in eighths.
 GREEN_AT_COLOUR = [[0, 0, -1, 0, 0], [0, 0, 2, 0, 0], [-1, 2, 4, 2, -1], [0, 0, 2, 0, 0], [0, 0, -1, 0, 0]]
@@ -123,3 +125,11 @@ def test_only_the_window_deinterlaces_unasked_and_a_seek_changes_nothing(tmp_pat
     assert earlier_codes(path, for_window=True) == earlier_codes(progressive, True) == [(), 6, 7, 2]
     assert earlier_codes(path) == earlier_codes(path, False, for_window=True) == [None] * 4
     assert earlier_codes(progressive, for_window=True) == [None] * 4
+
+
+def test_alpha_has_a_plane_of_its_own_and_leaves_colour_alone(each_device):
+    rgba = np.random.default_rng(0).integers(0, 256, (5, 37, 4), np.uint8)
+    blank = YuvFrame((), find_layout("yuva444p"), Size(37, 5), YuvColour("709", "full"))
+    frame = Frame(yuv_export.from_picture(HostSource(each_device, rgba), blank))
+    assert np.array_equal(planes_of(frame)[3], rgba[..., 3])
+    assert largest_difference(to_array(frame_source(each_device, frame)), rgba) <= 1

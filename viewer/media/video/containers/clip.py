@@ -135,7 +135,8 @@ class ContainerClip(Clip):
 
     def _first_by_usual_decoder(self, otherwise: av.VideoFrame) -> av.VideoFrame:
         with open_local(self.path, self.demuxer) as container:
-            return next(container.decode(main_video(container) or ()), otherwise)  # type: ignore[arg-type]
+            stream = main_video(container)
+            return next(container.decode(stream), otherwise) if stream else otherwise
 
     def _read(self, index: int) -> Frame | None:
         with self._lock, self._explained():

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from tests.support import colour as science
 from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise, ramps
 from tests.support.saving import render, save
@@ -19,6 +20,7 @@ from viewer.media.read_options import ReadOptions
 from viewer.media.reading import read_picture
 from viewer.media.writers.avif import with_additions
 from viewer.picture.colour import LINEAR, NAMED_SPACES, SRGB, ColourSpace
+from viewer.picture.icc import srgb_from_cmyk
 from viewer.picture.pixels import PixelFormat
 
 PQ = ColourSpace.from_cicp(9, 16, peak_nits=600)
@@ -59,6 +61,16 @@ def test_a_camera_says_adobe_rgb_in_exif(tmp_path):
     (source := tmp_path / "a.jpg").write_bytes(by_pillow(ramps(), "JPEG", exif=exif))
     assert read_picture(source).colour_space == NAMED_SPACES["adobe-rgb"]
     assert read_picture(render(source, source, colour_space="srgb")).colour_space == SRGB
+
+
+def test_cmyk_files_go_through_their_profile():
+    inks, profile = np.full((8, 8, 4), (200, 30, 90, 20), np.uint8), science.table_profile("CMYK")
+    image, expected = Image.frombytes("CMYK", (8, 8), inks.tobytes()), srgb_from_cmyk(inks, profile)
+    assert np.abs(read_picture(by_pillow(image, "TIFF")).pixels.astype(int) - expected).max() > 5
+    for format in ("JPEG", "TIFF"):
+        assert_allclose(
+            read_picture(by_pillow(image, format, icc_profile=profile)).pixels, expected.astype(int), atol=1
+        )
 
 
 def test_an_avifs_crop_comes_before_its_turn():

@@ -190,6 +190,14 @@ def test_a_source_is_not_replaced_with_less(name, data, lost, tmp_path, caplog):
     assert lost in caplog.text
 
 
+def test_what_only_a_later_page_holds_is_guarded_too(tmp_path):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as writer:
+        writer.write(noise(4, 4), metadata=None)
+        writer.write(noise(4, 4, 6), photometric="minisblack", planarconfig="contig", metadata=None)
+    with pytest.raises(FileError, match="would lose 5 more channels"):
+        render(path, path, flip="h")
+
+
 def test_a_copy_of_a_gif_is_an_animated_png(tmp_path, caplog):
     (source := tmp_path / "a.gif").write_bytes(FILES["GIF"])
     assert facts(render(source, tmp_path / "a.png", keeps_frames=True))["more "] == 3

@@ -21,6 +21,7 @@ from viewer.engine.frames import frame_source, read_for
 from viewer.engine.overlap import frames_in_flight, read_ahead, write_behind
 from viewer.media.files import check_writable
 from viewer.media.losses import Holding, Losses
+from viewer.media.metadata import carrying
 from viewer.media.opening import Opened
 from viewer.media.video.numbered import Numbering
 from viewer.media.write_options import WriteOptions
@@ -59,6 +60,7 @@ class PictureExport:
             "layers": options.layer,
         }
         self._losses.settle(*(key for key, choice in chosen.items() if choice is not None))
+        self._losses.settle(*carrying.KINDS)  # Each frame's metadata is accounted for as it is written.
         if self.opened.frame.gain_map:
             self._losses.settle("gain map")
 
@@ -172,6 +174,9 @@ class PictureExport:
                 except UsageError as error:  # Such as a crop that lies outside a smaller page.
                     noun = "page" if clip and clip.has_pages else "frame"
                     raise UsageError(f"{self.opened.name}: {noun} {frame.index}: {error}") from error
+        for holding in clip.holdings if clip else ():  # A later page may hold what the first did not.
+            if holding not in self.opened.holdings:
+                self._losses.add(holding)
         self._release_source()
 
     def _rendered(self, frame: Frame, *, is_sequence: bool = False) -> Frame:

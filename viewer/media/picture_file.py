@@ -74,11 +74,16 @@ class PictureFile:
             decoded = self._decoder.preview()
             return decoded and self._frame(decoded, self._decoder.primary)
 
+    @property
+    def extras(self) -> tuple[Holding, ...]:
+        """What the file holds beside its frames and their metadata, as far as it has been read."""
+        return self._decoder.extras
+
     def holdings(self, frame: Frame) -> tuple[Holding, ...]:
         """All that the file holds beside the pixels of `frame`, which has been read from it."""
         decoder = self._decoder
         noun = "picture" if not self.is_animation else "page" if self.has_pages else "frame"
-        holdings = [*holdings_of(frame.metadata), *decoder.extras]
+        holdings = [*holdings_of(frame.metadata), *self.extras]
         if reduced := decoder.reduced_count - frame.metadata.is_reduced:
             holdings.insert(0, Holding("reduced", f"{reduced} reduced cop{'ies' if reduced > 1 else 'y'}"))
         if others := self.frame_count - 1 - reduced:

@@ -84,7 +84,6 @@ def write_frames(
     name, writer = printable(path), writer_of(path)
     if options.quality and not writer.takes_quality:
         losses.change(f"--quality does not apply to {writer.name}")
-    losses.settle(*carrying.KINDS)  # Each frame's metadata is accounted for as the frame is written.
     raised_by_source: list[Exception] = []
 
     def described() -> Iterator[Frame]:

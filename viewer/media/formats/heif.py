@@ -112,10 +112,13 @@ class Heic(Decoder):
         width, height = info.get("pixel_aspect_ratio", (1, 1))
         if properties.get(b"irot", b"\0")[0] % 2:
             width, height = height, width
+        iptc = next((block["data"] for block in info["metadata"] if block["type"] == "iptc"), None)
         return Decoded(
             pixels,
             info.get("icc_profile"),
-            Metadata(info.get("exif"), info.get("xmp"), resolution=Resolution.stated(height, width, None)),
+            Metadata(
+                info.get("exif"), info.get("xmp"), iptc, resolution=Resolution.stated(height, width, None)
+            ),
             orientation=1,  # libheif has applied the container's crop and turns, which EXIF only repeats.
             colour_space=_colour_space(properties),
             gain_map=self._gain_map() if self.options.gain_map and index == self.primary else None,

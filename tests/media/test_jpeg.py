@@ -53,6 +53,13 @@ def test_only_a_reversed_side_must_be_whole_blocks(tmp_path):
     assert not is_lossless(rotate=90, canvas="same")
 
 
+def test_stray_bytes_are_turned_without_noise(tmp_path, capfd):
+    data = by_pillow(noise(32, 48, 3), "JPEG")
+    (source := tmp_path / "a.jpg").write_bytes(data[:-2] + b"stray bytes" * 9 + data[-2:])
+    assert read_picture(render(source, source, rotate=90)).size == (32, 48)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_jpeg_that_stores_rgb_keeps_its_colours(tmp_path):
     data = imagecodecs.jpeg8_encode(make.ramps(), 95, colorspace="RGB", outcolorspace="RGB")
     (source := tmp_path / "a.jpg").write_bytes(data)

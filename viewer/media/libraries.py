@@ -17,6 +17,7 @@ from viewer.base.limits import INPUT_PIXELS
 
 _CODECS = r"(PIL|astropy|imagecodecs|imageio|pillow_heif|pydicom|rawpy|tifffile|viewer\.media)(\.|$)"
 _STANDARD_ERROR = 2
+_PRINTED_COMPLAINT = rb"(<python_buffer>: |Corrupt JPEG|DCT coefficient|Inconsistent progr|Invalid SOS).*\n?"
 
 
 class MissingLibraryError(Exception):
@@ -103,8 +104,8 @@ def pillow_limited(name: str) -> Iterator[None]:
 
 @_SharedSetting
 @contextmanager
-def quiet_openexr() -> Iterator[None]:
-    """OpenEXR prints its complaints, from Python and from C. Hold output back, then pass on the rest."""
+def quiet_printing() -> Iterator[None]:
+    """OpenEXR and jpeglib print their complaints. Hold all output back, then pass on the rest."""
     import tempfile
 
     def pass_on_printed() -> None:
@@ -115,7 +116,7 @@ def quiet_openexr() -> Iterator[None]:
         os.dup2(original.fileno(), _STANDARD_ERROR)
         held.seek(0)
         with suppress(OSError):
-            original.write(re.sub(rb"<python_buffer>: .*\n?", b"", held.read()))
+            original.write(re.sub(_PRINTED_COMPLAINT, b"", held.read()))
 
     with ExitStack() as undo:
         undo.callback(pass_on_printed)

@@ -11,7 +11,7 @@ from viewer.base.errors import UsageError
 from viewer.base.geometry import Rect
 from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError
 from viewer.media.formats.stacked import choose_layer, counted
-from viewer.media.libraries import quiet_openexr, required
+from viewer.media.libraries import quiet_printing, required
 from viewer.media.losses import Holding
 from viewer.media.samples import unpremultiplied
 from viewer.picture.colour import LINEAR, ColourSpace
@@ -71,7 +71,7 @@ class Exr(Decoder):
 
     def _open(self, **options: bool) -> Any:
         self.file.seek(0)
-        with quiet_openexr:
+        with quiet_printing:
             try:
                 return required("OpenEXR").File(self.file, **options)
             except RuntimeError as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.base.geometry import Affine, Size
 from viewer.media.formats import jpeg
-from viewer.media.libraries import required
+from viewer.media.libraries import quiet_printing, required
 from viewer.media.metadata import exif, xmp
 from viewer.media.samples import stored_from_upright
 
@@ -40,7 +40,7 @@ def turned(data: bytes, upright_from_result: Affine) -> bytes | None:
     reverses_x, reverses_y = move.xx + move.xy < 0, move.yx + move.yy < 0
     if (reverses_x and header.width % block.width) or (reverses_y and header.height % block.height):
         return None
-    with _library_turn, tempfile.TemporaryDirectory() as folder:
+    with _library_turn, quiet_printing, tempfile.TemporaryDirectory() as folder:
         library, path = required("jpeglib"), Path(folder, "turned.jpg")
         library.version.set("turbo210")
         path.write_bytes(bare)

@@ -54,4 +54,8 @@ class AnimatedClip(Clip):
         self._source.close()
 
     def _read(self, index: int) -> Frame | None:
-        return self.timed(self._source.read(index)) if index < self._source.frame_count else None
+        if index >= self._source.frame_count:
+            return None
+        frame = self._source.read(index)
+        self.holdings = self._source.extras
+        return self.timed(frame)

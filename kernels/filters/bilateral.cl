@@ -6,6 +6,7 @@
 // @param sigma 0.3..100 log pixels = 3: The standard deviation of distance, in pixels.
 // @param range 0..1 = 0.1: The standard deviation of value: edges well above it are kept. White is 1.
 // @reach ceil(4 * sigma)
+// @menu Detail
 // @tuned bilateral.run
 #include "pixel.h"
 

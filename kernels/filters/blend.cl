@@ -5,6 +5,7 @@
 // @param mode add|difference|multiply|mix = mix: How the two are combined.
 // @param amount 0..1 = 0.5: The second picture's share of a mix. The other modes take all of it.
 // @reach 0
+// @menu Combine
 #include "pixel.h"
 
 enum { ADD, DIFFERENCE, MULTIPLY, MIX };

@@ -2,6 +2,7 @@
 //
 // @param size 3..101 odd pixels = 5: The square's side, in pixels.
 // @reach (size - 1) / 2
+// @menu Blur
 // @tuned blur.box
 #include "blur/average.h"
 

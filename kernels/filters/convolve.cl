@@ -6,6 +6,7 @@
 // @param offset -1..1 = 0: Is added last; 0.5 shows negative results. White is 1.
 // @param normalize no|yes = no: Divide the weights by their sum, unless that is 0.
 // @reach (sqrt(count(weights)) - 1) / 2
+// @menu Detail
 // @tuned stencils.convolve
 #include "pixel.h"
 

@@ -2,6 +2,7 @@
 //
 // @param size 3..101 odd pixels = 3: The side of the square.
 // @reach (size - 1) / 2
+// @menu Shape
 // @tuned morphology.erode
 #include "pixel.h"
 

@@ -4,6 +4,7 @@
 //
 // @param sigma 0.3..100 log pixels = 2: The standard deviation, in pixels.
 // @reach ceil(4 * sigma) + 16 * min(floor(sigma / 7), 1)
+// @menu Blur
 // @tuned blur.gaussian
 #include "blur/average.h"
 

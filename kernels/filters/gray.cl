@@ -1,6 +1,7 @@
 // Shades of grey, by Rec. 709 luma. The picture keeps its channels, and alpha is left alone.
 //
 // @reach 0
+// @menu Colour
 #include "pixel.h"
 
 kernel void gray(global const pixel *src, global pixel *dst, int width, int height)

@@ -1,6 +1,7 @@
 // The negative. Alpha is left alone.
 //
 // @reach 0
+// @menu Tone
 #include "pixel.h"
 
 kernel void invert(global const pixel *src, global pixel *dst, int width, int height)

@@ -3,6 +3,7 @@
 //
 // @param m = 1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1: The matrix, row by row. The first row is what red becomes.
 // @reach 0
+// @menu Colour
 #include "pixel.h"
 
 // A channel that is not used must not show, even if it is infinite.

@@ -2,6 +2,7 @@
 //
 // @param scale 0.01..100 log = 1: Multiplies the result. At 0.25, a step from black to white gives white.
 // @reach 1
+// @menu Detail
 // @tuned stencils.sobel
 #include "pixel.h"
 

@@ -4,6 +4,7 @@
 // @param sigma 0.3..100 log pixels = 2: The blur's standard deviation, in pixels.
 // @param threshold 0..1 = 0: Smaller differences are left alone, which spares noise. White is 1.
 // @reach ceil(4 * sigma)
+// @menu Detail
 // @tuned blur.unsharp
 #include "blur/average.h"
 

@@ -84,15 +84,14 @@ def read_recipe(path: Path, may_run: Callable[[Path], bool]) -> Edit:
 
 def _step(entry: object, folder: Path, may_run: Callable[[Path], bool]) -> FilterStep:
     step = FilterStep.of(entry, folder)
-    if catalog.is_path(step.name) and not may_run(Path(step.name)):
-        raise UsageError(
-            f"it would run the kernel {step.name}; read that, then allow it with --trust-kernels"
-        )
+    for code in step.foreign_code:
+        if not may_run(code):
+            raise UsageError(f"it would run the kernel {code}; read that, then allow it with --trust-kernels")
     return step
 
 
 def _is_new(step: FilterStep) -> bool:
-    return catalog.is_later_built_in(step.name)
+    return step.needs_version_2 or catalog.is_later_built_in(step.name)
 
 
 def _entry(step: FilterStep, folder: Path | None) -> dict[str, Any]:

@@ -1,21 +1,26 @@
-"""`levels` by a lookup table: on a CPU, there are fewer sample values to compute than pixels."""
+"""`levels` and `curves` by lookup tables: integer pictures have fewer sample values than pixels."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
 
+from viewer.base import notices
 from viewer.base.geometry import Rect
 from viewer.filters.parameter import Value, number
-from viewer.picture.pixels import PixelFormat
+from viewer.filters.tone import curve_values
+from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
+from viewer.runtime.memory import Block
 from viewer.runtime.surface import Surface
 
 
 def levels(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface | None:
     pixel = source.format
+    _warn_past_white("levels", pixel, values, "black", "white")
     if device.like_gpu or pixel.is_float:
         return None
     every_value = np.arange(int(pixel.full_scale) + 1, dtype=pixel.sample)
@@ -24,7 +29,47 @@ def levels(device: Device, source: Surface, values: Mapping[str, Value]) -> Surf
     table, plain = device.surface(rect, grey), device.kernel("filters/levels.cl", "levels", grey)
     settings = (number(values, name) for name in ("black", "white", "gamma"))
     device.launch_pixels(plain, rect.size, ramp, table, *rect.size, *settings)
-    result = device.surface(source.rect, pixel)
-    kernel = device.kernel("lookup.cl", "look_up", pixel)
-    device.launch(kernel, (source.size.height,), (1,), source, result, source.size.width, table)
+    return _looked_up(device, source, table.block, 0)
+
+
+def threshold(device: Device, source: Surface, values: Mapping[str, Value]) -> None:
+    """Only checks the level, and leaves the work to the plain kernel."""
+    _warn_past_white("threshold", source.format, values, "level")
+
+
+def curves(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface | None:
+    if source.format.is_float:
+        return None
+    tables = _curve_tables(source.format, *(values[name] for name in ("points", "red", "green", "blue")))
+    return _looked_up(device, source, transfer.constant(device, tables), tables.shape[1])
+
+
+@functools.lru_cache(8)
+def _curve_tables(pixel: PixelFormat, common: tuple[float, ...], *channels: tuple[float, ...]) -> Pixels:
+    ramp = np.linspace(0, 1, int(pixel.full_scale) + 1)
+    tables = np.array([curve_values(common, curve_values(points, ramp)) for points in channels])
+    if pixel.is_grey:
+        tables = [[0.2126, 0.7152, 0.0722]] @ tables
+    return np.floor(tables * pixel.full_scale + 0.5).astype(pixel.sample)
+
+
+def _looked_up(device: Device, source: Surface, table: Block, stride: int) -> Surface:
+    pixel, (width, height) = source.format, source.size
+    if device.like_gpu:
+        result = device.surface(source.rect, pixel)
+        kernel, count = device.kernel("lookup.cl", "look_up_pieces", pixel), width * height * pixel.lanes
+        grid, group = (-(-count * pixel.sample_bytes // 16),), device.fit_group(kernel, 256)[:1]
+        device.launch(kernel, grid, group, source, result, count, table, stride)
+    else:
+        samples, lanes = source.samples
+        result = transfer.blank_like(device, source, lanes)
+        kernel = device.kernel("lookup.cl", "look_up_rows", pixel, STORED_LANES=lanes)
+        device.launch(kernel, (height,), (1,), samples, result.samples[0], width, table, stride)
     return result
+
+
+def _warn_past_white(name: str, pixel: PixelFormat, values: Mapping[str, Value], *keys: str) -> None:
+    for key in keys:
+        if not pixel.is_float and (value := number(values, key)) > pixel.full_scale:
+            text = f"filter {name}: {key}={value:g} is above the highest {pixel.sample}, {pixel.full_scale:g}"
+            notices.warn(text, topic=(name, key, pixel.sample))

@@ -9,6 +9,7 @@ largest and the mean, in levels, for each peer in turn.
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -52,7 +53,7 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
     photo = (np.asarray(Image.open(resources.SAMPLE).resize(size)) + grain).clip(0, 255).astype(np.uint8)
     peers = dict(_ON_GPU if device.like_gpu else _ON_CPU)
     with tempfile.TemporaryDirectory() as folder:
-        for case in (case for case in _cases(Path(folder)) if only in str(case)):
+        for case in (case for case in _cases(Path(folder)) if re.search(only, str(case))):
             pixels = np.ascontiguousarray(photo[..., 1]) if case.is_grey else photo
             on_device, from_array = _ours(device, case, pixels)
             ours_ms, ours = median_ms(on_device if device.like_gpu else from_array, budget_s)
@@ -186,7 +187,13 @@ def _opencv_umat(case: Case, pixels: Pixels) -> Call | None:
     if not (cv2.ocl.haveOpenCL() and (function := _opencv_function(case))):
         return None
     source = cv2.UMat(pixels)
-    return Call(lambda: (function(source), cv2.ocl.finish())[0], cv2.UMat.get)
+
+    def run() -> object:
+        made = function(source)
+        cv2.ocl.finish()
+        return made
+
+    return Call(run, cv2.UMat.get)
 
 
 def _ffmpeg(case: Case, pixels: Pixels) -> Call | None:
@@ -201,7 +208,7 @@ def _ffmpeg(case: Case, pixels: Pixels) -> Call | None:
     else:
         return None
     graph, (height, width) = av.filter.Graph(), pixels.shape[:2]
-    source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1))  # type: ignore[arg-type]
+    source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1))
     graph.link_nodes(source, graph.add(name, None, **options), graph.add("buffersink")).configure()
     frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
 
@@ -252,7 +259,7 @@ _ON_GPU = {"OpenCV UMat": _opencv_umat, "PyTorch": _pytorch}
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.photo", description=__doc__)
-    parser.add_argument("--only", default="", help="only the cases with this in their name")
+    parser.add_argument("--only", default="", help="only the cases whose names match this")
     parser.add_argument("--denoise-blocks", nargs="*", default=[], metavar="WxH")
     options, device = parser.parse_args(), shared_device(None)
     print(device.name, *measure(device, options.only, 0.3), sep="\n", flush=True)

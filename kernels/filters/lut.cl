@@ -5,6 +5,7 @@
 // @param amount 0..1 = 1: The table's share of the result.
 // @reach 0
 // @menu Colour
+// @tuned tone.lut
 #include "pixel.h"
 
 // Where `c` lies along each axis of a table, in entries. viewer/filters/cube.py describes the `domain`.

@@ -85,7 +85,7 @@ def _domain(keywords: dict[str, str], dimensions: int) -> npt.NDArray[np.float32
         return found
 
     least, most = numbers(f"LUT_{dimensions}D_INPUT_RANGE", (0, 1))
-    low, high = (least,) * 3, (most,) * 3
+    low, high = tuple([least] * 3), tuple([most] * 3)
     # DOMAIN_MIN and DOMAIN_MAX describe the file's input, and so only the first of two tables.
     if dimensions == 1 or "LUT_1D_SIZE" not in keywords:
         low, high = numbers("DOMAIN_MIN", low), numbers("DOMAIN_MAX", high)

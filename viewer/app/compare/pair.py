@@ -12,7 +12,7 @@ from viewer.app.compare.second import Match, Second
 from viewer.app.component import Component, Drag
 from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
-from viewer.app.pane.renderer import KeptEdit
+from viewer.app.pane.scene import KeptEdit
 from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import ViewerError
@@ -150,8 +150,11 @@ class Comparison(Component):
         if pane.compared_edit:
             pane.compared_edit = None
         elif scene := pane.renderer.scene:
-            pane.compared_edit, self._kept_for = KeptEdit(pane.edit, scene.stages), self._compared_kind()
-            pane.messages.say("This edit is kept for comparison; now change it")
+            pane.compared_edit, self._kept_for = (
+                KeptEdit(pane.levelled_edit, scene.stages),
+                self._compared_kind(),
+            )
+            pane.messages.say("This edit is held for comparison; now change it")
             if self.mode == "off":
                 self.choose_mode("split")
 
@@ -183,7 +186,7 @@ class Comparison(Component):
             self._follow(self.second, pane.document)
         if pane.compared_edit and self._kept_for != self._compared_kind():
             pane.compared_edit = None
-            pane.messages.say("The kept edit was for a picture of another size or type, and is dropped")
+            pane.messages.say("The held edit was for a picture of another size or type, and is dropped")
 
         mode = self.mode
         if (self._side and mode != "side") or (self._split_before_flicker is not None and mode != "flicker"):

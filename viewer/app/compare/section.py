@@ -20,7 +20,7 @@ _IN_TURN: dict[str, Mode] = {"side by side": "side", "flicker": "flicker"}
 
 def section(ui: Ui) -> None:
     comparison, look = ui.workspace.get(Comparison), ui.pane.look
-    ui.label("Show", "Beside the unfiltered picture, a second file or a kept edit   (b, S, X, V, F)")
+    ui.label("Show", "Beside the unfiltered picture, a second file or a held edit   (b, S, X, V, F)")
     ui.segments("compare", _ALONE, comparison.mode, comparison.choose_mode)
     ui.label("")
     ui.segments("compare", _IN_TURN, comparison.mode, comparison.choose_mode)
@@ -30,7 +30,7 @@ def section(ui: Ui) -> None:
         if gain := ui.slider("##gain", look.difference_gain, (1, 1000), "%.0f×", flags):
             ui.look(difference_gain=gain)
     ui.label("With", "Another picture or clip, or this picture with the edit as it is now")
-    ui.key_buttons({"A file...": "C", "This edit": "E"}, on=["E"] * bool(ui.pane.compared_edit))
+    ui.key_buttons({"A file...": "C", "This edit": "H"}, on=["H"] * bool(ui.pane.compared_edit))
     if second := comparison.second:
         ui.label("Second")
         if ui.button("Close##second"):
@@ -81,9 +81,9 @@ def _names(ui: Ui) -> tuple[str, str]:
         names = [second.opened.name, pane.document.name]
         short = [PurePath(name).name for name in names]
         compared, own = names if short[0] == short[1] else short
-        return compared + ", kept edit" * bool(pane.compared_edit), own
+        return compared + ", held edit" * bool(pane.compared_edit), own
     if pane.compared_edit:
-        return "Kept edit", "Present edit"
+        return "Held edit", "Present edit"
     return ("Compared", "Result") if pane.compared else ("Before", "After")
 
 

@@ -88,12 +88,13 @@ def measure(selected: Selected) -> Measurement:
 
 def _sources(result: Result) -> tuple[str, str, list[Source], float | None]:
     """The subject, the channels' letters, the pictures that hold those channels, and the value of white."""
-    is_shown = result.pyramid.chain.source is result.source
+    is_shown = result.shown is result.source
     is_stored = is_shown and is_unedited(result.edit)
     if is_stored and result.frame and (yuv := result.frame.yuv):
         planes = [result.plane] if result.plane else PLANES[: len(yuv.layout.components)]
         sources = [frame_source(result.source.device, result.frame, plane) for plane in planes]
-        return f"stored {yuv.layout.bits}-bit YUV", "".join(planes), sources, (1 << yuv.layout.bits) - 1
+        kind = "mosaic" if yuv.layout.mosaic else "YUV"
+        return f"stored {yuv.layout.bits}-bit {kind}", "".join(planes), sources, (1 << yuv.layout.bits) - 1
     picture = result.picture
     channels = CHANNEL_NAMES[picture.format.channels].upper().replace("Y", result.plane or "Y")
     kind = "stored" if is_stored else "the result, as" if is_shown else "the compared picture, as"

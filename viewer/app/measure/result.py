@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from viewer.app.pane.pane import Pane
-from viewer.app.pane.renderer import KeptEdit
+from viewer.app.pane.scene import KeptEdit
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout, filtered_size
@@ -24,6 +24,8 @@ class Result:
     pyramid: Pyramid
     edit: Edit
     source: Source
+    shown: Source
+    """What the pyramid was made from: `source`, or else the compared picture or a kernel's marks."""
     frame: Frame | None
     plane: Plane | None
     compared: Source | None
@@ -33,23 +35,16 @@ class Result:
     def of(cls, pane: Pane) -> Result | None:
         """None until the filters have finished."""
         pyramid, document, scene = pane.renderer.pyramid, pane.document, pane.renderer.scene
-        if (
-            not (document and scene and pyramid and pyramid.is_complete)
-            or pyramid.chain.size != pane.source_size
-        ):
+        if not (document and scene and pyramid and pyramid.is_complete):
             return None
-        # The document may be a frame ahead of what the renderer has been given.
+        # The pane may be a change ahead of what its renderer has been given.
         if scene.edit != pane.shown_edit or (document.frame and document.source is not scene.source):
             return None
-        return cls(
-            pyramid,
-            scene.edit,
-            scene.source,
-            document.frame,
-            document.plane,
-            scene.compared,
-            scene.compared_edit,
-        )
+        shown, edit, kept = scene.marked or scene.source, scene.edit, scene.compared_edit
+        if scene.comparison == "before":
+            shown, edit = scene.compared or scene.source, kept.edit if kept else edit
+        result = cls(pyramid, edit, scene.source, shown, document.frame, document.plane, scene.compared, kept)
+        return result if result.layout.output == pane.layout.output else None
 
     @property
     def layout(self) -> Layout:
@@ -58,8 +53,7 @@ class Result:
 
     @property
     def sampling(self) -> Sampling:
-        source = self.pyramid.chain.source
-        return Sampling.for_export(self.edit, self.layout, source.format, source.colour_space)
+        return Sampling.for_export(self.edit, self.layout, self.shown.format, self.shown.colour_space)
 
     @property
     def picture(self) -> Source:

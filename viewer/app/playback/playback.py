@@ -109,8 +109,7 @@ class Playback(Component):
                 document.show_frame(old_document.frame)
                 self._is_standing_in = True
         else:
-            # The pages of a TIFF are for turning by hand.
-            is_pages = opened.path is not None and opened.path.suffix.lower() in (".tif", ".tiff")
-            should_play = self._autoplay and opened.options.frame is None and not is_pages
+            is_by_hand = opened.clip.has_pages or opened.stack is not None
+            should_play = self._autoplay and opened.options.frame is None and not is_by_hand
         if should_play != player.is_playing:
             player.toggle()

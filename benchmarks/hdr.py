@@ -47,8 +47,8 @@ def _clip(path: Path, space: ColourSpace) -> Path:
     frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(format="yuv420p10le")
     with av.open(path, "w") as container:
         stream = container.add_stream("libx265", 60, {"preset": "ultrafast", "x265-params": "log-level=none"})
-        stream.width, stream.height, stream.pix_fmt = *_CLIP, "yuv420p10le"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = *_CLIP, "yuv420p10le"
         codec.color_primaries, codec.color_trc = frame.color_primaries, frame.color_trc = space.cicp
         codec.colorspace = frame.colorspace = 9
         for index in range(60):

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from viewer.picture.colour import LINEAR, SRGB, ColourSpace
-from viewer.picture.colour_transform import ColourTransform, transform_between
+from viewer.picture.colour_transform import ColourTransform
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, ints
@@ -28,8 +25,6 @@ def convert(
     reserve_pixels: int = 0,
 ) -> Surface:
     """Full scale stays full scale. Grey is repeated, colour becomes its luma, and a new alpha is opaque."""
-    if isinstance(transform, str):
-        transform = transform_between(LINEAR, SRGB)
     if surface.format == pixel and transform is None:
         return surface
     result = device.surface(surface.rect, pixel, reserve_pixels)
@@ -51,8 +46,3 @@ def convert_into(device: Device, surface: Surface, whole: Surface, transform: Co
     )
     region = ints(width, height, (y - top) * pitch + x - left, pitch)
     device.launch_runs(kernel, surface.size, surface, transform_tables(device, transform), whole, region)
-
-
-def curve_between(before: ColourSpace, after: ColourSpace) -> Any:
-    """Until its callers have switched to `transform_between`."""
-    return "to_srgb" if before.is_linear and not after.is_linear else None

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import builds, end_to_end, kernels, size, video_export
+from benchmarks import builds, end_to_end, kernels, photo, size, video_export
 from viewer.base.geometry import Size
 from viewer.runtime.device import shared_device
 
-SUITES = ("end-to-end", "kernels", "builds", "window", "video", "size")
+SUITES = ("end-to-end", "kernels", "photo", "builds", "window", "video", "size")
 
 
 def main() -> None:
@@ -30,6 +30,8 @@ def main() -> None:
     for suite in options.suite or SUITES:
         if suite == "kernels":
             rows: Iterable[dict[str, Any]] = kernels.measure(device, options.only, options.seconds)
+        elif suite == "photo":
+            rows = photo.measure(device, options.only, options.seconds)
         elif suite == "end-to-end":
             rows = end_to_end.measure(device, options.seconds)
         elif suite == "builds":

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Unpack
 
 import imagecodecs
@@ -16,6 +18,7 @@ from viewer.editing.edit import Edit, EditOptions
 from viewer.editing.plane_move import PlaneMove
 from viewer.editing.view import Look, Placement, View
 from viewer.engine.frames import frame_source
+from viewer.engine.stages import StageLoader
 from viewer.filters import catalog
 from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
@@ -49,8 +52,18 @@ def filtered(option: str, device: Device, pixels: Pixels) -> Pixels:
     """A filter that takes a second picture gets the first, upside down."""
     step = FilterStep.of(option)
     pictures = {"with": transfer.upload(device, pixels[::-1])} if "with" in step.params else {}
-    call = FilterCall(step.declaration(), step.params, transfer.upload(device, pixels), pictures)
+    call = FilterCall(
+        step.declaration(), step.params | {"is_linear": 0}, transfer.upload(device, pixels), pictures
+    )
     return transfer.download(device, run_filter(device, call))
+
+
+def _looked_up(device: Device, pixels: Pixels) -> Pixels:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "swap.cube")
+        np.savetxt(path, [*np.ndindex(2, 2, 2)], header="LUT_3D_SIZE 2", comments="")
+        edit = Edit(filters=[{"name": "lut", "params": {"file": path}}])
+        return to_array(edited(HostSource(device, pixels), StageLoader(device).stages(edit), edit))
 
 
 def resampled(device: Device, pixels: Pixels, **options: Unpack[EditOptions]) -> Pixels:
@@ -95,9 +108,10 @@ def _through_video(device: Device, pixels: Pixels, *, layout: str, plane: Plane 
 
 
 _FILTERS = [
-    *(name for name in catalog.filter_files() if catalog.is_built_in(name) and name != "blend"),
+    *(name for name in catalog.filter_files() if catalog.is_built_in(name) and name not in ("blend", "lut")),
     "blend:with=second",
     # These values pick other kernels than the defaults do.
+    "adjust:contrast=0.5",
     "median:size=17",
     "gaussian:sigma=8",
     "gaussian:sigma=60",
@@ -107,6 +121,8 @@ _FILTERS = [
 
 JOBS: dict[str, Job] = {
     **{option: partial(filtered, option) for option in _FILTERS},
+    "lut": _looked_up,
+    "perspective": partial(resampled, perspective="9,1,250,4,270,37,2,30"),
     "rotate": partial(resampled, rotate=30),
     "shrink in linear light": partial(resampled, resize="40%", interp="lanczos", linear=True),
     "display": partial(_presented, is_managed=False),

@@ -18,6 +18,7 @@ def filters_page() -> str:
         "Give one as `--filter NAME[:KEY=VALUE,...]`. Filters run in the order given, before any geometry.",
         "Each keeps the channels and sample type, and repeats the edge pixel. `Up` and `Down` change",
         "the first number. To write your own, see [Kernels](kernels.md).",
+        "[Editing](editing.md) says what each works on, and what it does with NaN and infinity.",
     ]
     for name in filter(catalog.is_built_in, catalog.filter_files()):
         declaration = catalog.find_filter(name)

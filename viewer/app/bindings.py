@@ -12,6 +12,7 @@ from viewer.app.live_kernels import live_kernels
 from viewer.app.measure import inspector
 from viewer.app.playback import actions as playback
 from viewer.app.playback.playback import Playback
+from viewer.app.tone import picker as tone
 from viewer.app.viewing import actions as viewing
 from viewer.app.workspace import Workspace
 
@@ -42,6 +43,7 @@ BINDINGS: dict[str, list[Binding]] = {
     "Straighten": geometry.STRAIGHTEN,
     "Perspective": geometry.PERSPECTIVE,
     "Crop": geometry.CROP,
+    "Adjust": tone.BINDINGS,
     "Filter": [
         *filtering.BINDINGS,
         *useful_if(lambda w: filtering.has_users_kernel(w.pane), live_kernels.BINDINGS),

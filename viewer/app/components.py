@@ -21,6 +21,8 @@ from viewer.app.measure.inspector import Inspector
 from viewer.app.pane.levelling import Levelling
 from viewer.app.pane.placeholder import Placeholder
 from viewer.app.playback.playback import Playback
+from viewer.app.tone.entering import CurveHistogram
+from viewer.app.tone.picker import WhiteBalance
 from viewer.app.viewing.range_follower import RangeFollower
 from viewer.app.workspace import Workspace
 
@@ -39,6 +41,8 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: None if w.settings.is_scripted else Journal(w.pane),
     lambda w: Crop(w.pane),
     lambda w: Straighten(w.pane),
+    lambda w: WhiteBalance(w.pane),
+    lambda w: CurveHistogram(w.pane),
     Perspective,
     lambda w: Comparison(w.pane),
     Pointer,

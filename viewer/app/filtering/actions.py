@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def remove_last_filter(pane: Pane) -> None:
 
 
 def add_filter(workspace: Workspace, name: str | Path, given: dict[str, object] | None = None) -> None:
-    """Add a filter on top. A second picture is asked for, and any other value with no default starts at 1."""
+    """Add a filter on top. A file that it needs is asked for; any other value with no default starts at 1."""
     pane, values = workspace.pane, dict(given or {})
 
     def add_with(key: str, path: Path) -> None:
@@ -65,8 +66,8 @@ def add_filter(workspace: Workspace, name: str | Path, given: dict[str, object] 
 
     for parameter in catalog.find_filter(str(name)).parameters:
         if parameter.default is None and parameter.name not in values:
-            if parameter.kind == "picture":
-                ask_for_file(workspace, picture_prompt(parameter), partial(add_with, parameter.name))
+            if takes_file(parameter):
+                ask_for_value(workspace, parameter, partial(add_with, parameter.name))
                 return
             values[parameter.name] = starting_value(parameter)
     step = FilterStep.of({"name": str(name), "params": values})
@@ -82,8 +83,15 @@ def ask_for_kernel(workspace: Workspace) -> None:
     ask_for_file(workspace, "Add a kernel file as a filter", partial(add_filter, workspace), (".cl",))
 
 
-def picture_prompt(parameter: Parameter) -> str:
-    return f"Choose the second picture ({parameter.name})"
+def takes_file(parameter: Parameter) -> bool:
+    return parameter.kind == "picture" or "cube" in parameter.flags
+
+
+def ask_for_value(workspace: Workspace, parameter: Parameter, choose: Callable[[Path], object]) -> None:
+    if "cube" in parameter.flags:
+        ask_for_file(workspace, "Choose a lookup table", choose, (".cube",))
+    else:
+        ask_for_file(workspace, f"Choose the second picture ({parameter.name})", choose)
 
 
 def starting_value(parameter: Parameter) -> Value:

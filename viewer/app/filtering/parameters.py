@@ -16,12 +16,12 @@ _LARGEST_GRID_SIDE = 5
 
 
 def parameter_widget(ui: Ui, parameter: Parameter, value: Value) -> object:
-    """The widget for any parameter but a picture. Returns a new, unchecked value, or None."""
+    """The widget for any parameter but a file. Returns a new, unchecked value, or None."""
     if isinstance(value, tuple):
         return _numbers(ui, parameter, value)
-    if isinstance(value, str):
-        return ui.combo(parameter.name, parameter.choices, value)
-    if abs(value) > _LARGEST:
+    if parameter.kind == "choice":
+        return ui.combo(parameter.name, parameter.choices, str(value))
+    if isinstance(value, str) or abs(value) > _LARGEST:  # Text is an expression, or a file of numbers.
         return ui.field(parameter.name, value_text(value))
     return (_whole if parameter.kind == "int" else _real)(ui, parameter, value)
 
@@ -59,6 +59,11 @@ def _whole(ui: Ui, parameter: Parameter, value: float) -> float | None:
 def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float | None:
     name = f"##{parameter.name}{name}"
     if parameter.is_number and (ends := _ends(parameter)):
+        if "soft" in parameter.flags:  # Float data may be in any units, so the slider spans what is shown.
+            ends = (
+                min(ends[0], max(ui.pane.shown_range[0], -_LARGEST)),
+                max(ends[1], min(ui.pane.shown_range[1], _LARGEST)),
+            )
         finest = ends[0] / 10 if "log" in parameter.flags else (ends[1] - ends[0]) / 200
         decimals = min(max(math.ceil(-math.log10(finest)), 0), 12)
         new = ui.slider(name, value, ends, f"%.{decimals}f", _scale(parameter), _default(parameter))
@@ -66,8 +71,10 @@ def _real(ui: Ui, parameter: Parameter, value: float, name: str = "") -> float |
         speed = max(abs(value), 1) / ui.px(200)
         is_changed, dragged = imgui.drag_float(name, within_float32(value), speed, format="%.6g")
         new = dragged if is_changed else None
+    if new is None or not math.isfinite(new):
+        return None
     # ImGui works in float32, whose dust would end up in recipes.
-    return parameter.nearest(float(f"{new:.6g}")) if new is not None and math.isfinite(new) else None
+    return float(f"{new:.6g}") if "soft" in parameter.flags else parameter.nearest(float(f"{new:.6g}"))
 
 
 def _numbers(ui: Ui, parameter: Parameter, numbers: tuple[float, ...]) -> object:

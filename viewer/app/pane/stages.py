@@ -16,7 +16,7 @@ from viewer.runtime.device import Device
 
 
 class BackgroundStages:
-    """An edit with a new second picture is loaded on another thread. Any other edit is loaded at once."""
+    """An edit with a new second picture or table is loaded on another thread, and any other at once."""
 
     def __init__(self, device: Device, wake: Callable[[], None]) -> None:
         self.version = 0
@@ -45,25 +45,27 @@ class BackgroundStages:
         """None while second pictures are being decoded."""
         if self._job:
             return None
-        if (pictures := self._pictures_of(edit)) <= self._decoded:
-            stages, self._decoded = self._loader.stages(edit), pictures
+        if (files := self._files_of(edit)) <= self._decoded:
+            stages, self._decoded = self._loader.stages(edit), files
             return stages
-        if (failure := self._failure) and pictures == self._asked:
+        if (failure := self._failure) and files == self._asked:
             self._failure = None
             raise failure
         self._job, self._asked = (
             in_background("decoder", partial(self._loader.stages, edit), self._wake),
-            pictures,
+            files,
         )
         return None
 
     def close(self) -> None:
         self._loader, self._job, self._failure = FilterLibrary(self._device), None, None
 
-    def _pictures_of(self, edit: Edit) -> set[object]:
+    def _files_of(self, edit: Edit) -> set[object]:
+        """The files that the edit's filters read: pictures, tables and lists of numbers."""
         return {
-            step.params.get(parameter.name, parameter.default)
+            value
             for step in edit.active_filters
             for parameter in self.declare(step).parameters
-            if parameter.kind == "picture"
+            if parameter.kind in ("picture", "list")
+            and isinstance(value := step.params.get(parameter.name), str)
         }

@@ -16,6 +16,8 @@ from viewer.app.measure import information
 from viewer.app.playback import interface as playback
 from viewer.app.reading import section as reading
 from viewer.app.reading.actions import raw_format
+from viewer.app.tone import adjusting
+from viewer.app.tone import interface as tone
 from viewer.app.ui import output
 from viewer.app.ui.widgets import Ui
 from viewer.app.viewing import colour_map
@@ -45,6 +47,7 @@ def _with_tool(name: str) -> Callable[[Workspace], object]:
 SECTIONS = [
     Section("Raw", [reading.raw], is_shown=raw_format),
     Section("Geometry", [geometry.geometry]),
+    Section("Adjust", [tone.section], is_shown=lambda _: adjusting.is_available()),
     Section("Filters", [filter_stack]),
     Section("Output", [geometry.output, output.conversion], is_open=False),
     Section("YUV", [playback.yuv, reading.fields], is_shown=playback.has_yuv),
@@ -70,6 +73,7 @@ OVERLAYS: list[Draw] = [
     compare.overlay,
     geometry_overlays.overlay,
     information.overlay,
+    tone.overlay,
     details.picture,
     details.timings,
 ]
@@ -78,6 +82,7 @@ OVERLAYS: list[Draw] = [
 SIGNS: list[Callable[[Ui], Iterable[str]]] = [
     compare.signs,
     viewing.signs,
+    tone.signs,
     colour_map.signs,
     live_kernels.signs,
 ]

@@ -24,15 +24,20 @@ from viewer.base.values import check_keys, shown
 from viewer.editing.edit import Edit
 from viewer.engine.frames import frame_source
 from viewer.engine.stages import FilterLibrary
+from viewer.filters.step import FilterStep
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.colormap import mapping_options
+from viewer.pipeline.chain import Stage
 from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.shown_range import colour_mapped
-from viewer.pipeline.source import Resident, Source
+from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
 from viewer.runtime.selection import wanted_device
+
+_CHAINS_KEPT = 64
+_kept_stages: dict[tuple[FilterStep, ...], tuple[Stage, ...]] = {}
 
 
 def render(
@@ -66,19 +71,29 @@ def render(
     with driver_errors():
         if array := device_array(picture):
             source = _on_device(array, reading, device)
-        else:
-            if not is_file:
-                picture = _apart_from(out, host_pixels(picture, reading.axes, reading.at))
-            elif picture is not None:
-                picture = as_path(picture)
-            with open_input(picture, reading if is_file else None) as opened:
+        elif is_file:
+            with open_input(None if picture is None else as_path(picture), reading) as opened:
                 source = frame_source(shared_device(device), opened.frame)
                 metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
-        stages = FilterLibrary(source.device).stages(edit, source)
+        else:
+            pixels = _apart_from(out, host_pixels(picture, reading.axes, reading.at))
+            source = HostSource(shared_device(device), pixels)
+        stages = _stages(edit, source)
         result = edited_with_gaps(source, stages, edit, metadata.no_data if metadata else None)
         result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
         return deliver(result, axes, array, out)
+
+
+def _stages(edit: Edit, source: Source) -> tuple[Stage, ...]:
+    """Stages that read no file are kept, since preparing them takes as long as a small filter runs."""
+    if (stages := _kept_stages.get(edit.filters)) is None:
+        stages = FilterLibrary(source.device).stages(edit, source)
+        if all(stage.declaration.is_built_in and not (stage.pictures or stage.tables) for stage in stages):
+            if len(_kept_stages) >= _CHAINS_KEPT:
+                _kept_stages.clear()
+            _kept_stages[edit.filters] = stages
+    return stages
 
 
 def _on_device(array: DeviceArray, reading: ReadOptions, wanted: int | str | None) -> Source:

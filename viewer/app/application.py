@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self, TypeVar
 
 from viewer.app import window_state
+from viewer.app.component import Component
 from viewer.app.pane.renderer import build_in_background
 from viewer.app.playback.playback import Playback
 from viewer.app.workspace import Settings, Workspace
@@ -47,8 +47,7 @@ class Application:
 
     def __init__(self, settings: Settings) -> None:
         # The features are imported while this thread waits for the drivers to make a window and a context.
-        modules = ["viewer.app.components", *["viewer.app.ui.interface"] * (not settings.bare)]
-        importing = in_background("importer", lambda: [*map(importlib.import_module, modules)], lambda: None)
+        features = in_background("importer", lambda: _features(bare=settings.bare), lambda: None)
         # ROCm finds no device if GL has started first.
         choose_device(settings.device)
         with contextlib.ExitStack() as stack, contextlib.ExitStack() as listening:
@@ -64,7 +63,7 @@ class Application:
             self.pane, self.messages = workspace.pane, workspace.messages
             listening.enter_context(workspace.messages.audience.listening())
             stack.callback(self._close_panes)
-            for make in reversed(importing.result()[0].COMPONENTS):
+            for make in reversed(features.result()):
                 if component := make(workspace):
                     workspace.components.insert(0, stack.enter_context(contextlib.closing(component)))
             self._stack: contextlib.ExitStack | None = stack.pop_all()
@@ -266,6 +265,16 @@ class Application:
     def _close_panes(self) -> None:
         for pane in self.workspace.panes:
             pane.close()
+
+
+def _features(*, bare: bool) -> list[Callable[[Workspace], Component | None]]:
+    from viewer.app.components import COMPONENTS
+
+    if not bare:
+        from viewer.app.ui import interface
+
+        interface.warm_up()
+    return COMPONENTS
 
 
 def _title(workspace: Workspace) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from viewer.app import clipboard
-from viewer.app.compare import comparison
+from viewer.app.compare import bindings as compare
 from viewer.app.files import bindings as files
 from viewer.app.filtering import actions as filtering
 from viewer.app.geometry import bindings as geometry
 from viewer.app.input.binding import Binding, useful_if
 from viewer.app.live_kernels import live_kernels
+from viewer.app.measure import bindings as measure
 from viewer.app.measure import inspector
 from viewer.app.playback import actions as playback
 from viewer.app.playback.playback import Playback
@@ -49,7 +50,8 @@ BINDINGS: dict[str, list[Binding]] = {
         *useful_if(lambda w: filtering.has_users_kernel(w.pane), live_kernels.BINDINGS),
     ],
     "Look": [*viewing.BINDINGS, *inspector.BINDINGS],
-    "Compare": comparison.BINDINGS,
+    "Compare": compare.BINDINGS,
+    "Measure": measure.BINDINGS,
     "Video": useful_if(lambda w: w.get(Playback).player, playback.BINDINGS),
     "Files": [*files.BINDINGS, *clipboard.BINDINGS],
     "Window": [

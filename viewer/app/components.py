@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from viewer.app.bindings import BINDINGS
 from viewer.app.clipboard import Clipboard
-from viewer.app.compare.comparison import Comparison
+from viewer.app.compare.metrics import Metrics
+from viewer.app.compare.pair import Comparison
 from viewer.app.component import Component
 from viewer.app.files.journal import Journal
 from viewer.app.files.navigation import Files
@@ -18,6 +19,7 @@ from viewer.app.input.keyboard import Keyboard
 from viewer.app.input.pointer import Pointer
 from viewer.app.live_kernels.live_kernels import LiveKernels
 from viewer.app.measure.inspector import Inspector
+from viewer.app.measure.selection import Selection
 from viewer.app.pane.levelling import Levelling
 from viewer.app.pane.placeholder import Placeholder
 from viewer.app.playback.playback import Playback
@@ -44,12 +46,15 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: WhiteBalance(w.pane),
     lambda w: CurveHistogram(w.pane),
     Perspective,
-    lambda w: Comparison(w.pane),
+    lambda w: Selection(w.pane),
     Pointer,
     lambda w: Keyboard(w, BINDINGS),
     lambda w: Inspector(w.pane, has_readout=not w.settings.bare),
+    lambda w: Metrics(w.pane, w.get(Comparison), has_readout=not w.settings.bare),
     lambda w: Files(w.pane, w.settings.edit, w.settings.reading),
-    lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted),
+    lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted, is_ready=w.get(Comparison).is_ready),
+    # Below whatever changes the picture, to follow the change in the same turn.
+    Comparison,
     lambda w: Saver(w.pane),
     lambda w: Clipboard(w.pane),
     lambda w: Placeholder(w.pane, lambda: w.get(Files).awaited),

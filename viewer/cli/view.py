@@ -7,7 +7,6 @@ import gc
 import json
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,7 @@ from viewer.base.keys import parse_keys
 from viewer.base.values import as_size
 from viewer.cli.options import edit_from, inputs_from, reading_from
 from viewer.cli.overwriting import check_outputs, files_of_edit
+from viewer.cli.second import load_second, offset_from
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look
 from viewer.engine.loading import Load, check_edit
@@ -62,9 +62,10 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
 
     # The files decode while the drivers load.
     load = Load(paths[0], reading)
-    compared = Load(Path(options.compare), ReadOptions()) if options.compare else None
+    compared = load_second(options, paths, reading)
     with startup.opencl_starting():
         from viewer.app.application import Application
+        from viewer.app.compare.pair import Comparison
         from viewer.app.files.navigation import Files
         from viewer.app.files.saving import Saver, unsaved_commands
         from viewer.app.reading.actions import guessing_raw
@@ -77,6 +78,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         load = load if is_scripted or options.bare else guessing_raw(load, reading)
         load = _first_that_opens(load, paths, reading, edit)
     second = compared.result() if compared else None
+    offset = offset_from(options, second)
     settings = Settings(
         edit,
         reading,
@@ -101,9 +103,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         files.start(paths, load)
         del load, preview
         if second:
-            with second:
-                pane.compared = frame_source(pane.device, second.frame)
-            pane.look = replace(pane.look, comparison="off" if options.bare else "split")
+            app.workspace.get(Comparison).start(second, offset)
         on_started()
         try:
             if is_scripted:

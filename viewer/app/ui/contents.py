@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from viewer.app.compare import interface as compare
+from viewer.app.compare import graph_strip
+from viewer.app.compare import section as compare
 from viewer.app.details import cards as details
 from viewer.app.filtering.actions import has_users_kernel
 from viewer.app.filtering.stack import filter_stack
@@ -13,6 +14,7 @@ from viewer.app.geometry import overlays as geometry_overlays
 from viewer.app.geometry import sections as geometry
 from viewer.app.live_kernels import interface as live_kernels
 from viewer.app.measure import information
+from viewer.app.measure import interface as measure
 from viewer.app.playback import interface as playback
 from viewer.app.reading import section as reading
 from viewer.app.reading.actions import raw_format
@@ -54,9 +56,10 @@ SECTIONS = [
     Section("Kernel", [live_kernels.button], is_shown=lambda w: has_users_kernel(w.pane)),
     Section(
         "View",
-        [viewing.view, colour_map.range_rows, colour_map.map_row, compare.section, information.button],
+        [viewing.view, colour_map.range_rows, colour_map.map_row, information.button],
         is_open=False,
     ),
+    Section("Compare and measure", [compare.section, measure.button], is_open=False),
 ]
 """The panel, from the top."""
 
@@ -64,6 +67,8 @@ STRIPS = [
     Strip(geometry.crop_strip, _with_tool("crop")),
     Strip(geometry.perspective_strip, _with_tool("perspective")),
     Strip(geometry.straighten_strip, _with_tool("straighten")),
+    Strip(measure.strip, _with_tool("measure"), measure.HEIGHT_PT),
+    Strip(graph_strip.strip, graph_strip.is_shown, graph_strip.HEIGHT_PT),
     Strip(playback.transport, playback.has_transport),
 ]
 """The bars under the picture, from the top."""
@@ -72,6 +77,7 @@ OVERLAYS: list[Draw] = [
     colour_map.colour_bar,
     compare.overlay,
     geometry_overlays.overlay,
+    measure.overlay,
     information.overlay,
     tone.overlay,
     details.picture,

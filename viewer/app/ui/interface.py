@@ -6,12 +6,14 @@ import time
 
 from viewer.app.component import Component
 from viewer.app.playback.playback import Playback
+from viewer.app.tone import adjusting
 from viewer.app.ui import scene
 from viewer.app.ui.context import Context
 from viewer.app.workspace import Workspace
 from viewer.base.geometry import Point, Size
 from viewer.base.keys import NAMED_KEYS
 from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove, Scroll
+from viewer.filters import catalog
 
 # While the picture is in motion, frames in between show the interface as it last was.
 _REPAINT_INTERVAL_S = 0.1
@@ -182,3 +184,9 @@ class Interface(Component):
             self._has_mouse = True
             context.click(event)
         return is_ours
+
+
+def warm_up() -> None:
+    """Read what the panel's first pass would otherwise wait for. Any thread may call this."""
+    if adjusting.is_available():
+        catalog.find_filter(adjusting.NAME)

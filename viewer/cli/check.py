@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 from viewer.base import notices, resources
-from viewer.base.errors import UsageError, printable
+from viewer.base.errors import UsageError, ViewerError, printable
 from viewer.base.limits import KERNEL_SECONDS
 from viewer.base.values import as_number
-from viewer.cli.overwriting import check_outputs
+from viewer.cli.overwriting import check_outputs, files_of_step
 from viewer.engine.checking import Verdict, check_kernel
 from viewer.engine.frames import open_source
+from viewer.filters.step import FilterStep
 from viewer.kernel_check.tuning import Row, Tuning
 from viewer.media.writing import check_destination, write_picture
 from viewer.picture.frame import Frame
@@ -31,7 +33,10 @@ def run(options: Namespace) -> int:
         raise UsageError("--tolerance must be 0 or more, and --timeout above 0")
     if not options.reference and (options.error_map or tolerance is not None):
         raise UsageError("--tolerance and --error-map need a --reference to compare with")
-    check_outputs([options.error_map, options.marks], [options.input or resources.SAMPLE, options.reference])
+    read: list[Path | str | None] = [options.input or resources.SAMPLE, options.reference]
+    with contextlib.suppress(ViewerError):  # What is wrong with the kernel is reported as a fault.
+        read += files_of_step(FilterStep.of(options.kernel))
+    check_outputs([options.error_map, options.marks], read)
     for name in filter(None, (options.error_map, options.marks)):
         check_destination(Path(name), force=options.force)
 

@@ -83,8 +83,9 @@ class Declaration:
         return "previous" in self.context or any(scratch.is_kept for scratch in self.settings.buffers)
 
     @property
-    def is_animated(self) -> bool:
-        return self.has_memory or not self.context.isdisjoint(["time", "frame"])
+    def may_mean_source(self) -> bool:
+        """Whether `previous` may be just a name for the source, as it was before it had a meaning."""
+        return self.context == {"previous"} and not self.binding("source") and self.settings == Settings()
 
     @property
     def main_parameter(self) -> Parameter | None:

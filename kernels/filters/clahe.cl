@@ -3,7 +3,7 @@
 //
 // 8-bit samples have 256 levels, and others 65536, which for floats span 0 to 1.
 //
-// @param clip 0..40 soft = 2: The most that a level may count, as a multiple of the mean. 0 sets no limit.
+// @param clip 0..40 soft = 2: The most that a level may count, as a multiple of the mean. 0 or less sets no limit.
 // @param tiles 1..32 = 8: How many tiles there are across, and down.
 // @menu Tone
 // @tuned clahe.run
@@ -69,12 +69,14 @@ kernel void clahe(global const pixel *src, global pixel *dst, global int *counts
     const pixel own = src[y * width + x];
     const int level = level_of(own);
     // The four tiles whose centres are round the pixel.
-    const float2 at = (float2)(x, y) / convert_float2(tile_size(width, height, tiles)) + 0.5f;
-    const int2 after = convert_int2(at), low = max(after - 1, 0), high = min(after, tiles - 1);
-    const float2 f = at - convert_float2(after);
-#define NEW(column, row) (float)counts[(row * tiles + column) * LEVELS + level]
-    const float new_level = mix(mix(NEW(low.x, low.y), NEW(high.x, low.y), f.x),
-                                mix(NEW(low.x, high.y), NEW(high.x, high.y), f.x), f.y);
-    const float gain = (rint(new_level) - level) / (LEVELS - 1.0f);
+    const int2 tile = tile_size(width, height, tiles);
+    const float across = (float)x / tile.x + 0.5f, down = (float)y / tile.y + 0.5f;
+    const int column = across, row = down;
+    const int left = column ? column - 1 : 0, right = column < tiles ? column : tiles - 1;
+    const int above = row ? row - 1 : 0, below = row < tiles ? row : tiles - 1;
+#define NEW(i, j) counts[(j * tiles + i) * LEVELS + level]
+    const float top = NEW(left, above) + (across - column) * (NEW(right, above) - NEW(left, above));
+    const float bottom = NEW(left, below) + (across - column) * (NEW(right, below) - NEW(left, below));
+    const float gain = ((int)(top + (down - row) * (bottom - top) + 0.5f) - level) / (LEVELS - 1.0f);
     dst[y * width + x] = from_rgba(to_rgba(own) + (float4)(gain, gain, gain, 0.0f));
 }

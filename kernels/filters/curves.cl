@@ -10,8 +10,13 @@
 // @tuned tables.curves
 #include "pixel.h"
 
+static inline float held(float v, float low, float high) { return v > low ? (v < high ? v : high) : low; }
+
 // The step from point `i` to the next.
-static inline float2 span(global const float *points, int i) { return vload2(i + 1, points) - vload2(i, points); }
+static inline float2 span(global const float *points, int i)
+{
+    return (float2)(points[2 * i + 2] - points[2 * i], points[2 * i + 3] - points[2 * i + 1]);
+}
 
 static inline float slope_at(global const float *points, int last, int i)
 {
@@ -23,7 +28,7 @@ static inline float slope_at(global const float *points, int last, int i)
     if (is_end) {
         // A parabola's slope, held to where the curve cannot turn back.
         const float slope = a + (a - b) * near.x / (near.x + far.x);
-        return slope * a <= 0.0f ? 0.0f : fabs(slope) > 3.0f * fabs(a) ? 3.0f * a : slope;
+        return slope * a <= 0.0f ? 0.0f : slope / a > 3.0f ? 3.0f * a : slope;
     }
     return a * b <= 0.0f ? 0.0f : 3.0f * (near.x + far.x) / ((2.0f * far.x + near.x) / a + (far.x + 2.0f * near.x) / b);
 }
@@ -31,7 +36,7 @@ static inline float slope_at(global const float *points, int last, int i)
 static inline float mapped(float value, global const float *points, int count)
 {
     const int last = count / 2 - 1;
-    const float x = clamp(value, points[0], points[2 * last]);
+    const float x = held(value, points[0], points[2 * last]);
     int i = 0;
     while (i + 1 < last && x >= points[2 * i + 2]) i++;
     const float2 across = span(points, i);
@@ -40,7 +45,7 @@ static inline float mapped(float value, global const float *points, int count)
     const float after = slope_at(points, last, i + 1) * across.x - across.y;
     const float y = points[2 * i + 1] + t * (across.y + (1.0f - t) * ((1.0f - t) * before - t * after));
     // A float outside 0 to 1 keeps its distance from that range.
-    return y + (value - clamp(value, 0.0f, 1.0f));
+    return y + (value - held(value, 0.0f, 1.0f));
 }
 
 kernel void curves(global const pixel *src, global pixel *dst, int width, int height, global const float *points,

@@ -11,6 +11,7 @@ from tests.support.rendering import render_on
 from viewer.editing.edit import Edit
 from viewer.editing.recipe import to_recipe
 from viewer.filters.tone import curve_values, white_balance
+from viewer.filters.tuned import tables
 from viewer.picture.pixels import PixelFormat
 
 LUMA = np.array([[0.2126], [0.7152], [0.0722]])
@@ -105,7 +106,10 @@ def test_curves_are_scipys_pchip(each_device, pixel):
     assert largest_difference(result, on_rgb(curved, pixels)) <= TOLERANCE[pixel.sample]
 
 
-def test_the_editor_and_the_kernel_draw_scipys_curve_through_any_points(device):
+@pytest.mark.parametrize("is_tuned", [True, False])
+def test_the_editor_and_the_kernels_draw_scipys_curve_through_any_points(device, monkeypatch, is_tuned):
+    if not is_tuned:
+        monkeypatch.setattr(tables, "curves", lambda *_: None)
     rng, ramp = np.random.default_rng(0), np.linspace(0, 1, 101, dtype=np.float32)
     for count in [2, 3, 3, 3, 4, 4, 6, 32]:
         xs = np.sort(rng.choice(41, count, replace=False)) / 40

@@ -22,6 +22,14 @@ def white_balance(colour: Sequence[float], is_linear: bool) -> tuple[float, floa
 
 def curve_values(points: Sequence[float], inputs: npt.ArrayLike) -> npt.NDArray[np.float64]:
     """The curve through `points` (x y x y...) at `inputs` from 0 to 1, as curves.cl computes it."""
+    pieces, at = curve_pieces(points), np.clip(np.asarray(inputs, float), points[0], points[-2])
+    x, width, y, rise, before, after = np.moveaxis(pieces[np.searchsorted(pieces[1:, 0], at, "right")], -1, 0)
+    t = (at - x) / width
+    return np.asarray(y + t * (rise + (1 - t) * ((1 - t) * before - t * after)))
+
+
+def curve_pieces(points: Sequence[float]) -> npt.NDArray[np.float64]:
+    """A row for each cubic: its first x, width, first y and rise, and each end's slope beyond the chord's."""
     xs, ys = np.array(points[::2], float), np.array(points[1::2], float)
     widths = np.diff(xs)
     secants = (np.diff(ys) / widths).tolist()
@@ -30,11 +38,9 @@ def curve_values(points: Sequence[float], inputs: npt.ArrayLike) -> npt.NDArray[
         inner = map(_inner_slope, widths, widths[1:], secants, secants[1:])
         first = _end_slope(widths[0], widths[1], secants[0], secants[1])
         slopes = [first, *inner, _end_slope(widths[-1], widths[-2], secants[-1], secants[-2])]
-    at = np.clip(np.asarray(inputs, float), xs[0], xs[-1])
-    i = np.searchsorted(xs[1:-1], at, "right")
-    t, rise = (at - xs[i]) / widths[i], ys[i + 1] - ys[i]
-    before, after = np.take(slopes, i) * widths[i] - rise, np.take(slopes, i + 1) * widths[i] - rise
-    return np.asarray(ys[i] + t * (rise + (1 - t) * ((1 - t) * before - t * after)))
+    rises = np.diff(ys)
+    before, after = slopes[:-1] * widths - rises, slopes[1:] * widths - rises
+    return np.column_stack([xs[:-1], widths, ys[:-1], rises, before, after])
 
 
 def _inner_slope(left_width: float, right_width: float, left: float, right: float) -> float:

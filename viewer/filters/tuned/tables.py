@@ -1,8 +1,9 @@
-"""`levels` and `curves` by lookup tables: integer pictures have fewer sample values than pixels."""
+"""`levels` and `curves` from tables: of every sample value for integers, and of cubics for floats."""
 
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,10 +11,10 @@ import numpy as np
 from viewer.base import notices
 from viewer.base.geometry import Rect
 from viewer.filters.parameter import Value, number
-from viewer.filters.tone import curve_values
+from viewer.filters.tone import curve_pieces, curve_values
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime import transfer
-from viewer.runtime.device import Device
+from viewer.runtime.device import Device, ints
 from viewer.runtime.memory import Block
 from viewer.runtime.surface import Surface
 
@@ -37,11 +38,22 @@ def threshold(device: Device, source: Surface, values: Mapping[str, Value]) -> N
     _warn_past_white("threshold", source.format, values, "level")
 
 
-def curves(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface | None:
-    if source.format.is_float:
-        return None
-    tables = _curve_tables(source.format, *(values[name] for name in ("points", "red", "green", "blue")))
+def curves(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface:
+    pixel, lists = source.format, [values[name] for name in ("points", "red", "green", "blue")]
+    if pixel.is_float:
+        pieces, ends = _joined_pieces(*lists)
+        kernel = device.kernel("tone/curves.cl", "curves", CHANNELS=pixel.channels, BITS=32)
+        result, listed = device.surface(source.rect, pixel), transfer.constant(device, pieces)
+        device.launch_runs(kernel, source.size, source, result, *source.size, listed, ends, group=(32, 4))
+        return result
+    tables = _curve_tables(pixel, *lists)
     return _looked_up(device, source, transfer.constant(device, tables), tables.shape[1])
+
+
+@functools.lru_cache(8)
+def _joined_pieces(*curves: tuple[float, ...]) -> tuple[Pixels, bytes]:
+    pieces = [curve_pieces(points) for points in curves]
+    return np.concatenate(pieces, dtype=np.float32), ints(*itertools.accumulate(map(len, pieces)))
 
 
 @functools.lru_cache(8)

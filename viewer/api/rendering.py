@@ -24,6 +24,7 @@ from viewer.base.values import check_keys, shown
 from viewer.editing.edit import Edit
 from viewer.engine.frames import frame_source
 from viewer.engine.stages import FilterLibrary
+from viewer.engine.timeline import Playthrough
 from viewer.filters.step import FilterStep
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
@@ -69,16 +70,15 @@ def render(
     metadata, is_yuv = None, False
 
     with driver_errors():
-        if array := device_array(picture):
-            source = _on_device(array, reading, device)
-        elif is_file:
+        array = device_array(picture)
+        if is_file:
             with open_input(None if picture is None else as_path(picture), reading) as opened:
                 source = frame_source(shared_device(device), opened.frame)
                 metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
+                stages = Playthrough(source.device, opened, _stages(edit, source), edit).at(opened.frame)
         else:
-            pixels = _apart_from(out, host_pixels(picture, reading.axes, reading.at))
-            source = HostSource(shared_device(device), pixels)
-        stages = _stages(edit, source)
+            source = _on_device(array, reading, device) if array else _on_host(picture, reading, device, out)
+            stages = _stages(edit, source)
         result = edited_with_gaps(source, stages, edit, metadata.no_data if metadata else None)
         result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
@@ -102,7 +102,8 @@ def _on_device(array: DeviceArray, reading: ReadOptions, wanted: int | str | Non
     return Resident(device, array.read(device, view))
 
 
-def _apart_from(out: Any, pixels: Any) -> Any:
-    """A tile of the result must not overwrite what a later tile reads."""
-    is_shared = out is not None and not device_array(out) and np.may_share_memory(pixels, host_view(out))
-    return pixels.copy() if is_shared else pixels
+def _on_host(picture: Any, reading: ReadOptions, wanted: int | str | None, out: Any) -> Source:
+    pixels = host_pixels(picture, reading.axes, reading.at)
+    if out is not None and not device_array(out) and np.may_share_memory(pixels, host_view(out)):
+        pixels = pixels.copy()  # A tile of the result would overwrite what a later tile reads.
+    return HostSource(shared_device(wanted), pixels)

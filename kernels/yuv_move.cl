@@ -86,6 +86,12 @@ kernel void yuv_turn(global const uchar *plane, int4 form, global SAMPLE *frame,
         line square[16], woven[16];
 #pragma unroll
         for (int i = 0; i < 16; i++) square[i] = line_from(c, from_x, origin.y + (x + i) * steps.y);
+        // A CPU does not foresee reads down columns, so each square fetches a share of the next block.
+        for (int i = 0; i < 4; i++) {
+            const int row = origin.y + (left + 128 + n / 8 * 2 + i / 2) * steps.y;
+            const int column = origin.x + ((int)get_global_id(1) * 128 + i % 2 * 64 + 63) * steps.z;
+            PREFETCH(c.plane, (row * c.pitch + column) * SRC_BYTES);
+        }
         // Each round rotates the eight bits of a sample's address by one, so four swap row and column.
 #pragma unroll
         for (int pass = 0; pass < 4; pass++) {
@@ -99,6 +105,7 @@ kernel void yuv_turn(global const uchar *plane, int4 form, global SAMPLE *frame,
         }
         for (int i = 0; i < 16; i++) {
             global SAMPLE *to = frame + place.x + x * place.y + (y + (steps.z > 0 ? i : 15 - i)) * place.z;
+            PREFETCH(to, 128 * DST_BYTES);
             const line_lanes codes = {square[i] << (SAMPLE)place.w};
             if (place.y == 1) ((global loose_line *)to)->all = codes.all;
             else for (int j = 0; j < 16; j++) to[j * place.y] = codes.lane[j];

@@ -35,8 +35,8 @@ class _PlainWriter:
                 losses.add(Holding("timing", "the frames' uneven timing", remedy=_KEEP_MORE))
             output.writelines([y4m.FRAME_LINE if self._header else b"", *(p.data for p in content.planes)])
             if hasattr(os, "posix_fadvise") and output.tell() - flushed >= _FLUSH_BYTES:
-                # This sets the disk to work now, so that little is left to wait for at the end.
-                os.posix_fadvise(output.fileno(), flushed, 0, os.POSIX_FADV_DONTNEED)
+                # This sets the disk to work now, and frees the pages that it has finished for reuse.
+                os.posix_fadvise(output.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
                 flushed = output.tell()
 
         for holding in source.holdings:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from pathlib import Path
 
+from viewer.media.generated import is_black
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.video.clip import Clip
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import Plane
+from viewer.pipeline.black import Black
 from viewer.pipeline.colour import with_gain_map
 from viewer.pipeline.source import HostSource, Source
 from viewer.pipeline.yuv import pinned_allocator, yuv_source
@@ -21,6 +23,8 @@ def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> So
     """The upright picture; or one `plane` of YUV alone, as grey of the same size. RGB has no planes."""
     if frame.yuv:
         return yuv_source(device, frame.yuv, plane, frame.colour_space)
+    if is_black(frame):
+        return Black(device, frame.size, frame.format, frame.colour_space)
     return with_gain_map(HostSource(device, frame.pixels, frame.colour_space), frame.gain_map)
 
 

@@ -11,6 +11,7 @@ from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout
 from viewer.editing.plane_move import PlaneMove
 from viewer.engine.frames import frame_source
+from viewer.engine.timeline import Playthrough
 from viewer.media.losses import Holding
 from viewer.media.video.containers.structure import MUXERS
 from viewer.media.video.writer import Destination
@@ -36,10 +37,11 @@ class YuvRenderer:
     def __init__(
         self, device: Device, stages: tuple[Stage, ...], edit: Edit, destination: Destination
     ) -> None:
-        self._device, self._stages, self._destination = device, stages, destination
+        self._device, self._destination = device, destination
+        self._stages = Playthrough(device, destination.source, stages, edit)
         frame = destination.source.frame
         self._maps_grey = bool(destination.options.colormap or destination.options.value_range)
-        self._edit = levelled(frame_source(device, frame), stages, edit)
+        self._edit = levelled(frame_source(device, frame), self._stages.at(frame), edit)
         picture, move = self._picture(frame), self._move(frame)
         if move and frame.yuv:
             wanted = replace(
@@ -91,7 +93,7 @@ class YuvRenderer:
     def _picture(self, frame: Frame) -> Source:
         """The edited frame, in colours that the output can name. Video stays in its own colours."""
         source, options = frame_source(self._device, frame), self._destination.options
-        picture = edited(source, self._stages, self._edit)
+        picture = edited(source, self._stages.at(frame), self._edit)
         picture = colour_mapped(
             picture, source, options.colormap, options.value_range, frame.metadata, is_yuv=bool(frame.yuv)
         )

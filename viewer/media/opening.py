@@ -14,6 +14,7 @@ from typing import Self
 from viewer.base import notices
 from viewer.base.errors import FileError, printable
 from viewer.media.folders import HEAD_BYTES
+from viewer.media.generated import GeneratedClip
 from viewer.media.losses import Holding
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
@@ -105,6 +106,8 @@ def open_input(
     `for_window` deinterlaces interlaced video, unless the options say otherwise.
     """
     options = options or ReadOptions()
+    if options.new:
+        return _open_generated(options, for_window)
     if not isinstance(path, Path | None):
         return _open_array(path, options)
     with ExitStack() as unless_kept:
@@ -120,6 +123,16 @@ def open_input(
         if opened.clip:
             unless_kept.pop_all()
         return opened
+
+
+def _open_generated(options: ReadOptions, for_window: bool) -> Opened:
+    """A window has a clock of its own for a still picture, which skips no frame of a simulation."""
+    clip = GeneratedClip(options, _given_rate(options) or USUAL_RATE)
+    _choose_frames(clip, options)
+    is_clip = options.frames is not None or (options.frame is not None and not for_window)
+    return Opened(
+        clip.name, None, _first(clip, options.frame or clip.start), clip if is_clip else None, options
+    )
 
 
 def _open_array(array: Sliceable, options: ReadOptions) -> Opened:

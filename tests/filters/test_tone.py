@@ -10,9 +10,15 @@ from tests.support.reference import to_linear, to_srgb
 from tests.support.rendering import render_on
 from viewer.editing.edit import Edit
 from viewer.editing.recipe import to_recipe
+from viewer.engine.stages import StageLoader
 from viewer.filters.tone import curve_values, white_balance
 from viewer.filters.tuned import tables
+from viewer.picture.colour import ColourSpace
 from viewer.picture.pixels import PixelFormat
+from viewer.picture.transfer_curve import TransferCurve
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import HostSource
 
 LUMA = np.array([[0.2126], [0.7152], [0.0722]])
 GREY_ALPHA16, RGBA_FLOAT = PixelFormat(2, "uint16"), PixelFormat(4, "float32")
@@ -60,6 +66,21 @@ def test_adjust_decodes_once_whatever_the_edit_has_done(device):
     assert largest_difference(render_on(device, pixels, filters=[step], depth=16) / 257, plain) <= 0.51
     floats = render_on(device, pixels, filters=[step], depth="float")
     assert largest_difference(255 * floats.clip(0, 1), plain) <= 0.51
+
+
+@pytest.mark.parametrize("gamma", [1.8, 563 / 256])
+def test_a_stop_doubles_the_light_on_any_curve(device, gamma):
+    pixels, edit = noise(20, 9, RGB8), Edit(filters=["adjust:exposure=-1"])
+    source = HostSource(device, pixels, ColourSpace(TransferCurve.power(gamma)))
+    result = to_array(edited(source, StageLoader(device).stages(edit), edit))
+    assert largest_difference(result, pixels * 0.5 ** (1 / gamma)) <= 0.51
+
+
+def test_with_linear_untagged_floats_are_light_already(device):
+    pixels = noise(20, 9, RGBA_FLOAT)
+    np.testing.assert_allclose(
+        filtered(device, pixels, "adjust", True, exposure=1), pixels * (2, 2, 2, 1), 1e-6
+    )
 
 
 @pytest.mark.parametrize("name", ["adjust", "curves"])

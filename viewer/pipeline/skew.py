@@ -44,12 +44,15 @@ class _Scores(NamedTuple):
     """The best energy over what unrelated strips would give."""
 
 
-def levelled(source: Source, stages: Sequence[Stage], edit: Edit) -> Edit:
-    """`edit` with an angle in place of `rotate="auto"`. `stages` are the edit's active filters."""
+def levelled(source: Source, stages: Sequence[Stage], edit: Edit, subject: str = "") -> Edit:
+    """`edit` with an angle in place of `rotate="auto"`. `stages` are the edit's active filters.
+
+    `subject` names the page in the warning that it has no lines.
+    """
     if not edit.auto_rotate:
         return edit
     if (angle_deg := levelling_angle_deg(source, stages, edit)) is None:
-        notices.warn(NO_LINES)
+        notices.warn(f"{subject}: {NO_LINES}" if subject else NO_LINES)
     return edit.replace(rotate=angle_deg or 0)
 
 

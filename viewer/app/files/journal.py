@@ -1,4 +1,4 @@
-"""Keeps each file's unsaved edit on disk, and offers back one that a crash has left behind."""
+"""Notes each unsaved edit on disk as it changes, and offers back a note that a crash has left behind."""
 
 from __future__ import annotations
 
@@ -91,8 +91,12 @@ class Journal(Component):
         pane = self._pane
         if self._offer and pane.messages.offer is self._offer:
             pane.messages.offer = None
-        if not (self._path and (entries := _abandoned(self._path))):
+        if not (self._path and self._history and (entries := _abandoned(self._path))):
             return
+        with contextlib.suppress(OSError):
+            if entries[-1].read_bytes() == json.dumps(to_recipe(self._history.edit)).encode():
+                _remove(entries)  # The edit was kept before the crash, and is on screen already.
+                return
 
         def accept() -> None:
             edit = read_recipe(entries[-1], lambda _: True)  # Its kernels are ones that this user has run.

@@ -1,278 +1,351 @@
-"""Which file is open: next and previous, decoding ahead, dropped files, and reloading."""
+"""Which file is open: next and previous, jumps, dropped files, and reloading."""
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from viewer.app.component import Component
+from viewer.app.files import recipes
+from viewer.app.files.ahead import Ahead, Neighbour
+from viewer.app.files.catalogue import Catalogue
+from viewer.app.files.listing import Listing
+from viewer.app.files.store import Store
 from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
 from viewer.app.watching import Watcher
-from viewer.base import limits, notices
-from viewer.base.errors import ViewerError
+from viewer.base import notices, resources
+from viewer.base.errors import Terminated, ViewerError
 from viewer.display.events import Drop, Event
 from viewer.editing.edit import Edit
 from viewer.engine import inputs
 from viewer.engine.background import in_background
-from viewer.engine.loading import Load, stamp_of
-from viewer.media.folders import is_placeholder
+from viewer.engine.inputs import FileList
+from viewer.engine.loading import Load, Stamp
 from viewer.media.read_options import ReadOptions
+from viewer.picture.frame import Frame
 from viewer.runtime.drivers.opencl import driver_errors
 
 # Decoding the neighbours at once would slow the first frames of the picture itself.
-_DECODE_AHEAD_AFTER_S = 0.3
-
-
-_Paths = list[Path | None]
+_AHEAD_AFTER_OPENING_S = 0.3
+_AHEAD_AFTER_STEP_S = 0.05
+# A folder that has not changed answers within this time, so that a step takes one turn of the loop.
+_PATIENCE_S = 0.004
+_KEPT_EDIT = "Shown with the edit kept from last time. r, or Reset, drops it"
 
 
 class _Search(NamedTuple):
     """Files are listed off the window's thread, since a network drive may be slow to answer, or never do."""
 
-    found: Future[Sequence[Path | None]]
-    then: Callable[[_Paths], None]
+    found: Future[FileList]
+    then: Callable[[FileList], object]
     is_awaited: bool
 
 
 class Files(Component):
-    def __init__(self, pane: Pane, edit: Edit, options: ReadOptions) -> None:
-        self.paths: _Paths = []
-        """Empty until a single file's folder has been listed."""
-        self.histories: dict[Path | None, FileHistory] = {}
-        """Each file keeps its own edit, and starts with the command line's."""
+    def __init__(self, pane: Pane, edit: Edit, options: ReadOptions, *, keeps_work: bool = False) -> None:
+        self.catalogue = Catalogue(edit, Store(resources.state_folder() / "work.db") if keeps_work else None)
+        self.histories = self.catalogue.histories
+        self.listing = Listing(self.catalogue)
+        self.ahead = Ahead(pane, self.catalogue.edit_of)
+        self.keeps_view = False
+        """The zoom and the position stay from file to file."""
+        self.shows_filmstrip = False
         self._pane = pane
-        self._first_edit = edit
         self._options = options
         self._watcher = Watcher(pane.screen.wake)
         self._current: Load | None = None
-        self._wanted: Load | None = None
-        self._ahead: dict[Path | None, Load] = {}
-        self._ahead_bytes = limits.DECODED_AHEAD_BYTES.value
+        self._wanted: Neighbour | None = None
         self._ahead_at_s: float | None = None
+        self._ahead_after_s = _AHEAD_AFTER_OPENING_S
         self._direction = 0
         self._passed: set[Path | None] | None = None
         """While a file that will not open is to be passed over: the files not to come round to again."""
-        self._folder: inputs.Folder | None = None
-        """Where `paths` come from, unless the user named them."""
         self._search: _Search | None = None
-        self._steps: deque[int] = deque()
-        """The directions of steps that wait for a search."""
+        self._requests: deque[tuple[Callable[[], object], bool]] = deque()
+        """What waits for a search, and whether it waits for the picture too."""
 
     @property
     def is_pending(self) -> bool:
-        return self._wanted is not None or self._is_searching or bool(self._steps)
+        return self._wanted is not None or self._is_searching or bool(self._requests)
+
+    @property
+    def is_listed(self) -> bool:
+        return self._ahead_at_s is None and self._search is None
 
     @property
     def awaited(self) -> Load | None:
         """The file that the user is waiting for."""
-        return self._wanted
+        return self._wanted.load if self._wanted else None
+
+    @property
+    def path(self) -> Path | None:
+        """The file that is open, or is about to be."""
+        return load.path if (load := self.awaited or self._current) else None
+
+    @property
+    def chosen(self) -> Path | None:
+        """The file to flag or to trash: `path`, unless a pasted picture is on screen in its place."""
+        return self.path if self._wanted or (self._pane.document and self._pane.document.path) else None
+
+    @property
+    def round(self) -> FileList:
+        return self.listing.round(self.path)
 
     @property
     def position(self) -> tuple[int, int] | None:
-        """The open file's place in the list, from 1, and the list's length."""
-        path = self._current.path if self._current else None
-        return (self.paths.index(path) + 1, len(self.paths)) if path in self.paths else None
+        """The open file's place in the round, from 1, and the round's length."""
+        place = self.round.place(self._current.path) if self._current else None
+        return None if place is None else (place + 1, len(self.round))
 
-    def start(self, paths: Sequence[Path | None], load: Load) -> None:
-        """Show a file that is already decoded."""
-        self._go_through(paths)
+    def start(self, paths: Sequence[Path | None], load: Load, *, is_folder: bool = False) -> None:
+        """Show a file that is already decoded. With `is_folder`, the user named the file's whole folder."""
+        self._begin(FileList(paths), is_folder)
         with self._pane.messages.audience.listening():
-            self._show(load)
+            self._show(Neighbour(load))
 
     def open(self, paths: Sequence[Path]) -> None:
         """Files or folders, as from a dialog. The first that opens is shown."""
 
-        def show_first(files: _Paths) -> None:
-            self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
-            self._go_through(files)
-            self._passed = set() if len(files) > 1 else None
-            self._want(files[0], direction=1)
+        def find() -> FileList:
+            return FileList(
+                [first] if (first := inputs.first_of_large_folder(paths)) else inputs.expand(paths)
+            )
 
-        self._steps.clear()
-        wake = self._pane.screen.wake
-        self._search = _Search(in_background("lister", lambda: inputs.expand(paths), wake), show_first, True)
+        def show_first(files: FileList) -> None:
+            is_folder = files.paths != list(paths)
+            self._options = ReadOptions(matrix=self._options.matrix, range=self._options.range)
+            self._begin(files, is_folder)
+            self._want(files.paths[0], 1, set() if is_folder or len(files) > 1 else None)
+
+        self._requests.clear()
+        self._search = _Search(in_background("lister", find, self._pane.screen.wake), show_first, True)
 
     def reload(self) -> None:
         """Read the open file again, with the options in its history."""
         if self._current:
-            self._passed = None
-            self._want(self._current.path, direction=0)
+            self._want(self._current.path, 0)
 
     def step(self, direction: int) -> None:
         """To the next (1) or previous (-1) file that opens."""
-        self._steps.append(direction)
+        self.after_steps(lambda: self._leave(self.path, direction, set()))
+
+    def go_to(self, path: Path) -> None:
+        """To a file of the listing."""
+
+        def go() -> None:
+            if path != self.chosen:
+                self._want(path, 1)
+
+        self.after_steps(go)
+
+    def remove(self, path: Path) -> None:
+        """Take the present file out of the listing, and go to the next; from the last, to the one before."""
+        direction = -1 if self.round.place(path) == len(self.round) - 1 else 1
+        neighbour = self.round.beside(path, direction) or self.listing.files.beside(path, 1)
+        self.listing.set_removed(path, True)
+        if neighbour:
+            self._want(neighbour, direction, set())
+        elif self._wanted:
+            self._wanted.load.discard()
+            self._wanted = None
+
+    def after_steps(self, action: Callable[[], object], *, needs_picture: bool = False) -> None:
+        """Do `action` once earlier keys have chosen their file, however quick the typing."""
+        self._requests.append((action, needs_picture))
+
+    def after_listing(self, action: Callable[[], object]) -> None:
+        self.after_steps(lambda: self._list_then(self.path, 0, action, is_awaited=True))
+
+    def options_for(self, path: Path | None) -> ReadOptions:
+        history = self.histories.get(path and path.absolute())
+        return history.options if history else replace(self._options, frame=None)
+
+    def decoded(self, path: Path) -> tuple[Stamp, Frame] | None:
+        """A still that is in memory already, and its file's stamp when it was read."""
+        is_open = self._current and self._current.path == path
+        held = Neighbour(self._current) if self._current and is_open else self.ahead.neighbours.get(path)
+        return (held.load.stamp, held.still) if held and held.still else None
 
     def handle(self, event: Event) -> bool:
-        if isinstance(event, Drop) and event.paths:
-            self.open(event.paths)
-        return isinstance(event, Drop)
+        if not isinstance(event, Drop):
+            return False
+        if others := [path for path in event.paths if not recipes.is_recipe(path)]:
+            self.open(others)
+        if recipe := next(filter(recipes.is_recipe, event.paths), None):
+            self.after_steps(lambda: recipes.apply_recipe(self._pane, recipe), needs_picture=True)
+        return True
 
     def update(self, now_s: float) -> float | None:
-        if self._search and self._search.found.done():
-            self._end_search(self._search)
-        while self._steps and not self._is_searching:
-            start = self._wanted or self._current
-            self._passed = set()
-            self._leave(start.path if start else None, self._steps.popleft())
         if not self.is_pending and self._watcher.changed():
             self.reload()
-        if self._wanted and self._wanted.is_done:
-            self._arrive(self._wanted)
-        if self._ahead_at_s is None:
-            self._keep_to_budget()
-            return None
-        self._ahead_at_s = self._ahead_at_s or now_s + _DECODE_AHEAD_AFTER_S
-        if now_s < self._ahead_at_s:
-            return self._ahead_at_s - now_s
-        self._ahead_at_s = None
-        if self._current and not self.is_pending:
-            self._list_then(self._current.path, 0, self._decode_ahead)
-        return None
+        while True:
+            try:
+                if not self._advance():
+                    break
+            except ViewerError as error:
+                notices.error(error)
+        if not self.is_pending and self.path and self.path.absolute() in self.listing.removed:
+            self._put_away()
+            self._pane.clear()
+        document = self._pane.document
+        is_kept = document and self.catalogue.shows_kept_edit(document.history)
+        self._pane.messages.set_note("kept edit", _KEPT_EDIT if is_kept else None)
+        self.ahead.update(may_use_device=not (self.is_pending or self._pane.is_busy or self._ahead_at_s == 0))
+        return self._look_ahead(now_s)
 
     def close(self) -> None:
         self._watcher.close()
-        for load in filter(None, (self._current, self._wanted, *self._ahead.values())):
+        self.ahead.close()
+        # After a crash, the journal offers the open file's edit, with its kernels off.
+        if self._current and not isinstance(sys.exception(), Exception | Terminated):
+            self.catalogue.keep(self._current.path)
+            self.catalogue.add_recent(self._current.path)
+        for load in filter(None, (self._current, self.awaited)):
             load.discard()
-        self._current, self._wanted, self._ahead = None, None, {}
+        self._current = self._wanted = None
+        if store := self.catalogue.store:
+            self.catalogue.store = None
+            store.close()
 
     @property
     def _is_searching(self) -> bool:
         return self._search is not None and self._search.is_awaited
 
-    def _go_through(self, paths: Sequence[Path | None]) -> None:
-        """Several files are the whole round. A single file brings in its folder."""
-        self.paths = list(paths) if len(paths) > 1 else []
-        self._folder = inputs.Folder(paths[0].parent) if paths[0] and not self.paths else None
+    def _advance(self) -> bool:
+        """Do the next thing that is ready. False if nothing is."""
+        if (search := self._search) and search.found.done():
+            self._search = None
+            search.then(search.found.result())
+        elif self._requests and not (self._is_searching or (self._wanted and self._requests[0][1])):
+            self._requests.popleft()[0]()
+        elif self._wanted and self._wanted.load.is_done:
+            self._arrive(self._wanted)
+        else:
+            return False
+        return True
 
-    def _list_then(self, start: Path | None, direction: int, then: Callable[[], None]) -> None:
-        """Bring `paths` up to date for a step from `start`, or for none (0)."""
-        if not (start and self._folder):
+    def _begin(self, files: FileList, is_folder: bool) -> None:
+        self.listing.begin(files)
+        self.shows_filmstrip |= is_folder or len(files) > 1
+        self._ahead_after_s = _AHEAD_AFTER_OPENING_S
+        self.catalogue.add_recent(files.paths[0])
+
+    def _list_then(
+        self, start: Path | None, direction: int, then: Callable[[], object], *, is_awaited: bool
+    ) -> None:
+        """Bring the listing up to date for a step from `start`, or for none (0)."""
+
+        def take(files: FileList) -> None:
+            self._pane.screen.needs_redraw |= len(files) > 1 and files is not self.listing.files
+            self.listing.files = files
             then()
-            return
-        if self._folder.path != start.parent:  # A file from elsewhere did not open.
-            self._folder = inputs.Folder(start.parent)
 
-        def take(paths: _Paths) -> None:
-            self.paths = paths
+        if find := self.listing.lister(start, direction):
+            self._search = _Search(in_background("lister", find, self._pane.screen.wake), take, is_awaited)
+            wait([self._search.found], _PATIENCE_S * is_awaited)
+        else:
             then()
 
-        copies = {copy for history in self.histories.values() for copy in history.copies}
-        find, wake = partial(self._folder.pictures, start, direction, copies), self._pane.screen.wake
-        self._search = _Search(in_background("lister", find, wake), take, direction != 0)
-
-    def _end_search(self, search: _Search) -> None:
-        self._search = None
-        try:
-            search.then(list(search.found.result()))
-        except ViewerError as error:
-            notices.error(error)
-
-    def _leave(self, start: Path | None, direction: int) -> None:
+    def _leave(self, start: Path | None, direction: int, passed: set[Path | None]) -> None:
         def go_on() -> None:
-            passed = self._passed or set()
-            if (path := self._neighbour(start, direction)) and path not in passed:
-                self._passed = passed | {start}
-                self._want(path, direction)
+            if (path := self.listing.round(start).beside(start, direction)) and path not in passed:
+                self._ahead_after_s = _AHEAD_AFTER_STEP_S
+                self._want(path, direction, passed | {start})
             elif not passed:
-                self._pane.messages.say("There is no other file here")
+                self._pane.messages.say(
+                    f"There is no other {'flagged ' * self.listing.is_flagged_only}file here"
+                )
 
-        self._list_then(start, direction, go_on)
+        self._list_then(start, direction, go_on, is_awaited=True)
 
-    def _want(self, path: Path | None, direction: int) -> None:
+    def _want(self, path: Path | None, direction: int, passed: set[Path | None] | None = None) -> None:
         if self._wanted:
-            self._wanted.discard()
-        load = self._ahead.pop(path, None)
-        if load and path and load.stamp != stamp_of(path):
-            load.discard()
-            load = None
-        self._wanted = load or self._load(path)
-        self._direction = direction
+            self._wanted.load.discard()
+        self._wanted = self.ahead.take(path) or Neighbour(self._load(path))
+        self._direction, self._passed = direction, passed
         self._pane.screen.redraw()
 
     def _load(self, path: Path | None) -> Load:
-        history = self.histories.get(path and path.absolute())
-        options = history.options if history else replace(self._options, frame=None)
-        return Load(path, options, self._pane.screen.wake)
+        return Load(path, self.options_for(path), self._pane.screen.wake)
 
-    def _arrive(self, load: Load) -> None:
+    def _arrive(self, wanted: Neighbour) -> None:
         self._wanted = None
         try:
-            self._show(load)
+            self._show(wanted)
         except ViewerError as error:
-            load.discard()
+            wanted.load.discard()
             # A file that is being rewritten will change again, and is then read again.
             notices.error(f"{error}{'; the last good picture stays' * (self._direction == 0)}")
             if self._passed is not None and not self._is_searching:
-                self._passed.add(load.path)
-                self._leave(load.path, self._direction)
+                self._leave(wanted.load.path, self._direction, self._passed | {wanted.load.path})
 
-    def _show(self, load: Load) -> None:
-        opened, previous, leaving = load.result(), self._current, self._pane.document
-        key = load.path and load.path.absolute()
-        history = self.histories.get(key) or FileHistory(self._first_edit, opened)
+    def _show(self, arrived: Neighbour) -> None:
+        pane, load, leaving = self._pane, arrived.load, self._pane.document
+        history = self.catalogue.history_of(opened := load.result())
         is_reload = leaving is not None and leaving.history is history
-        plane = leaving.plane if leaving and is_reload else None
         with driver_errors():
-            document = Document.of(self._pane.device, opened, history, plane)
-        self.histories[key] = history
-        if leaving and isinstance(leaving.history, FileHistory):
-            leaving.history.reading = leaving.reading
-        self._pane.show(document, keep_view=is_reload)
+            document = Document.of(
+                pane.device, opened, history, leaving.plane if leaving and is_reload else None
+            )
+        self._put_away(may_return=not is_reload)
+        if arrived.pyramid:
+            document.source = arrived.pyramid.chain.source
+            pane.renderer.preview.adopt(arrived.pyramid)
+        view, had_tool = pane.view, pane.tool
+        pane.show(document, keep_view=is_reload)
+        if self.keeps_view and not had_tool:
+            pane.view = view
         self._current, self._ahead_at_s = load, 0.0
         self._watcher.watch({load.path: load.stamp} if load.path and load.path.is_file() else {})
-        if previous and not is_reload and not previous.result().clip:
-            self._ahead[previous.path] = previous
-        elif previous:
-            previous.discard()
-        self._pane.messages.withdraw_errors(document.name)
-        said = _notes(leaving) if leaving and is_reload else []
-        for note in _notes(document):
-            if note not in said:
+        pane.messages.withdraw_errors(document.name)
+        for note in opened.notes:
+            if not (is_reload and leaving and leaving.opened and note in leaving.opened.notes):
                 notices.inform(note)
-        self._drop_all_but_neighbours()
+        self.ahead.keep_only(self._neighbours())
 
-    def _neighbour(self, path: Path | None, direction: int) -> Path | None:
-        files = [each for each in self.paths if each or each == path]
-        if path not in files:
-            return None
-        neighbour = files[(files.index(path) + direction) % len(files)]
-        return None if neighbour == path else neighbour
+    def _put_away(self, *, may_return: bool = False) -> None:
+        """Leave the open file. If the user `may_return`, its pixels stay for as long as it is a neighbour."""
+        load, self._current, document = self._current, None, self._pane.document
+        if load is None:
+            return
+        self.catalogue.keep(load.path)
+        left = Neighbour(load)
+        if document and isinstance(document.history, FileHistory):
+            document.history.reading, pyramid = document.reading, self._pane.renderer.pyramid
+            if (
+                pyramid
+                and pyramid.is_complete
+                and pyramid.chain.source is document.source
+                and not document.plane
+            ):
+                left = Neighbour(load, pyramid, document.history.edit)
+        if may_return:
+            self.ahead.put(left)
+        else:
+            load.discard()
 
     def _neighbours(self) -> list[Path]:
-        path = self._current.path if self._current else None
-        return [found for direction in (1, -1) if (found := self._neighbour(path, direction))]
+        """The way that the user is going comes first."""
+        way = self._direction or 1
+        return list(dict.fromkeys(filter(None, (self.round.beside(self.path, each) for each in (way, -way)))))
 
-    def _drop_all_but_neighbours(self) -> None:
-        for path in set(self._ahead).difference(self._neighbours() if self._ahead else ()):
-            self._ahead.pop(path).discard()
+    def _look_ahead(self, now_s: float) -> float | None:
+        if self._ahead_at_s is None:
+            return None
+        self._ahead_at_s = self._ahead_at_s or now_s + self._ahead_after_s
+        if now_s < self._ahead_at_s:
+            return self._ahead_at_s - now_s
+        self._ahead_at_s = None
+        if (load := self._current) and not self.is_pending:
+            self._list_then(load.path, 0, self._decode_ahead, is_awaited=False)
+        return None
 
     def _decode_ahead(self) -> None:
-        # A neighbour's size is not known until it is decoded, so the open picture's stands in for it.
-        likely_bytes = max(self._current.decoded_bytes if self._current else 0, 1)
-        for path in self._neighbours()[: self._ahead_bytes // likely_bytes]:
-            if path in self._ahead or is_placeholder(path):
-                continue
-            if (stamp := stamp_of(path)) and stamp[1] < self._ahead_bytes:
-                self._ahead[path] = self._load(path)
-        self._pane.screen.needs_redraw |= len(self.paths) > 1
-
-    def _keep_to_budget(self) -> None:
-        while sum(load.decoded_bytes for load in self._ahead.values()) > self._ahead_bytes:
-            self._ahead.pop(max(self._ahead, key=lambda path: self._ahead[path].decoded_bytes)).discard()
-
-
-def _notes(document: Document) -> list[str]:
-    """What was guessed on opening the document."""
-    notes = list(document.opened.notes) if document.opened else []
-    if document.value_range != (0, 1):
-        low, high = (end * document.source.format.full_scale for end in document.value_range)
-        notes.append(
-            f"{document.name}: showing {low:g} to {high:g} as black to white; saved values stay as they are"
-        )
-    return notes
+        if self._current and not self._wanted:
+            self.ahead.decode(self._neighbours(), self._load, self._current.decoded_bytes)

@@ -1,0 +1,1 @@
+"""Going through many files: the filmstrip, flags, the trash, and pasting an edit."""

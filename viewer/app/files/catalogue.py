@@ -1,0 +1,159 @@
+"""Each file's edit and flag, whether or not the file has been opened."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from viewer.app.files.store import Store
+from viewer.app.pane.document import FileHistory
+from viewer.base import notices, resources
+from viewer.base.errors import FileError, ViewerError, printable
+from viewer.editing.edit import Edit
+from viewer.editing.history import History
+from viewer.editing.recipe import from_recipe, to_recipe
+from viewer.engine.inputs import FileList, file_key
+from viewer.media.opening import Opened
+
+_NO_EDIT = Edit()
+
+
+class Catalogue:
+    """For the window's thread. Without a store, nothing is recalled and nothing outlasts the window."""
+
+    def __init__(self, first_edit: Edit, store: Store | None) -> None:
+        self.histories: dict[Path | None, FileHistory] = {}
+        """Of the files that have been opened, by absolute path."""
+        self.store = store
+        self.flags_version = 0
+        self._first_edit = first_edit
+        """The command line's. Each file starts with this edit, if there is any, in place of its kept edit."""
+        self._folders: set[str] = set()
+        self._flagged: set[str] = set()
+        self._recipes: dict[str, str] = {}
+        """What the store held when each folder was first asked about."""
+        self._parsed: dict[str, Edit] = {}
+        self._unopened: dict[str, Edit] = {}
+        """Edits that were pasted onto files yet to be opened."""
+        self._settled: dict[History, Edit] = {}
+        """The edit that a history had when it was begun or last stored."""
+        self._recalled: dict[History, Edit] = {}
+
+    def is_flagged(self, path: Path | None) -> bool:
+        return self._key(path) in self._flagged
+
+    def flagged_among(self, files: FileList) -> list[Path | None]:
+        for folder in files.folders:
+            self._recall(folder)
+        return [
+            files.paths[at] for at in sorted(files.places[key] for key in self._flagged & files.places.keys())
+        ]
+
+    def set_flags(self, paths: list[Path | None], is_flagged: bool) -> None:
+        keys = set(map(self._key, paths))
+        self._flagged = self._flagged | keys if is_flagged else self._flagged - keys
+        self.flags_version += 1
+        if self.store:
+            self.store.set_flags({file_key(path): is_flagged for path in paths if _may_keep(path)})
+
+    def edit_of(self, path: Path | None) -> Edit:
+        """Raises `FileError` for a kept edit that no longer works, as when its kernel file has gone."""
+        if history := self.histories.get(path and path.absolute()):
+            return history.edit
+        if (key := self._key(path)) in self._unopened:
+            return self._unopened[key]
+        if key not in self._recipes or self._first_edit != _NO_EDIT:
+            return self._first_edit
+        if (recipe := self._recipes[key]) not in self._parsed:
+            try:
+                # Its kernels are ones that this user has run.
+                self._parsed[recipe] = from_recipe(json.loads(recipe), Path(key).parent, lambda _: True)
+            except (ViewerError, ValueError, TypeError) as error:
+                raise FileError(f"{printable(path)}: its kept edit cannot be used: {error}") from error
+        return self._parsed[recipe]
+
+    def is_edited(self, path: Path | None) -> bool:
+        """Whether the file has an edit of its own, beyond the command line's."""
+        history, key = self.histories.get(path and path.absolute()), self._key(path)
+        if edit := history.edit if history else self._unopened.get(key):
+            return edit not in (self._first_edit, _NO_EDIT)
+        return key in self._recipes
+
+    def set_edits(self, edits: Mapping[Path | None, Edit]) -> None:
+        """In a file that has been opened, the change is a step to undo."""
+        for path, edit in edits.items():
+            if history := self.histories.get(path and path.absolute()):
+                history.change(edit)
+                self._settled[history] = history.edit
+            else:
+                self._unopened[self._key(path)] = edit
+        self._store_edits(edits)
+
+    def history_of(self, opened: Opened) -> FileHistory:
+        """A new history has the file's kept or pasted edit as its first step."""
+        path, key = opened.path and opened.path.absolute(), self._key(opened.path)
+        if path in self.histories:
+            return self.histories[path]
+        history = FileHistory(self._first_edit, opened)
+        try:
+            history.change(self.edit_of(opened.path))
+        except FileError as error:
+            notices.warn(error)
+        if self._unopened.pop(key, None) is None and key in self._recipes:
+            if self._first_edit != _NO_EDIT:
+                notices.inform(f"{opened.name}: has a kept edit, which stays unless you change this edit")
+            elif history.can_undo:
+                self._recalled[history] = history.saved = history.edit
+                with notices.log_only():
+                    notices.inform(f"{opened.name}: shown with the edit kept from last time; r drops it")
+        self.histories[path], self._settled[history] = history, history.edit
+        return history
+
+    def shows_kept_edit(self, history: History) -> bool:
+        return self._recalled.get(history) is history.edit
+
+    def keep(self, path: Path | None) -> None:
+        """Store an opened file's edit, if the user has changed it."""
+        history = self.histories.get(path and path.absolute())
+        if history and history.edit != self._settled[history]:
+            self._settled[history] = history.edit
+            self._store_edits({path: history.edit})
+
+    def add_recent(self, path: Path | None) -> None:
+        if self.store and path and _may_keep(path):
+            self.store.add_recent(path)
+
+    def _store_edits(self, edits: Mapping[Path | None, Edit]) -> None:
+        def recipe(key: str, edit: Edit) -> str | None:
+            if edit == _NO_EDIT:
+                return None
+            # Going back to the command line's edit leaves the kept edit as it was found.
+            return self._recipes.get(key) if edit == self._first_edit else texts[id(edit)]
+
+        if self.store:
+            distinct = {id(edit): edit for edit in edits.values()}
+            texts = {identity: json.dumps(to_recipe(edit)) for identity, edit in distinct.items()}
+            by_key = {file_key(path): edit for path, edit in edits.items() if _may_keep(path)}
+            self.store.set_recipes({key: recipe(key, edit) for key, edit in by_key.items()})
+
+    def _key(self, path: Path | None) -> str:
+        if key := file_key(path):
+            self._recall(os.path.dirname(key))  # noqa: PTH120 (Path is slow)
+        return key
+
+    def _recall(self, folder: str) -> None:
+        if self.store and folder not in self._folders:
+            self._folders.add(folder)
+            for name, is_flagged, recipe in self.store.files_in(folder):
+                key = os.path.join(folder, name)  # noqa: PTH118 (Path is slow)
+                self._flagged.update([key] * is_flagged)
+                self._recipes |= {key: recipe} if recipe else {}
+
+
+def _may_keep(path: Path | None) -> bool:
+    """The name of a pipe stands for another picture each time, and the sample is for trying things."""
+    return (
+        path is not None and path != resources.SAMPLE and not str(path).startswith(("/dev/fd/", "/dev/std"))
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from viewer.filters.binding.memory import Held
+    from viewer.filters.binding.held import Held
     from viewer.runtime.surface import Surface
 
 

@@ -13,8 +13,9 @@ from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Extent, Fenced
 from viewer.filters.binding.forms import Forms, in_floats
 from viewer.filters.binding.harness import Harness
+from viewer.filters.binding.held import Held
 from viewer.filters.binding.launching import Piece
-from viewer.filters.binding.memory import Allocator, Held, Memory
+from viewer.filters.binding.memory import Allocator, Memory
 from viewer.filters.declaration import Declaration
 from viewer.runtime.device import Argument, Device, Stopwatch
 from viewer.runtime.drivers.opencl import cl, enqueue_copy

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from viewer.base.geometry import Size
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Extent, Fenced
+from viewer.filters.binding.held import Held
 from viewer.filters.binding.launching import Piece, grid_of
-from viewer.filters.binding.memory import Held
 from viewer.filters.declaration import Declaration
 from viewer.filters.moment import Carry
 from viewer.filters.passes import Pass

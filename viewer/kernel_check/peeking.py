@@ -11,7 +11,8 @@ import numpy.typing as npt
 from viewer.filters.binding import packing
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.forms import SCALARS, Form
-from viewer.filters.binding.memory import Held, Memory
+from viewer.filters.binding.held import Held
+from viewer.filters.binding.memory import Memory
 from viewer.filters.declaration import Declaration
 from viewer.filters.settings import Layout
 from viewer.filters.source.argument import STRUCT_CODES, scalar_bytes

@@ -16,6 +16,7 @@ from viewer.filters import catalog
 from viewer.filters.declaration import Declaration, declare
 from viewer.filters.parameter import Value
 from viewer.filters.step import FilterStep
+from viewer.kernel_check.instruments import muted
 from viewer.kernel_check.sandbox import Sandbox
 from viewer.kernel_check.spare import Spare
 from viewer.kernel_check.trial import Meeting
@@ -53,7 +54,7 @@ class LiveKernel:
         """What is wrong with the version on disk."""
         self.warnings: tuple[str, ...] = ()
         self._latest: Declaration | None = None
-        self._latest_text: KernelText | None = None
+        self.latest_text: KernelText | None = None
         self._good_text: KernelText | None = None
         self._unreadable: str | None = None
         self._passed: dict[Hashable, _Passed] = {}
@@ -80,20 +81,20 @@ class LiveKernel:
     def reload(self, step: FilterStep) -> None:
         """Read the files again, dropping any trial of an earlier version."""
         self.close()
-        self._latest_text, self._unreadable, self._failed = None, None, {}
+        self.latest_text, self._unreadable, self._failed = None, None, {}
         self._passed = {key: each for key, each in self._passed.items() if each.declaration == self.good}
         try:
             text, kernel = self.library.reload(step, _path_of(step)), step.params.get("kernel")
-            self._latest_text = text
+            self.latest_text = text
             self._latest = declare(text, None if kernel is None else str(kernel), step.params)
         except ViewerError as error:
             # With the device's own macros the text may yet be understood, so the trial has the last word.
-            self._unreadable = None if self._latest_text else str(error)
+            self._unreadable = None if self.latest_text else str(error)
 
     def is_ready(self, step: FilterStep, meeting: Meeting) -> bool:
         """Whether `good` may run `step` now. Starts the trial that is due, and raises if none can help."""
         self.error, failure = self._unreadable, self._unreadable
-        for text in filter(None, [self._latest_text, self._good_text]):
+        for text in filter(None, [self.latest_text, self._good_text]):
             if passed := self._passed.get(_case(text, step, meeting)):
                 self.good, self._good_text, self.warnings = passed.declaration, text, passed.warnings
                 return True
@@ -135,7 +136,7 @@ class LiveKernel:
 
     def _build(self, trial: _Trial) -> _Passed:
         with driver_errors(), self._device.priority.background():
-            declaration = self.library.parse(trial.step, trial.text)
+            declaration = muted(self.library.parse(trial.step, trial.text))
             stage = self.library.stage(carried_over(trial.step, declaration), declaration)
         declaration.halo_px(stage.values)
         if self.library.has_passed(stage, trial.meeting):

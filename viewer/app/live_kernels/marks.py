@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.app.live_kernels.stage_call import StageCall
 from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
 from viewer.kernel_check.conditions import Conditions
 from viewer.kernel_check.faults import MARKS, Fault
 from viewer.kernel_check.inspection import Inspection, inspect, painted
 from viewer.picture.colour_transform import transform_between
-from viewer.pipeline.chain import filtered
 from viewer.pipeline.colour import in_linear_light
 from viewer.pipeline.source import Resident, Source
 from viewer.preview.pyramid import Chain
@@ -46,7 +46,7 @@ class Marks:
 
     def __init__(self, pane: Pane) -> None:
         self.legend: str | None = None
-        self._pane = pane
+        self.marked: Source | None = None
         self._query = BackgroundQuery(pane, self._work, 0)
 
     @property
@@ -55,7 +55,7 @@ class Marks:
 
     @property
     def has_faults(self) -> bool:
-        return self._pane.marked is not None
+        return self.marked is not None
 
     def update(self, request: Request | None, now_s: float) -> None:
         query = self._query
@@ -64,11 +64,11 @@ class Marks:
             query.answer = None
         problem = f"The kernel could not be checked: {query.problem}" if request and query.problem else None
         found = query.answer
-        self._pane.marked, self.legend = (found.marked, found.legend) if found else (None, problem)
+        self.marked, self.legend = (found.marked, found.legend) if found else (None, problem)
 
     def close(self) -> None:
         self._query.close()
-        self._query.answer = self._pane.marked = None
+        self._query.answer = self.marked = None
 
     def _work(self, request: Request) -> _Found:
         last = self._query.answer
@@ -80,17 +80,9 @@ def _can_stand_for(chain: Chain, other: Chain) -> bool:
     return (chain.size, chain.source.format, chain.linear) == (other.size, other.source.format, other.linear)
 
 
-def _whole(chain: Chain, source: Source, length: int = 0) -> Surface:
-    source = filtered(source, chain.stages[:length], linear=chain.linear)
-    return source.read_exactly(source.size.rect)
-
-
 def _inspected(request: Request) -> Inspection | None:
-    chain, device, stage = request.chain, request.chain.source.device, request.chain.stages[request.index]
-    pictures = {name: _whole(chain, picture) for name, picture in stage.pictures}
-    source = _whole(chain, chain.source, request.index)
-    call = replace(stage, moment=stage.moment.without_effect()).call(source, pictures)
-    floats = (each for each in (source, *pictures.values()) if each.format.is_float)
+    device, call = request.chain.source.device, StageCall(request.chain, request.index).call()
+    floats = (each for each in (call.source, *call.pictures.values()) if each.format.is_float)
     is_finite = all(np.isfinite(transfer.download(device, each)).all() for each in floats)
     inspection = inspect(Conditions(device), call, allow_not_finite=not is_finite)
     return inspection if inspection.faults else None
@@ -104,10 +96,8 @@ def _shown(request: Request, inspection: Inspection | None) -> _Found:
     if inspection is None:
         legend = [f"{stage.step.label}: no fault found on this picture", *unchecked]
         return _Found(chain, request.index, None, None, "\n".join(legend))
-    picture = _whole(chain, chain.source, len(chain.stages))
-    if chain.linear:
-        transform = transform_between(in_linear_light(chain.source).colour_space, chain.source.colour_space)
-        picture = convert(device, picture, chain.source.format, transform)
+    whole = StageCall(chain, request.index).whole(chain.source, len(chain.stages))
+    picture = on_own_curve(chain, whole).surface
     white = request.white if picture.format.is_float else 1
     marked = painted(device, picture, inspection.marks, white, request.dot_px)
     device.finish()
@@ -119,6 +109,15 @@ def _shown(request: Request, inspection: Inspection | None) -> _Found:
         Resident(device, marked, chain.source.colour_space),
         "\n".join(legend),
     )
+
+
+def on_own_curve(chain: Chain, picture: Surface) -> Resident:
+    """A picture from within `chain`, in the format and colour space of the chain's source."""
+    source = chain.source
+    if chain.linear:
+        transform = transform_between(in_linear_light(source).colour_space, source.colour_space)
+        picture = convert(source.device, picture, source.format, transform)
+    return Resident(source.device, picture, source.colour_space)
 
 
 def _legend(fault: Fault) -> str:

@@ -13,8 +13,9 @@ from viewer.filters.binding.arguments import Arguments, is_memory
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.diagnostics import explain_build_error
 from viewer.filters.binding.forms import Forms
+from viewer.filters.binding.held import Held
 from viewer.filters.binding.launching import Piece, plan_pass
-from viewer.filters.binding.memory import Allocator, Held, Memory
+from viewer.filters.binding.memory import Allocator, Memory
 from viewer.filters.declaration import Declaration
 from viewer.filters.expression import whole
 from viewer.filters.passes import Pass

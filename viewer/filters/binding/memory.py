@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from viewer.filters.binding import packing
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Extent, Fenced, fill_bytes
 from viewer.filters.binding.forms import Form, Forms
+from viewer.filters.binding.held import Held
 from viewer.filters.expression import whole
 from viewer.filters.inference.roles import Binding
 from viewer.runtime import transfer
@@ -21,17 +21,6 @@ from viewer.runtime.convert import convert
 from viewer.runtime.device import Device
 from viewer.runtime.memory import Block
 from viewer.runtime.surface import Surface
-
-
-@dataclass(frozen=True)
-class Held:
-    """A buffer or an image, with the leases that must last for as long as it is used."""
-
-    block: Block
-    fenced: Fenced | None = None
-    form: Form | None = None
-    """None for scratch memory that is no image."""
-    size: Size | None = None
 
 
 class Allocator:

@@ -18,14 +18,15 @@ from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
 from viewer.filters.tables import Table
 from viewer.pipeline.colour import in_linear_light
-from viewer.pipeline.source import Derived, Source
+from viewer.pipeline.light import linear_or_srgb
+from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, Stopwatch
 from viewer.runtime.surface import Surface
 from viewer.runtime.throttle import LONGEST_LAUNCH_S
 
 # Each stage calls the one before it. These are Python's stack frames: for a stage, and for all else.
-_FRAMES_PER_STAGE, _OTHER_FRAMES = 5, 500
+_FRAMES_PER_STAGE, _OTHER_FRAMES = 10, 500
 # A filter that is new to the device is timed on a square of this side before it meets a large picture.
 _SAMPLE_SIDE_PX = 256
 # A smaller picture than the source, with sides up to this, may be a kernel's table of weights.
@@ -78,9 +79,16 @@ class Filtered(Derived):
     """Runs the filter on a region grown by its halo, and keeps the middle, where the edges had no say."""
 
     def __init__(
-        self, upstream: Source, stage: Stage, pictures: Mapping[str, Source], watch: Stopwatch | None
+        self,
+        upstream: Source,
+        stage: Stage,
+        pictures: Mapping[str, Source],
+        watch: Stopwatch | None,
+        *,
+        linear: bool,
     ) -> None:
         super().__init__(upstream, stage.output)
+        self._is_linear = linear or upstream.colour_space.is_linear
         self._stage = stage
         self._pictures = pictures
         self._watch = watch
@@ -142,7 +150,7 @@ class Filtered(Derived):
         def launch(part: Rect, watch: Stopwatch | None = self._watch) -> Surface:
             parts = {name: transfer.cropped(device, pictures[name], part) for name in aligned}
             tile = transfer.cropped(device, source, part)
-            call = stage.call(tile, pictures | parts, is_linear=self.colour_space.is_linear)
+            call = stage.call(tile, pictures | parts, is_linear=self._is_linear)
             with device.timing(watch):
                 return run_filter(device, call)
 
@@ -201,5 +209,8 @@ def filtered(
         if (frames := _OTHER_FRAMES + _FRAMES_PER_STAGE * count) > sys.getrecursionlimit():
             sys.setrecursionlimit(frames)
         pictures = {name: prepare(picture) for name, picture in stage.pictures}
-        source = Filtered(source, stage, pictures, watches.get(stage) if watches else None)
+        needs_light = stage.declaration.is_built_in and "is_linear" in stage.declaration.context
+        given = linear_or_srgb(source) if needs_light else source
+        result = Filtered(given, stage, pictures, watches.get(stage) if watches else None, linear=linear)
+        source = result if given is source else Converted(result, source.format, source.colour_space)
     return source

@@ -24,4 +24,4 @@ def _is_linear_or_srgb(space: ColourSpace) -> bool:
     if not (decode := transform_between(space, space.linearised())):
         return True
     greys = np.linspace(0, 1, 9)[:, None].repeat(3, 1)
-    return bool(np.allclose(decode(greys), SRGB_CURVE.to_light(greys), rtol=0, atol=2e-4))
+    return bool(np.allclose([decode(grey) for grey in greys], SRGB_CURVE.to_light(greys), rtol=0, atol=2e-4))

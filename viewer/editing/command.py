@@ -32,7 +32,7 @@ def edit_arguments(edit: Edit) -> list[str]:
 def render_command(source: Path | None, output: Path, edit: Edit, reading: Sequence[str] = ()) -> str:
     """The command, quoted for a POSIX shell or Windows' PowerShell. `reading` is options like `--frame`."""
     words = [
-        str(source.absolute()) if source else "-",
+        *([str(source.absolute())] if source else [] if "--new" in reading else ["-"]),
         "-o",
         str(output.absolute()),
         *reading,

@@ -90,6 +90,12 @@ def test_raw_to_raw_moves_the_planes(export, tmp_path, caplog):
     assert "read it with --raw 18x34:NV12" in caplog.text
 
 
+def test_a_long_raw_file_ends_with_its_last_frame(export, tmp_path):
+    data = np.random.default_rng(0).bytes(11 << 20)
+    (tmp_path / "in_1024x1024.gray").write_bytes(data)
+    assert export(tmp_path / "in_1024x1024.gray", "out_1024x1024.gray").read_bytes() == data
+
+
 def test_any_other_edit_exports_what_is_shown(export, device, tmp_path):
     source, edit = write_video(tmp_path / "in.mp4", 3), {"rotate": 20, "filters": ["invert"]}
     with open_input(source) as before, open_input(export(source, "out.y4m", **edit)) as after:

@@ -19,6 +19,7 @@ from viewer.engine.clip_export import Progress
 from viewer.engine.fitting import fitted
 from viewer.engine.frames import frame_source, read_for
 from viewer.engine.overlap import frames_in_flight, read_ahead, write_behind
+from viewer.engine.timeline import Playthrough
 from viewer.media.files import check_writable
 from viewer.media.losses import Holding, Losses
 from viewer.media.metadata import carrying
@@ -64,6 +65,11 @@ class PictureExport:
         if self.opened.frame.gain_map:
             self._losses.settle("gain map")
 
+    def _catch_up(self) -> None:
+        """Before any frame is read ahead, since a filter with a memory first reads the earlier frames."""
+        with self.device_turn, driver_errors():
+            self._playthrough = Playthrough(self.device, self.opened, self.stages, self.edit)
+
     def to_file(self) -> Callable[[], None]:
         """Returns the rest of the work, for which a single picture no longer needs its source in memory."""
         check_destination(self.output, force=self.writing.force)
@@ -74,6 +80,7 @@ class PictureExport:
         elif opened.is_whole_clip:
             losses.advise("frames", self._frames_remedy())
         losses.guard_source()
+        self._catch_up()
         if is_sequence:
             with self._decoded(opened.frames()) as frames:
                 write_frames(
@@ -101,6 +108,7 @@ class PictureExport:
                 if os.path.realpath(path) in sources:
                     raise FileError(f"{printable(path)}: is read by this save; choose another name")
         self._losses.settle("frames", "reduced")
+        self._catch_up()
         faults: list[FileError] = []
 
         def until_fault() -> Iterator[Frame]:
@@ -185,8 +193,9 @@ class PictureExport:
         with self.device_turn, driver_errors():
             self.device.priority.stop_if_asked()
             source = frame_source(self.device, frame)
-            edit = levelled(source, self.stages, self.edit)
-            picture = edited_with_gaps(source, self.stages, edit, no_data)
+            stages = self._playthrough.at(frame)
+            edit = levelled(source, stages, self.edit)
+            picture = edited_with_gaps(source, stages, edit, no_data)
             check_fits(self.output, picture.size)
             shown = colour_mapped(
                 picture, source, writing.colormap, writing.value_range, frame.metadata, is_yuv=bool(frame.yuv)

@@ -34,6 +34,7 @@ from viewer.pipeline.chain import Stage
 from viewer.pipeline.no_data import edited_with_gaps, rescaled
 from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.skew import levelled
+from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
 
@@ -194,7 +195,7 @@ class PictureExport:
             self.device.priority.stop_if_asked()
             source = frame_source(self.device, frame)
             stages = self._playthrough.at(frame)
-            edit = levelled(source, stages, self.edit)
+            edit = self._levelled(source, stages, frame)
             picture = edited_with_gaps(source, stages, edit, no_data)
             check_fits(self.output, picture.size)
             shown = colour_mapped(
@@ -204,6 +205,13 @@ class PictureExport:
         if no_data is not None:
             no_data = rescaled(no_data, frame.format, picture.format) if shown is picture else None
         return replace(result, metadata=replace(_moved(frame, edit, self._losses), no_data=no_data))
+
+    def _levelled(self, source: Source, stages: tuple[Stage, ...], frame: Frame) -> Edit:
+        """Each page has an angle of its own. An animation keeps its first frame's, and so one size."""
+        if self.opened.clip and self.opened.clip.has_pages:
+            return levelled(source, stages, self.edit, f"{self.opened.name}: page {frame.index}")
+        self.edit = levelled(source, stages, self.edit, self.opened.name)
+        return self.edit
 
     def _turned_jpeg(self) -> tuple[Frame, bytes] | None:
         """For a JPEG that is only flipped or turned: a frame that describes the result, and its data."""

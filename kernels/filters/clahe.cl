@@ -25,7 +25,8 @@ static inline int level_of(pixel p)
     return LUMA_LEVEL((uint)level.x, (uint)level.y, (uint)level.z);
 }
 
-kernel void count(global const pixel *src, global int *counts, int width, int height, int tiles)
+// Parameters are listed in the order of the first pass, so this pass names `clip` too.
+kernel void count(global const pixel *src, global int *counts, int width, int height, float clip, int tiles)
 {
     const int x = get_global_id(0), y = get_global_id(1);
     const int2 tile = tile_size(width, height, tiles);

@@ -9,6 +9,7 @@ from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import capacity, render_on
 from viewer.filters.tuned import clahe, denoise
 from viewer.picture.pixels import PixelFormat
+from viewer.runtime.device import Device
 
 GREY16, GREY_FLOAT = PixelFormat(1, "uint16"), PixelFormat(1, "float32")
 
@@ -131,3 +132,12 @@ def test_tiles_give_the_pixels_of_the_whole(each_device, option, pixel):
     whole = render_on(each_device, pixels, filters=[option])
     with capacity(each_device, tile_pixels=2500):
         np.testing.assert_array_equal(render_on(each_device, pixels, filters=[option]), whole)
+
+
+@pytest.mark.parametrize("option", ["denoise:patch=9,search=5", "clahe", "adjust:contrast=0.5"])
+def test_the_vector_width_that_this_machine_does_not_use(device, other_device, option):
+    usual = other_device if device.like_gpu else device
+    other, pixels = Device(usual.info, like_gpu=False), scene(131, 40, RGB8)
+    other.run_width = 24 - other.run_width
+    results = (render_on(each, pixels, filters=[option]) for each in (usual, other))
+    assert largest_difference(*results) <= 1

@@ -18,7 +18,7 @@ from viewer.editing.view import View
 
 _REACH_PT = 28
 _LOUPE_PT = 160
-_LEAST_LOUPE_ZOOM = 2
+_LEAST_LOUPE_ZOOM = 1
 _FIRST_INSET = 0.1
 _STEPS_ACROSS = 100
 

@@ -263,3 +263,15 @@ def test_users_kernels_in_a_hidden_window(tmp_path):
         assert largest_difference(window.screenshot(), 255 - pixels) == 0
     with pytest.raises(viewer.KernelError, match=r"mine\.cl:4"):
         viewer.show(pixels, filters=[kernels.saved(tmp_path, kernels.BROKEN)], **HIDDEN)
+
+
+def test_show_reads_only_the_planes_of_a_stack_that_are_looked_at():
+    class Volume:
+        shape, read = (10**6, 30, 40), set()
+
+        def __getitem__(self, key):
+            self.read.add(key[0])
+            return np.full((30, 40), key[0] % 256, np.uint8)
+
+    assert viewer.show(Volume(), at="z=500", keys=". . h", **HIDDEN) == viewer.Edit(flip="h")
+    assert {500, 502} <= Volume.read <= set(range(500, 512))

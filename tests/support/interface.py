@@ -66,13 +66,7 @@ class User:
         assert len(found) > nth, f"no {label!r} among {[name for name, _ in widgets]}"
         (left, top), (right, bottom) = found[nth]
         panel, y = scene.regions(self.workspace).panel, round((top + bottom) / 2)
-        is_bar = label in self._bar_labels
-        if (
-            left >= panel.x
-            and panel.area
-            and not (is_bar or 0 <= top < bottom <= panel.bottom)
-            and may_scroll
-        ):
+        if may_scroll and left >= panel.x and found[nth] in self._out_of_sight:
             self.wheel((panel.height / 2 - y) / 85, (panel.x + 3, panel.height // 2))
             return self.find(label, nth, along, may_scroll=False)
         return round(left + (right - left) * along), y
@@ -102,27 +96,30 @@ class User:
         return "\n".join(self._look()[1])
 
     def _look(self, on_widget=lambda name: None):
-        widgets, words, self._bar_labels = [], [], set()
+        widgets, words, self._out_of_sight = [], [], []
 
         def new_frame(real):
             widgets.clear()
             words.clear()
             real()
 
+        def record(label):
+            widgets.append((label, box := (imgui.get_item_rect_min(), imgui.get_item_rect_max())))
+            top, height = imgui.get_window_pos()[1], imgui.get_window_size()[1]
+            if not top <= box[0][1] < box[1][1] <= top + height:
+                self._out_of_sight.append(box)
+            on_widget(label)
+
         def widget(real, label, *arguments, **keywords):
             result = real(label, *arguments, **keywords)
-            widgets.append((label, (imgui.get_item_rect_min(), imgui.get_item_rect_max())))
-            on_widget(label)
+            record(label)
             if real.__name__.startswith("slider"):
                 words.append(arguments[3] % arguments[0])
-            if imgui.get_window_pos()[0] == 0:
-                self._bar_labels |= {label, label.split("##")[0].strip()}
             return result
 
         def combo(real, label, *arguments):
             if not (is_open := real(label, *arguments)):
-                widgets.append((label, (imgui.get_item_rect_min(), imgui.get_item_rect_max())))
-            on_widget(label)
+                record(label)
             return is_open
 
         def text(real, *arguments):

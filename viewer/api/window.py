@@ -6,6 +6,7 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Self, Unpack, get_args
 
 from viewer.api.arguments import (
@@ -19,7 +20,7 @@ from viewer.api.arguments import (
 from viewer.api.recipes import as_edit, as_path
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
-from viewer.app.pane.document import Document
+from viewer.app.pane.document import Document, FileHistory
 from viewer.app.workspace import Settings
 from viewer.arrays.opencl_arrays import read_image
 from viewer.arrays.recognising import device_array
@@ -31,12 +32,14 @@ from viewer.editing.edit import Edit
 from viewer.editing.history import History
 from viewer.editing.view import Look
 from viewer.engine.loading import Load, check_edit
+from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions
+from viewer.media.stacks.arrays import array_stack
 from viewer.picture.colormap import mapping_options
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime import transfer
-from viewer.runtime.drivers.opencl import cl
+from viewer.runtime.drivers.opencl import cl, driver_errors
 
 
 class WindowOptions(Options, total=False):
@@ -144,8 +147,7 @@ class Window:
         """
         app = self._current()
         if not app.screen.is_closing:
-            self._take(frame, axes and ReadOptions(axes=axes).axes)
-            app.run_until(lambda: not app.pane.is_busy)
+            self._take(frame, ReadOptions(axes=axes))
 
     def wait(self) -> None:
         """Run until the user closes the window; with `headless`, only until the picture is exact."""
@@ -195,24 +197,25 @@ class Window:
             raise without_traceback(next(iter(app.messages.errors.values())))
         return app
 
-    def _take(self, frame: Any, axes: str | None) -> None:
+    def _take(self, frame: Any, reading: ReadOptions) -> None:
         pane, document = self._open_app().pane, self._document
-        source = self._open_app().on_device(lambda: self._source_of(frame, axes))
+        source = self._open_app().on_device(lambda: self._source_of(frame, reading))
         if document is None or document is not pane.document:
             check_edit(self._history.edit, source.size, source.format)
             self._document = Document(self._title, source, self._history)
             pane.show(self._document)
-            return
-        document.source = source
+        else:
+            document.source = source
+        self._open_app().run_until(lambda: not pane.is_busy)
 
-    def _source_of(self, frame: Any, axes: str | None) -> Source:
+    def _source_of(self, frame: Any, reading: ReadOptions) -> Source:
         device = self._open_app().pane.device
         if isinstance(frame, cl.Image):
             surface = read_image(device, frame)
         elif array := device_array(frame):
-            surface = array.read(device, array.layout.as_picture(axes))
+            surface = array.read(device, array.layout.as_picture(reading.axes, reading.plane_at))
         else:
-            pixels = host_pixels(frame, axes)
+            pixels = host_pixels(frame, reading.axes, reading.at)
             if (
                 pixels.shape[0] * pixels.shape[1] * PixelFormat.of(pixels).device_bytes
                 > device.capacity.resident_bytes
@@ -235,6 +238,14 @@ class _Showing(Window):
         check_edit(self.edit, load.result().frame.size, load.result().frame.format)
         app.workspace.get(Files).start([load.path], load)
 
+    def open_stack(self, opened: Opened) -> None:
+        pane = self._current().pane
+        check_edit(self.edit, opened.frame.size, opened.frame.format)
+        with driver_errors():
+            pane.show(
+                Document.of(pane.device, replace(opened, name=self._title), FileHistory(self.edit, opened))
+            )
+
     def press(self, keys: Iterable[str]) -> None:
         self._current().press(keys)
         self._settle()
@@ -247,7 +258,7 @@ def show(
     keys: str | None = None,
     **options: Unpack[ShowOptions],
 ) -> Edit:
-    """Show an array, a PIL image or a file until the window is closed, and return the edit made in it.
+    """Show an array, a stack, a PIL image or a file until the window is closed, and return its edit.
 
     Keywords are those of `Window` and of `render`. `keys` presses those keys, as `--keys` does, and returns.
     """
@@ -255,24 +266,30 @@ def show(
     if not isinstance(keys, str | None):
         raise UsageError(f"keys is one string, such as 'a*30 Tab', not {shown(keys)}")
     given: dict[str, Any] = dict(options)
-    axes = None if isinstance(picture, str | os.PathLike) else take_array_reading(given).axes
-    reading, presses = take_reading(picture, given), None if keys is None else parse_keys(keys)
+    is_file = isinstance(picture, str | os.PathLike)
+    reading = take_reading(picture, given) if is_file else take_array_reading(given)
+    assert reading
+    presses = None if keys is None else parse_keys(keys)
     with contextlib.ExitStack() as stack:
         # A picture that is wrong is refused before any window flashes up.
         content: Any = picture
-        if array := device_array(picture):
-            array.layout.as_picture(axes)
-        elif reading is None:
-            content, axes = host_pixels(picture, axes), None
-        else:
+        if is_file:
             content = Load(as_path(picture), reading)
             stack.callback(content.discard)
             content.result()
-        window = stack.enter_context(_Showing(reading, edit, **given))
+        elif array := device_array(picture):
+            array.layout.as_picture(reading.axes, reading.plane_at)
+        elif len(getattr(picture, "shape", ())) > 2 and array_stack(picture, "array", reading).lengths:
+            content = stack.enter_context(open_input(picture, reading))
+        else:
+            content, reading = host_pixels(picture, reading.axes, reading.at), ReadOptions()
+        window = stack.enter_context(_Showing(reading if is_file else None, edit, **given))
         if isinstance(content, Load):
             window.open(content)
+        elif isinstance(content, Opened):
+            window.open_stack(content)
         else:
-            window.update(content, axes=axes)
+            window._take(content, reading)
         if presses is None:
             window.wait()
         else:

@@ -42,6 +42,8 @@ def filter_stack(ui: Ui) -> None:
         _heading(ui, index, declaration.help if declaration else "")
         if declaration and step.enabled and index != adjusting.index_in(ui.edit):
             _parameters(ui, index, declaration)
+        if index == ui.pane.selected_filter:
+            _keep_in_view(ui, (index, step.name))
         imgui.pop_id()
     if ui.button("Add a filter...", -imgui.FLT_MIN):
         ui.state(_Catalog).menu = _by_purpose()
@@ -51,6 +53,14 @@ def filter_stack(ui: Ui) -> None:
         _menu(ui)
         ui.watch_shape("filters")
         imgui.end_popup()
+
+
+def _keep_in_view(ui: Ui, selected: object) -> None:
+    """Scroll down to a filter that has just been chosen, if its last row is out of sight."""
+    is_new, ui.memory.held["selected filter"] = ui.memory.held.get("selected filter") != selected, selected
+    if is_new and imgui.get_item_rect_max()[1] > ui.regions.panel.bottom - ui.row:
+        imgui.set_scroll_here_y(0.9)
+        ui.is_settled = False
 
 
 def _by_purpose() -> dict[str, list[str]]:

@@ -139,7 +139,7 @@ class Renderer:
         self.preview.want(shots)
         if not shots:
             self.presented, self._screen.needs_redraw = None, True
-        elif is_new_picture:
+        elif is_new_picture and self.presented:
             self.preview.wait(_PATIENCE_S)
 
     def _present(self, look: Look, value_range: tuple[float, float], key: object) -> bool:

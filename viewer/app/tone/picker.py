@@ -15,6 +15,7 @@ from viewer.base.errors import UsageError
 from viewer.base.geometry import Point, Rect
 from viewer.editing.edit import Edit
 from viewer.filters.tone import white_balance
+from viewer.pipeline.light import linear_or_srgb
 from viewer.preview.pyramid import Chain
 from viewer.runtime import transfer
 
@@ -93,14 +94,14 @@ class WhiteBalance(Tool):
 
     def _measure(self, question: tuple[Chain, Rect]) -> tuple[float, float]:
         chain, spot = question
-        picture = picture_of(self._pane, chain)
+        picture = linear_or_srgb(picture_of(self._pane, chain))
         pixels = transfer.download(picture.device, picture.read_exactly(spot))
         colour = pixels[..., :3].mean(axis=(0, 1), dtype=float) / picture.format.full_scale
         if not (all(map(math.isfinite, colour)) and colour.min() > 0):
             raise UsageError(
                 "that spot lacks one of the colours; pick something that should be grey or white"
             )
-        return white_balance(colour.tolist(), picture.colour_space.is_linear)
+        return white_balance(colour.tolist(), chain.linear or picture.colour_space.is_linear)
 
 
 def _toggle_clipping(pane: Pane) -> None:

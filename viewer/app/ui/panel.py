@@ -9,6 +9,7 @@ from viewer.app.ui import theme, widgets
 from viewer.app.ui.contents import SECTIONS
 from viewer.app.ui.widgets import Ui
 
+_UNSCROLLED = widgets.PANEL | imgui.WindowFlags.NO_SCROLLBAR | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
 _MORE = {
     "Save the recipe": "ctrl+shift+s",
     "Copy the picture": "ctrl+shift+c",
@@ -30,19 +31,33 @@ def panel(ui: Ui) -> None:
     if take_focus:
         ui.is_settled = False
         imgui.set_next_window_focus()
-    with ui.window("panel", ui.regions.panel, widgets.PANEL):
+    with ui.window("panel", ui.regions.panel, _UNSCROLLED):
         if take_focus:
             imgui.set_keyboard_focus_here()
         imgui.set_nav_cursor_visible(ui.shown.panel_has_keys)
         _commands(ui)
-        for section in SECTIONS:
-            if section.is_shown(ui.workspace) and ui.section(section.title, is_open=section.is_open):
-                for row in section.rows:
-                    row(ui)
+        _sections(ui)
     if ui.shown.panel_has_keys:
         rect = ui.regions.panel
         corners = (rect.x, rect.y), (rect.x + ui.px(2), rect.bottom)
         imgui.get_background_draw_list().add_rect_filled(*corners, theme.packed(theme.ACCENT))
+
+
+def _sections(ui: Ui) -> None:
+    """The sections scroll, and the commands above them stay."""
+    flags = imgui.ChildFlags.NAV_FLATTENED | imgui.ChildFlags.ALWAYS_USE_WINDOW_PADDING
+    size = ui.regions.panel.width, max(ui.regions.panel.height - imgui.get_cursor_pos_y(), 1)
+    imgui.set_cursor_pos_x(0)
+    imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, (ui.margin, 0))
+    imgui.begin_child("sections", size, flags)
+    imgui.pop_style_var()
+    for section in SECTIONS:
+        if section.is_shown(ui.workspace) and ui.section(section.title, is_open=section.is_open):
+            for row in section.rows:
+                row(ui)
+    imgui.dummy((0, ui.gap))
+    ui.watch_shape("sections")
+    imgui.end_child()
 
 
 def _commands(ui: Ui) -> None:

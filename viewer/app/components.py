@@ -38,7 +38,14 @@ def _interface(workspace: Workspace) -> Component:
 # Events and updates go from the top down. Rows are made from the bottom up, so each may `get` those below.
 COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: None if w.settings.bare else _interface(w),
-    lambda w: LiveKernels(w.pane, w.get(Files), is_scripted=w.settings.is_scripted),
+    lambda w: LiveKernels(
+        w.pane,
+        w.get(Files),
+        w.get(Playback),
+        w.get(Inspector),
+        is_scripted=w.settings.is_scripted,
+        is_bare=w.settings.bare,
+    ),
     # Below the live kernels, to record a dropped kernel before it runs.
     lambda w: None if w.settings.is_scripted else Journal(w.pane),
     lambda w: Crop(w.pane),

@@ -52,6 +52,8 @@ class Pane:
         self.loader = BackgroundStages(self.device, screen.wake)
         self.find_stages: Callable[[Edit], tuple[Stage, ...] | None] = self.loader.stages
         """Gives None while the stages are not ready. The live kernels put their own function here."""
+        self.at_moment: Callable[[tuple[Stage, ...]], tuple[Stage, ...]] = lambda stages: stages
+        """The live kernels put a function here that gives the stages their time, frame and mouse."""
         self.stages: tuple[Stage, ...] = ()
         """The active filters, as they were last loaded."""
         self._stages_key: tuple[object, ...] = ()
@@ -169,6 +171,7 @@ class Pane:
         assert document
         edit = self.shown_edit
         self._update_stages(edit, document.source)
+        self.stages = self.at_moment(self.stages)
         others = self.compared, self.marked, self.compared_edit, self.pixel_aspect, document.metadata.no_data
         scene = Scene(document.source, self.stages, edit, self.view, size, look.comparison, *others)
         return self.renderer.refresh(scene, look, self.shown_range if document.has_range else None, now_s)

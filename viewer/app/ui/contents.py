@@ -51,9 +51,9 @@ SECTIONS = [
     Section("Geometry", [geometry.geometry]),
     Section("Adjust", [tone.section], is_shown=lambda _: adjusting.is_available()),
     Section("Filters", [filter_stack]),
+    Section("Kernel", [live_kernels.section], is_shown=lambda w: has_users_kernel(w.pane)),
     Section("Output", [geometry.output, output.conversion], is_open=False),
     Section("YUV", [playback.yuv, reading.fields], is_shown=playback.has_yuv),
-    Section("Kernel", [live_kernels.button], is_shown=lambda w: has_users_kernel(w.pane)),
     Section(
         "View",
         [viewing.view, colour_map.range_rows, colour_map.map_row, information.button],
@@ -70,6 +70,7 @@ STRIPS = [
     Strip(measure.strip, _with_tool("measure"), measure.HEIGHT_PT),
     Strip(graph_strip.strip, graph_strip.is_shown, graph_strip.HEIGHT_PT),
     Strip(playback.transport, playback.has_transport),
+    Strip(live_kernels.transport, live_kernels.has_clock),
 ]
 """The bars under the picture, from the top."""
 
@@ -78,6 +79,7 @@ OVERLAYS: list[Draw] = [
     compare.overlay,
     geometry_overlays.overlay,
     measure.overlay,
+    live_kernels.overlay,
     information.overlay,
     tone.overlay,
     details.picture,

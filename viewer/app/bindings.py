@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from viewer.app import clipboard
+from viewer.app.browsing import actions as browsing
+from viewer.app.browsing.organiser import Organiser
 from viewer.app.compare import bindings as compare
 from viewer.app.files import bindings as files
 from viewer.app.filtering import actions as filtering
@@ -54,8 +56,9 @@ BINDINGS: dict[str, list[Binding]] = {
     "Measure": measure.BINDINGS,
     "Video": useful_if(lambda w: w.get(Playback).player, playback.BINDINGS),
     "Files": [*files.BINDINGS, *clipboard.BINDINGS],
+    "Browse": browsing.BINDINGS,
     "Window": [
-        Binding("ctrl+z", "undo", lambda w: w.pane.undo(), repeats=True),
+        Binding("ctrl+z", "undo", lambda w: w.get(Organiser).undo(), repeats=True),
         Binding("ctrl+y ctrl+shift+z", "redo", lambda w: w.pane.redo(), repeats=True),
         Binding("r", "reset the edit and the view", lambda w: w.pane.reset()),
         Binding(

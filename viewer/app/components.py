@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from viewer.app.bindings import BINDINGS
+from viewer.app.browsing.organiser import Organiser
+from viewer.app.browsing.thumbnails import Thumbnails
 from viewer.app.clipboard import Clipboard
 from viewer.app.compare.metrics import Metrics
 from viewer.app.compare.pair import Comparison
@@ -38,6 +40,7 @@ def _interface(workspace: Workspace) -> Component:
 # Events and updates go from the top down. Rows are made from the bottom up, so each may `get` those below.
 COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: None if w.settings.bare else _interface(w),
+    lambda w: None if w.settings.bare else Thumbnails(w.pane, w.get(Files)),
     lambda w: LiveKernels(
         w.pane,
         w.get(Files),
@@ -55,10 +58,12 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     Perspective,
     lambda w: Selection(w.pane),
     Pointer,
+    # Above the keyboard, to see each file's edit before a key changes it.
+    lambda w: Organiser(w.pane, w.get(Files)),
     lambda w: Keyboard(w, BINDINGS),
     lambda w: Inspector(w.pane, has_readout=not w.settings.bare),
     lambda w: Metrics(w.pane, w.get(Comparison), has_readout=not w.settings.bare),
-    lambda w: Files(w.pane, w.settings.edit, w.settings.reading),
+    lambda w: Files(w.pane, w.settings.edit, w.settings.reading, keeps_work=w.settings.keeps_work),
     lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted, is_ready=w.get(Comparison).is_ready),
     # Below whatever changes the picture, to follow the change in the same turn.
     Comparison,

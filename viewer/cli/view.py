@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import json
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from viewer.cli.overwriting import check_outputs, files_of_edit
 from viewer.cli.second import load_second, offset_from
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look
+from viewer.engine.inputs import first_of_large_folder
 from viewer.engine.loading import Load, check_edit
 from viewer.engine.recipes import write_recipe
 from viewer.media.files import atomic_write, check_writable
@@ -42,12 +44,14 @@ def run(options: Namespace) -> int:
 
 
 def _view(options: Namespace, on_started: Callable[[], None]) -> int:
-    edit, reading, paths = (
-        edit_from(options),
-        reading_from(options),
-        inputs_from(options) or [resources.SAMPLE],
-    )
+    edit, reading = edit_from(options), reading_from(options)
     keys = None if options.keys is None else parse_keys(options.keys)
+    is_scripted = keys is not None or options.headless
+    # The rest of a large folder is listed once the window is up, unless outputs must be checked against it.
+    needs_all = is_scripted or options.new or options.screenshot or options.report or options.save_recipe
+    first = None if needs_all else first_of_large_folder([*map(Path, options.paths)])
+    paths = [first] if first else inputs_from(options) or [resources.SAMPLE]
+    later = _later_inputs(options) if first else paths[1:]
     size = as_size(options.size, "--size") if options.size else None
     colormap, value_range = mapping_options(options.colormap, options.value_range)
     # As in `render`, a range alone gives a straight ramp of grey.
@@ -72,11 +76,10 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         from viewer.app.workspace import Settings
         from viewer.engine.frames import frame_source
 
-    is_scripted = keys is not None or options.headless
     # Unless the file has a preview, the window opens only once the file has, so that an error shows none.
     if not (preview := None if is_scripted else load.preview(lambda: None).result()):
         load = load if is_scripted or options.bare else guessing_raw(load, reading)
-        load = _first_that_opens(load, paths, reading, edit)
+        load = _first_that_opens(load, later, reading, edit)
     second = compared.result() if compared else None
     offset = offset_from(options, second)
     settings = Settings(
@@ -99,8 +102,8 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
             pane.placeholder = frame_source(pane.device, preview)
             while not load.is_done:
                 app.step(0.05)
-            pane.placeholder, load = None, _first_that_opens(load, paths, reading, edit)
-        files.start(paths, load)
+            pane.placeholder, load = None, _first_that_opens(load, later, reading, edit)
+        files.start(paths, load, is_folder=bool(first))
         del load, preview
         if second:
             app.workspace.get(Comparison).start(second, offset)
@@ -123,16 +126,23 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
         return int(saver.has_failed or (is_scripted and bool(app.messages.problems)))
 
 
-def _first_that_opens(load: Load, paths: Sequence[Path | None], reading: ReadOptions, edit: Edit) -> Load:
-    for path in paths[1:]:
+def _later_inputs(options: Namespace) -> Iterator[Path | None]:
+    yield from inputs_from(options)[1:]
+
+
+def _first_that_opens(load: Load, later: Iterable[Path | None], reading: ReadOptions, edit: Edit) -> Load:
+    others = iter(later)
+    while True:
         try:
-            load.result()
-            break
+            frame = load.result().frame
         except FileError as error:
+            if not (following := list(itertools.islice(others, 1))):
+                raise
             notices.error(error)
-            load = Load(path, reading)
-    check_edit(edit, load.result().frame.size, load.result().frame.format)
-    return load
+            load = Load(following[0], reading)
+        else:
+            check_edit(edit, frame.size, frame.format)
+            return load
 
 
 def _print_unsaved(commands: list[str]) -> None:

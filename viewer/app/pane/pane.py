@@ -66,6 +66,11 @@ class Pane:
             self.select_last_filter()
         self.screen.redraw()
 
+    def clear(self) -> None:
+        """Show no picture."""
+        self.document = self.tool = None
+        self.renderer.clear()
+
     @property
     def edit(self) -> Edit:
         """With its crop inside the canvas, even if the picture has changed size since the crop was made."""

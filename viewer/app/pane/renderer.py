@@ -119,6 +119,10 @@ class Renderer:
         self._painter.draw(visible, self._screen.size)
         return visible
 
+    def clear(self) -> None:
+        self.shots, self.presented, self.scene, self._screen.needs_redraw = (), None, None, True
+        self.preview.want(())
+
     def close(self) -> None:
         self.preview.close()
         wait([self._build] if self._build else [])

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from viewer.app.browsing import filmstrip
 from viewer.app.compare import graph_strip
 from viewer.app.compare import section as compare
 from viewer.app.details import cards as details
+from viewer.app.files import progress
 from viewer.app.filtering.actions import has_users_kernel
 from viewer.app.filtering.stack import filter_stack
 from viewer.app.geometry import overlays as geometry_overlays
@@ -71,6 +73,7 @@ STRIPS = [
     Strip(graph_strip.strip, graph_strip.is_shown, graph_strip.HEIGHT_PT),
     Strip(playback.transport, playback.has_transport),
     Strip(live_kernels.transport, live_kernels.has_clock),
+    Strip(filmstrip.strip, filmstrip.is_shown, filmstrip.HEIGHT_PT),
 ]
 """The bars under the picture, from the top."""
 
@@ -84,6 +87,7 @@ OVERLAYS: list[Draw] = [
     tone.overlay,
     details.picture,
     details.timings,
+    progress.overlay,
 ]
 """Drawn on the picture, if there is one. The last is on top."""
 
@@ -93,5 +97,6 @@ SIGNS: list[Callable[[Ui], Iterable[str]]] = [
     tone.signs,
     colour_map.signs,
     live_kernels.signs,
+    filmstrip.signs,
 ]
 """The ways in which the screen differs from what would be saved, named at the picture's top right."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from slimgui import imgui
 
+from viewer.app.browsing.organiser import Organiser
 from viewer.app.input.keyboard import Keyboard
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.contents import SECTIONS
@@ -11,6 +12,9 @@ from viewer.app.ui.widgets import Ui
 
 _UNSCROLLED = widgets.PANEL | imgui.WindowFlags.NO_SCROLLBAR | imgui.WindowFlags.NO_SCROLL_WITH_MOUSE
 _MORE = {
+    "Open a recent file...": "ctrl+r",
+    "Save as...": "ctrl+e",
+    "Export several files...": "ctrl+shift+e",
     "Save the recipe": "ctrl+shift+s",
     "Copy the picture": "ctrl+shift+c",
     "Paste a picture": "ctrl+v",
@@ -68,7 +72,8 @@ def _commands(ui: Ui) -> None:
         on=["ctrl+s"] * is_unsaved,
     )
     width = ui.share(4)
-    ui.key_button("Undo", "ctrl+z", width, is_enabled=bool(history and history.can_undo))
+    can_undo = bool(history and history.can_undo) or ui.workspace.get(Organiser).can_undo
+    ui.key_button("Undo", "ctrl+z", width, is_enabled=can_undo)
     imgui.same_line()
     ui.key_button("Redo", "ctrl+y", width, is_enabled=bool(history and history.can_redo))
     imgui.same_line()

@@ -16,7 +16,7 @@ _BUSY_AFTER_S = 0.15
 def status(ui: Ui) -> None:
     rect, document, backend = ui.regions.status, ui.pane.document, ui.workspace.bridge.backend
     sign = "shared" if backend == "shared" else "copied"
-    zooms = {"Fit": "0", "1:1": "1"} if document and rect.width > ui.px(700) else {}
+    zooms = {"Fit": "0", "1:1": "1", "Filmstrip": "ctrl+f"} if document and rect.width > ui.px(700) else {}
     buttons = {**zooms, f"    {sign}###device": "I", "Commands": "ctrl+p", "Panel": "p", "Help": "?"}
     widths = [imgui.calc_text_size(label.split("#")[0])[0] + 2 * ui.margin for label in buttons]
     right = max(rect.width - sum(widths) - ui.gap, 1)

@@ -273,5 +273,8 @@ def test_show_reads_only_the_planes_of_a_stack_that_are_looked_at():
             self.read.add(key[0])
             return np.full((30, 40), key[0] % 256, np.uint8)
 
-    assert viewer.show(Volume(), at="z=500", keys=". . h", **HIDDEN) == viewer.Edit(flip="h")
-    assert {500, 502} <= Volume.read <= set(range(500, 512))
+    assert viewer.show(Volume(), keys="PageDown . . h", **HIDDEN) == viewer.Edit(flip="h")
+    assert {0, 100_002} <= Volume.read <= {*range(12), *range(100_000, 100_014)}
+    Volume.read.clear()
+    viewer.show(Volume(), at="z=500", keys="", **HIDDEN)
+    assert Volume.read == {500}

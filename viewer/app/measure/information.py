@@ -13,6 +13,7 @@ from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
+from viewer.picture.colour_transform import nits_of
 from viewer.pipeline.histogram import BINS, Histogram
 
 _PLOT_HEIGHT_PT = 72
@@ -69,7 +70,15 @@ def _frame_pixel(ui: Ui, x: int, y: int) -> None:
 
 
 def _values(ui: Ui, probe: Probe, width: int) -> None:
+    nits = None
+    if probe.source is not None and (document := ui.pane.document):
+        nits = nits_of(
+            (probe.source / document.source.format.full_scale).tolist(), document.source.colour_space
+        )
     _place(ui, "Source", probe.source_at)
+    if nits is not None:
+        imgui.same_line()
+        ui.text(f"{nits:.0f} nits" if nits >= 100 else f"{nits:.3g} nits")
     if probe.yuv:
         _row(ui, "YUV", probe.yuv, width, {})
     if probe.source is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from viewer.app.component import Component
 from viewer.app.pane.document import Document
@@ -15,6 +15,14 @@ from viewer.picture.frame import Frame
 
 if TYPE_CHECKING:
     from viewer.engine.player import Player
+
+
+class Transport(Protocol):
+    @property
+    def is_running(self) -> bool: ...
+    def toggle(self) -> None: ...
+    def step(self, direction: int) -> None: ...
+    def restart(self) -> None: ...
 
 
 class Playback(Component):
@@ -28,6 +36,8 @@ class Playback(Component):
         """A frame is held back until `is_ready` says that whatever is shown with the frame is there too."""
         self.player: Player | None = None
         """None unless a clip is open."""
+        self.stand_in: Transport | None = None
+        """Takes the keys while no clip is open: the clock of a kernel that changes with time."""
         self._pane = pane
         self._autoplay = autoplay
         self._is_ready = is_ready
@@ -44,16 +54,22 @@ class Playback(Component):
     def toggle(self) -> None:
         if self.player:
             self.player.toggle()
+        elif self.stand_in and self.stand_in.is_running:
+            self.stand_in.toggle()
 
     def step(self, direction: int) -> None:
         if self.player:
             self.player.step(direction)
+        elif self.stand_in and self.stand_in.is_running:
+            self.stand_in.step(direction)
 
     def seek(self, to_share: float | None = None, by_share: float = 0.0) -> None:
         """Go to a share of the clip's length, or move by a share of it."""
         if (player := self.player) and (count := player.frame_count):
             by_frames = int(math.copysign(math.ceil(abs(by_share) * count), by_share))
             player.seek(player.index + by_frames if to_share is None else round(to_share * count))
+        elif self.stand_in and self.stand_in.is_running and to_share == 0:
+            self.stand_in.restart()
 
     def toggle_loop(self) -> None:
         if self.player:

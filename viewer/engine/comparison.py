@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -11,7 +12,7 @@ from typing import NamedTuple, TypedDict
 from viewer.base import notices
 from viewer.base.errors import UsageError
 from viewer.engine.frames import frame_source, read_for
-from viewer.engine.matching import Cursor, Matcher, is_matched_by_time
+from viewer.engine.matching import Matcher, is_matched_by_time
 from viewer.engine.overlap import read_ahead
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import FrameRange, ReadOptions
@@ -67,9 +68,15 @@ def figures_of(score: Score) -> Figures:
 
 def stored_planes(a: Frame, b: Frame) -> tuple[YuvFrame, YuvFrame] | None:
     """Both frames' YUV, if the samples lie on one grid and so can be compared as they are stored."""
-    if a.yuv and b.yuv and (a.yuv.stored_size, a.yuv.orientation) == (b.yuv.stored_size, b.yuv.orientation):
-        return a.yuv, b.yuv
-    return None
+    if not (a.yuv and b.yuv) or _grid(a.yuv) != _grid(b.yuv):
+        return None
+    # The window deinterlaces what it shows, but the fields are measured as they are stored.
+    return dataclasses.replace(a.yuv, previous=None), dataclasses.replace(b.yuv, previous=None)
+
+
+def _grid(frame: YuvFrame) -> object:
+    mosaic = frame.layout.mosaic
+    return frame.stored_size, frame.shown_rect, frame.orientation, mosaic and mosaic.pattern
 
 
 def score_frames(device: Device, a: Frame, b: Frame) -> Score:
@@ -87,6 +94,7 @@ def what_is_measured(a: Frame, b: Frame) -> str:
     """Such as "stored 10-bit YUV"."""
     if planes := stored_planes(a, b):
         kind = "luma" if any(each.layout.is_grey for each in planes) else "YUV"
+        kind = "mosaic" if planes[0].layout.mosaic else kind
         return f"stored {max(each.layout.bits for each in planes)}-bit {kind}"
     pixel = fidelity.common_format(a.format, b.format)
     return f"{'stored' if a.format == b.format and not (a.yuv or b.yuv) else 'converted to'} {pixel}"
@@ -99,9 +107,7 @@ def mismatches(a: Frame, b: Frame) -> Iterator[str]:
     elif a.yuv or b.yuv or a.format != b.format:
         kinds = " and ".join(each.yuv.description if each.yuv else str(each.format) for each in (a, b))
         pixel = fidelity.common_format(a.format, b.format)
-        cause = (
-            "the stored sizes or orientations differ" if a.yuv and b.yuv else f"the formats differ, {kinds}"
-        )
+        cause = "the samples lie on different grids" if a.yuv and b.yuv else f"the formats differ, {kinds}"
         yield f"{cause}, so both are compared upright, as {pixel}"
     if a.colour_space != b.colour_space:
         yield "the colour spaces or profiles differ; the values are compared with no conversion"
@@ -114,6 +120,8 @@ def _yuv_mismatches(a: YuvFrame, b: YuvFrame) -> Iterator[str]:
             steps.append("only luma is compared")
         elif a.layout.block != b.layout.block:
             steps.append("the coarser chroma is repeated to fit the finer")
+        if a.layout.has_alpha != b.layout.has_alpha:
+            steps.append("alpha is not compared")
         if a.layout.bits != b.layout.bits:
             steps.append(f"the shallower samples are scaled to {max(a.layout.bits, b.layout.bits)} bits")
         outcome = ", and ".join(steps) or "they hold the same kind of samples"
@@ -121,16 +129,22 @@ def _yuv_mismatches(a: YuvFrame, b: YuvFrame) -> Iterator[str]:
     if (a.colour.matrix, a.colour.range) != (b.colour.matrix, b.colour.range):
         tags = " and ".join(f"BT.{each.colour.matrix} {each.colour.range}" for each in (a, b))
         yield f"the colour tags differ, {tags}; the samples are compared as stored"
+    if a.shown_rect != a.stored_size.rect:
+        yield f"all {a.stored_size} stored samples count, though the container shows only {a.shown_rect}"
     if a.pixel_aspect != b.pixel_aspect:
         yield f"the pixels' shapes differ, {a.pixel_aspect} and {b.pixel_aspect}"
 
 
 def clip_mismatches(first: Opened, second: Opened) -> Iterator[str]:
     """A sentence for each way in which two inputs differ in time."""
+    for opened in (first, second):
+        for holding in () if opened.clip else opened.holdings:
+            if holding.key == "frames":
+                yield f"{opened.name} also holds {holding.label}; for those, use clview compare --frames all"
     if first.clip and second.clip:
         rates = " and ".join(f"{float(clip.rate):.5g}" for clip in (first.clip, second.clip))
         if abs(first.clip.rate / second.clip.rate - 1) > 2e-4:
-            if is_matched_by_time(first.clip, second.clip):
+            if is_matched_by_time(first.clip, second):
                 yield f"the frame rates differ, {rates}; each frame meets the one on show at its time"
             else:
                 yield "an input has no frame rate of its own, so frames are matched by their numbers"
@@ -179,17 +193,14 @@ class Comparison:
         """`options` say how to read both inputs, but `frame` and `frames` count in the first clip."""
         if first is None and second is None:
             raise UsageError("only one of the two can come from standard input")
-        whole = dataclasses.replace(options, frame=None, frames=None)
         wanted = options.frame_range or FrameRange()
         if options.frame is not None:
             wanted = FrameRange(options.frame, options.frame + 1)
-        with contextlib.ExitStack() as files:
-            inputs = [files.enter_context(open_input(each, whole)) for each in (first, second)]
-            if wanted.start and not any(each.clip for each in inputs):
-                if not all(each.path for each in inputs):
-                    raise UsageError("--frame and --frames need a clip, or two files with pages")
-                inputs = [files.enter_context(open_input(each.path, options)) for each in inputs]
-            yield cls(device, inputs[0], inputs[1], wanted, offset, notices.warn)
+        # Asking for all frames also makes a clip of a file's pages.
+        is_chosen = options.frame is not None or options.frames is not None
+        whole = dataclasses.replace(options, frame=None, frames="all" if is_chosen else None)
+        with open_input(first, whole) as a, open_input(second, whole) as b:
+            yield cls(device, a, b, wanted, offset, notices.warn)
 
     def scores(self) -> Iterator[FrameScore]:
         """Each input is decoded on a thread of its own, while the device measures."""
@@ -224,20 +235,17 @@ class Comparison:
         return min(self._scores, key=lambda each: fidelity.lowest_psnr_db(each.score))
 
     def _first_frames(self) -> Iterator[Frame]:
-        first, (start, stop) = self._first, self._wanted
-        if first.clip is None:
-            yield first.frame
+        first, clip = self._first, self._first.clip
+        if clip is None:
+            yield from [] if self._wanted.start else [first.frame]
             return
-        cursor = Cursor(first.clip, first.frame)
-        frame = cursor.at_index(start) if isinstance(start, int) else cursor.at_time(start)
-        while frame:
-            if (frame.index if isinstance(stop, int) else frame.time_s + 1e-6) >= (stop or float("inf")):
+        start, stop = (clip.index_at(end) if isinstance(end, float) else end for end in self._wanted)
+        for index in itertools.count(start or 0):
+            if (stop is not None and index >= stop) or not (
+                frame := clip.read(index) if index else first.frame
+            ):
                 return
-            if isinstance(start, int) or frame.time_s + 1e-6 >= start:
-                yield frame
-            if isinstance(stop, int) and frame.index + 1 >= stop:
-                return
-            frame = cursor.at_index(frame.index + 1)
+            yield frame
 
     def _pairs(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Frame]]:
         first, second, matcher = self._first, self._second, Matcher(self._first.clip, self._second)

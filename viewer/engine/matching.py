@@ -93,7 +93,7 @@ class Matcher:
     """
 
     def __init__(self, first: Clip | None, second: Opened, keep: int = 2) -> None:
-        self._still = second.frame
+        self._second = second
         self._cursor = Cursor(second.clip, second.frame, keep) if second.clip else None
         self._second_times_s: dict[int, float | None] = {0: 0.0}
         self.lead_with(first)
@@ -112,10 +112,10 @@ class Matcher:
         """None where the second input has no frame to go with `frame`."""
         first, cursor = self._first, self._cursor
         if cursor is None:
-            return self._still
+            return self._second.frame
         if frame.index < -offset:
             return None
-        if not (first and is_matched_by_time(first, cursor.clip)):
+        if not (first and is_matched_by_time(first, self._second)):
             return cursor.at_index(frame.index + offset)
         if offset < 0:
             shift_s: float | None = -self._first_times_s.get(-offset, float(-offset / first.rate))
@@ -132,9 +132,9 @@ class Matcher:
         return self._second_times_s[index]
 
 
-def is_matched_by_time(first: Clip, second: Clip) -> bool:
-    """False where a clip has no clock of its own, so that frames are matched by their numbers."""
-    return getattr(first, "has_clock", True) and getattr(second, "has_clock", True)
+def is_matched_by_time(first: Clip, second: Opened) -> bool:
+    """False where a clip has no clock and `--fps` gives none. Frames then meet by their numbers."""
+    return bool(second.options.fps or (first.has_clock and second.clip and second.clip.has_clock))
 
 
 def second_options(first: ReadOptions, first_path: Path | None, path: Path | None) -> ReadOptions:

@@ -13,8 +13,8 @@ from viewer.base.geometry import Rect, Size
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import YuvFrame
 from viewer.pipeline.measure import fetch
+from viewer.pipeline.planes import DevicePlanes
 from viewer.pipeline.source import Source
-from viewer.pipeline.yuv import DevicePlanes
 from viewer.runtime.convert import convert
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.memory import Block
@@ -88,9 +88,9 @@ def score_planes(device: Device, a: YuvFrame, b: YuvFrame) -> Score:
         else 2.0 ** (deep.layout.bits - shallow.layout.bits)
     )
     uploads, pairs = (DevicePlanes(device, deep), DevicePlanes(device, shallow)), {}
-    for index, name in enumerate("y" if a.layout.is_grey or b.layout.is_grey else "yuv"):
+    for index, name in enumerate("yuva"[: min(len(a.layout.components), len(b.layout.components))]):
         finest = Size(*map(min, a.layout.block_of(index), b.layout.block_of(index)))
-        size = Size(*(-(-side // block) for side, block in zip(a.stored_size, finest, strict=True)))
+        size = a.stored_size.divided(*finest)
         first, second = (_component(each, index, finest) for each in uploads)
         pairs[name] = _PlanePair(first, second, size, size)
     return _score(device, pairs, peak, gain)
@@ -153,8 +153,8 @@ def _score(
     device: Device, pairs: dict[str, _PlanePair], peak: float, b_gain: float = 1.0, *, is_float: bool = False
 ) -> Score:
     tile = Size(4, 8) if device.like_gpu else Size(512, 32)
-    blocks = {name: _covering(pair.owned, Size(_BLOCK_SIDE, _BLOCK_SIDE)) for name, pair in pairs.items()}
-    grids = {name: _covering(count, tile) for name, count in blocks.items()}
+    blocks = {name: pair.owned.divided(_BLOCK_SIDE, _BLOCK_SIDE) for name, pair in pairs.items()}
+    grids = {name: count.divided(*tile) for name, count in blocks.items()}
     partial = np.empty((sum(grid.area for grid in grids.values()), 4), np.float32)
     totals, spans, first = device.buffer(partial.nbytes), {}, 0
     # C1 and C2 as x264 and FFmpeg scale them, for 64 samples and 63 degrees of freedom.
@@ -192,8 +192,3 @@ def _score(
             float(losses.sum()),
         )
     return score
-
-
-def _covering(size: Size, piece: Size) -> Size:
-    """How many of `piece` it takes to cover `size`, across and down."""
-    return Size(-(-size.width // piece.width), -(-size.height // piece.height))

@@ -39,7 +39,7 @@ BINDINGS = [
     _showing("X", "amplified difference", "difference"),
     Binding("C", "choose a file to compare with", _choose_file),
     Binding(
-        "H", "hold this edit to compare with, or drop it", lambda w: w.get(Comparison).toggle_kept_edit()
+        "Q", "hold this edit to compare with, or drop it", lambda w: w.get(Comparison).toggle_kept_edit()
     ),
     *useful_if(
         lambda w: w.get(Comparison).second,

@@ -65,6 +65,7 @@ class Comparison(Component):
         self._side: _SidePane | None = None
         self._split_before_flicker: float | None = None
         self._shown: object = None
+        self._matched: Frame | None = None
         self._tagged: Frame | None = None
         self._noted_for: Document | None = None
         self._kept_for: object = None
@@ -207,11 +208,12 @@ class Comparison(Component):
         return second.match(opened.clip if opened else None, frame, self.offset, is_playing=self._is_playing)
 
     def _follow(self, second: Second, document: Document) -> None:
-        match = self._match_for(second, document.frame or _BLACK)
-        self._pane.screen.needs_redraw |= (match is None) != (self.match is None)
-        self.match = match
-        if match:
-            self._show(match.frame or _BLACK, document)
+        if not self.match or document.frame is not self._matched:
+            match, self._matched = self._match_for(second, document.frame or _BLACK), document.frame
+            self._pane.screen.needs_redraw |= (match is None) != (self.match is None)
+            self.match = match
+        if self.match:
+            self._show(self.match.frame or _BLACK, document)
         if document is not self._noted_for and document.opened:
             self._noted_for, said = document, self.notes
             self.notes = list(_unlike(document.opened, second.opened))
@@ -234,7 +236,7 @@ class Comparison(Component):
     def _close_second(self) -> None:
         if self.second:
             self.second.close()
-        self.second = self.match = self._shown = self._tagged = self._noted_for = None
+        self.second = self.match = self._shown = self._matched = self._tagged = self._noted_for = None
         self.offset, self.notes = 0, []
 
 

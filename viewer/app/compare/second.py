@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -48,7 +47,7 @@ class Second:
         keep = min(max(_MOST_BYTES_KEPT // frame_bytes, _FRAMES_AHEAD + 2), _MOST_FRAMES_KEPT)
         self._matcher = Matcher(None, opened, keep)
         self._changed = threading.Condition()
-        self._questions: deque[tuple[_Question, Frame]] = deque()
+        self._questions: dict[_Question, Frame] = {}
         self._answers: dict[_Question, tuple[float, Match]] = {}
         """With the time that the first input's frame was taken to have."""
         self._awaited: _Question | None = None
@@ -60,18 +59,17 @@ class Second:
         if self._thread is None:
             return Match(self.opened.frame)
         with self._changed:
-            self._questions.clear()
+            if (found := self._answer(wanted := _Question(clip, frame.index, offset), frame)) is None:
+                self._awaited = wanted
+                self._questions.clear()
             # The next frames are foretold from this frame's duration, so that playing need not wait.
             for ahead in range(1 + _FRAMES_AHEAD * is_playing):
                 later = replace(
                     frame, index=frame.index + ahead, time_s=frame.time_s + ahead * frame.duration_s
                 )
                 if self._answer(question := _Question(clip, later.index, offset), later) is None:
-                    self._questions.append((question, later))
-            if self._questions:
-                self._changed.notify()
-            found = self._answer(question := _Question(clip, frame.index, offset), frame)
-            self._awaited = self._awaited if found else question
+                    self._questions[question] = later
+                    self._changed.notify()
             return found
 
     def close(self) -> None:
@@ -94,7 +92,7 @@ class Second:
                 self._changed.wait_for(lambda: self._questions or self._is_closed)
                 if self._is_closed:
                     return
-                question, frame = self._questions.popleft()
+                frame = self._questions.pop(question := next(iter(self._questions)))
                 if self._answer(question, frame):
                     continue
             if question.clip is not leader:

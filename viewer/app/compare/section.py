@@ -30,7 +30,7 @@ def section(ui: Ui) -> None:
         if gain := ui.slider("##gain", look.difference_gain, (1, 1000), "%.0f×", flags):
             ui.look(difference_gain=gain)
     ui.label("With", "Another picture or clip, or this picture with the edit as it is now")
-    ui.key_buttons({"A file...": "C", "This edit": "H"}, on=["H"] * bool(ui.pane.compared_edit))
+    ui.key_buttons({"A file...": "C", "This edit": "Q"}, on=["Q"] * bool(ui.pane.compared_edit))
     if second := comparison.second:
         ui.label("Second")
         if ui.button("Close##second"):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 
 import numpy as np
 from slimgui import imgui
 
-from viewer.app.measure.inspector import Inspector, Position, Probe
+from viewer.app.measure.inspector import Inspector, Probe
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
 from viewer.picture.colour_transform import nits_of
 from viewer.pipeline.histogram import BINS, Histogram
+from viewer.pipeline.regions import Position
 
 _PLOT_HEIGHT_PT = 72
 _NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
@@ -33,7 +34,10 @@ def overlay(ui: Ui) -> None:
         _frame_pixel(ui, *inspector.position)
     pixel, line = document.source.format, imgui.get_text_line_height_with_spacing()
     is_yuv = bool(document.frame and document.frame.yuv)
-    pictures, value_rows = 2 + bool(ui.pane.compared), math.ceil(pixel.channels / _columns(ui))
+    pictures, value_rows = (
+        2 + bool(ui.pane.compared or ui.pane.compared_edit),
+        math.ceil(pixel.channels / _columns(ui)),
+    )
     rows = 1 + is_yuv + pictures * (1 + value_rows)
     width = ui.px(290 if pixel.is_float else BINS)
     height = ui.px(_PLOT_HEIGHT_PT) + int(rows * line) + ui.gap
@@ -84,12 +88,18 @@ def _values(ui: Ui, probe: Probe, width: int) -> None:
     if probe.source is None:
         imgui.new_line()
     else:
-        _row(ui, _NAMES[len(probe.source)], probe.source, width, _COLOURS)
+        _row(ui, _names(ui, probe.source), probe.source, width, _COLOURS)
     shown = "Before" if ui.pane.look.comparison == "before" else "Result"
     for title, values in ((shown, probe.result), ("Compared", probe.compared)):
         if values is not None:
             _place(ui, title, probe.result_at)
-            _row(ui, _NAMES[len(values)], values, width, _COLOURS)
+            _row(ui, _names(ui, values), values, width, _COLOURS)
+
+
+def _names(ui: Ui, values: Sized) -> str:
+    """A letter for each channel. A plane that is shown alone is grey, and keeps its own letter."""
+    plane = ui.pane.document.plane if ui.pane.document else None
+    return _NAMES[len(values)].replace("Y", plane or "Y")
 
 
 def _place(ui: Ui, title: str, position: Position | None) -> None:

@@ -162,6 +162,8 @@ class Application:
         self.screen.make_current()
         framebuffer = self.screen.begin_capture()
         self._prepared = None
+        for component in self.workspace.components:
+            component.handle(Redraw())
         self._draw()
         return framebuffer.read()
 

@@ -12,7 +12,7 @@ from viewer.app.ui.context import Context
 from viewer.app.workspace import Workspace
 from viewer.base.geometry import Point, Size
 from viewer.base.keys import NAMED_KEYS
-from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove, Scroll
+from viewer.display.events import Button, Event, KeyDown, MouseButton, MouseMove, Redraw, Scroll
 from viewer.filters import catalog
 
 # While the picture is in motion, frames in between show the interface as it last was.
@@ -65,6 +65,9 @@ class Interface(Component):
                 self._had_input = True
                 if is_ours := self._context.covers(position):
                     self._context.scroll(notches, position)
+            case Redraw():
+                self._painted_for = None
+                return False
             case _:
                 return False
         if is_ours:

@@ -50,13 +50,18 @@ def panel(ui: Ui) -> None:
 def _sections(ui: Ui) -> None:
     """The sections scroll, and the commands above them stay."""
     flags = imgui.ChildFlags.NAV_FLATTENED | imgui.ChildFlags.ALWAYS_USE_WINDOW_PADDING
+    imgui.dummy((0, 1))
+    imgui.separator()
     size = ui.regions.panel.width, max(ui.regions.panel.height - imgui.get_cursor_pos_y(), 1)
     imgui.set_cursor_pos_x(0)
     imgui.push_style_var(imgui.StyleVar.WINDOW_PADDING, (ui.margin, 0))
     imgui.begin_child("sections", size, flags)
     imgui.pop_style_var()
-    for section in SECTIONS:
-        if section.is_shown(ui.workspace) and ui.section(section.title, is_open=section.is_open):
+    for index, section in enumerate(each for each in SECTIONS if each.is_shown(ui.workspace)):
+        if index:
+            imgui.dummy((0, ui.px(1)))
+            imgui.separator()
+        if ui.section(section.title, is_open=section.is_open):
             for row in section.rows:
                 row(ui)
     imgui.dummy((0, ui.gap))

@@ -238,8 +238,6 @@ class Ui(Pass):
 
     def section(self, title: str, *, is_open: bool = True) -> bool:
         """A heading that folds what follows. Returns whether the section is open."""
-        imgui.dummy((0, self.px(1)))
-        imgui.separator()
         (left, top), width = imgui.get_cursor_screen_pos(), self.share(1)
         for colour in (imgui.Col.TEXT, imgui.Col.HEADER):  # ImGui's own arrow and label are too heavy.
             imgui.push_style_color(colour, theme.CLEAR)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import viewer
 from tests.support import colour as science
-from tests.support.display import opened, picture_on_screen, show
+from tests.support.display import opened, picture_on_screen, show, viewing
 from tests.support.interface import using
 from tests.support.picture_files import noise, rgb_profile
 from viewer.app.viewing.monitor import VARIABLE
@@ -121,3 +121,19 @@ def test_the_panel_chooses_a_map_and_percentiles_and_counts_what_is_not_a_number
         assert {"Range 1 to 99 (1% to 99%)", "25.5", "74.5"} <= set(user.words().splitlines())
         user.click("fixed")
         assert user.pane.look.range == (1, 99)
+
+
+def test_the_inspector_gives_nits():
+    with using() as user:
+        show(user.app, np.full((8, 8, 3), round(65535 * science.pq_encoded(412)), np.uint16), PQ)
+        user.keys("i")
+        assert "412 nits" in user.words().splitlines()
+
+
+def test_each_slice_of_a_stack_gets_its_range(tmp_path):
+    np.save(tmp_path / "stack.npy", np.uint16([np.full((8, 8), peak) for peak in (0, 200, 3000, 200, 0)]))
+    with viewing(tmp_path / "stack.npy") as app:
+        for white in 255, 4095, 255, 65535:
+            app.press(".")
+            app.settle()
+            assert app.pane.shown_range == (0, white / 65535)

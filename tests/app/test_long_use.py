@@ -72,6 +72,7 @@ class Monkey:
         app.screen.resize(SIZE)
         for button in ("left", "right"):
             app.screen.post(MouseButton(button, False, (0, 0)))
+        app.settle()  # A file may still be on its way to the trash.
         Image.fromarray(home := noise(90, 70, RGB8)).save(self.folder / "home.png")
         app.press(["Escape"] * 4)
         app.screen.post(Drop((self.folder / "home.png",)))

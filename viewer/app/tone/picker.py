@@ -50,7 +50,8 @@ class WhiteBalance(Tool):
             pane.tool = None
         elif pane.document and adjusting.is_available():
             if pane.document.source.format.is_grey:
-                raise UsageError("a grey picture has no white balance")
+                pane.messages.say("A grey picture has no white balance")
+                return
             pane.tool, self.spot, self._pointer = self, pane.placement.visible.centre, pane.pointer
 
     def move(self, dx: int, dy: int) -> None:

@@ -49,9 +49,14 @@ class Shot:
         """Filter the visible part alone, at the scale at which it is seen. None if that would save little."""
         chain, level = self.chain, self.sampling.cheaper().level
         base = cache.base(chain)
-        if not base or any(stage.halo_px is None or (level and stage.pictures) for stage in chain.stages):
+        if not base:
             return None
         stages = [stage.shrunk(1 << level) for stage in chain.stages[len(base.chain.stages) :]]
+        for stage in stages:
+            # A built-in that reads the whole picture, such as clahe, does the same to a reduced copy.
+            is_whole = stage.halo_px is None and not (level and stage.declaration.is_built_in)
+            if is_whole or (level and stage.pictures):
+                return None
         source = filtered(base.level(level), stages, linear=chain.linear)
         rect = self._footprint(self.sampling, level).grown(_GLIMPSE_MARGIN_PX).clipped(source.size.rect)
         if rect.area * 2 > chain.size.area:

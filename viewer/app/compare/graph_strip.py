@@ -45,7 +45,7 @@ def strip(ui: Ui) -> None:
     values = graph.values(metrics.metric)
     count = max(player.frame_count or 0, len(values), player.index + 1)
     ends = plot.value_ends(values)
-    plot.curves(ui, rect, values, count, ends, graph.planes.upper(), keep="lowest")
+    plot.curves(ui, rect, values, count, ends, [*map(plot.colour_of, graph.planes.upper())], keep="lowest")
     plot.mark(ui, rect, player.index, count)
 
     imgui.set_cursor_screen_pos(rect[:2])

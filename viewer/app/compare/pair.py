@@ -68,6 +68,7 @@ class Comparison(Component):
         self._matched: Frame | None = None
         self._tagged: Frame | None = None
         self._noted_for: Document | None = None
+        self._reopened_for: Opened | None = None
         self._kept_for: object = None
         self._is_playing = False
 
@@ -180,7 +181,8 @@ class Comparison(Component):
         if (load := self._load) and load.is_done:
             self._load = None
             try:
-                self.start(load.result())
+                is_same = self.second and self.second.opened.path == load.path
+                self.start(load.result(), self.offset if is_same else 0)
             except ViewerError as error:
                 notices.error(error)
         if self.second and pane.document:
@@ -208,7 +210,20 @@ class Comparison(Component):
         return second.match(opened.clip if opened else None, frame, self.offset, is_playing=self._is_playing)
 
     def _follow(self, second: Second, document: Document) -> None:
-        if not self.match or document.frame is not self._matched:
+        first = document.opened
+        if first and first.stack and second.opened.stack and first.options.at != second.opened.options.at:
+            if (
+                not self._load
+                and first.path
+                and (path := second.opened.path)
+                and first is not self._reopened_for
+            ):
+                # The first stack's frames now run along other axes, and the second's must do the same.
+                options = replace(second.opened.options, at=first.options.at)
+                self._load, self._reopened_for = Load(path, options, self._pane.screen.wake), first
+            self.match = Match(None, "the two stacks are not at the same planes")
+            self._matched = None
+        elif not self.match or document.frame is not self._matched:
             match, self._matched = self._match_for(second, document.frame or _BLACK), document.frame
             self._pane.screen.needs_redraw |= (match is None) != (self.match is None)
             self.match = match
@@ -237,7 +252,7 @@ class Comparison(Component):
         if self.second:
             self.second.close()
         self.second = self.match = self._shown = self._matched = self._tagged = self._noted_for = None
-        self.offset, self.notes = 0, []
+        self.offset, self.notes, self._reopened_for = 0, [], None
 
 
 def _unlike(first: Opened, second: Opened) -> list[str]:

@@ -13,12 +13,14 @@ from viewer.app.measure.selection import Selection, Shape
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
+from viewer.base.values import Colour
 from viewer.pipeline.regions import line_places
 
 HEIGHT_PT = 128
 
 _CONTROLS_PT = 150
 _SCALE_PT = 80
+_MOST_ROWS = 5
 _SHAPES: tuple[Shape, ...] = ("line", "box")
 _HEADINGS = ("mean", "deviation", "minimum", "maximum", "not finite")
 
@@ -86,7 +88,7 @@ def _profile(ui: Ui, found: Measurement, area: Rect) -> None:
     assert found.profile is not None
     values, rect = found.profile, area._replace(width=max(area.width - ui.px(_SCALE_PT), 2))
     ends = plot.value_ends(values)
-    plot.curves(ui, rect, values, len(values), ends, found.channels)
+    plot.curves(ui, rect, values, len(values), ends, _colours(found))
     imgui.invisible_button("##profile", rect.size)
     if imgui.is_item_hovered():
         index = plot.index_at(rect, imgui.get_mouse_pos()[0], len(values))
@@ -100,24 +102,37 @@ def _profile(ui: Ui, found: Measurement, area: Rect) -> None:
     for end, y in zip(ends, (rect.bottom - line, rect.y), strict=True):
         imgui.set_cursor_screen_pos((rect.right + ui.margin, y))
         ui.text(f"{end:.6g}" if np.isfinite(values).any() else "", theme.FAINT)
-    imgui.set_cursor_screen_pos((rect.right + ui.margin, rect.centre[1] - line / 2))
-    for channel in found.channels:
-        ui.text(channel, plot.colour_of(channel))
-        imgui.same_line()
+    imgui.set_cursor_screen_pos((rect.x + ui.gap, rect.y))
+    for channel, colour in zip(found.channels, _colours(found), strict=True):
+        ui.text(channel, colour)
+        imgui.same_line(0, ui.margin)
+
+
+def _colours(found: Measurement) -> list[Colour]:
+    """A composite's colours are lightened, since pure blue cannot be read on black."""
+    tints = [
+        (0.35 + 0.65 * red, 0.35 + 0.65 * green, 0.35 + 0.65 * blue, 1.0)
+        for red, green, blue in found.colours
+    ]
+    return tints or [*map(plot.colour_of, found.channels)]
 
 
 def _table(ui: Ui, found: Measurement, rect: Rect) -> None:
-    area, first_px = box_between(*found.ends).area, ui.px(24)
+    area, first_px = box_between(*found.ends).area, ui.px(80 if found.colours else 24)
     has_gaps = any(each.samples < area for each in found.statistics)
     headings = _HEADINGS[: len(_HEADINGS) - (not has_gaps)]
     column_px = min((rect.width - first_px) / len(headings), ui.px(120))
     rows = [("", *headings)]
     for channel, (samples, *figures) in zip(found.channels, found.statistics, strict=True):
         rows.append((channel, *(f"{each:.7g}" for each in figures), *[str(area - samples)] * has_gaps))
-    for row, (channel, *cells) in enumerate(rows):
+    if len(rows) > _MOST_ROWS:
+        rows[_MOST_ROWS - 1 :] = [("", f"{len(rows) - _MOST_ROWS + 1} more channels are in the CSV")]
+    for row, ((channel, *cells), colour) in enumerate(
+        zip(rows, [theme.FAINT, *_colours(found)], strict=False)
+    ):
         y = rect.y + row * ui.row
         imgui.set_cursor_screen_pos((rect.x, y))
-        ui.text(channel, plot.colour_of(channel))
+        ui.text(channel, colour, first_px - ui.gap)
         for column, cell in enumerate(cells):
             imgui.set_cursor_screen_pos((rect.x + first_px + column * column_px, y))
             ui.text(cell, theme.TEXT if row else theme.FAINT)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -36,7 +37,7 @@ def curves(
     values: Values,
     count: int,
     ends: tuple[float, float],
-    channels: str | list[str],
+    colours: Sequence[Colour],
     keep: Literal["lowest", "extremes"] = "extremes",
 ) -> None:
     """Draws `values` as the first of `count` positions. NaN leaves a gap, and infinity lies on the edge.
@@ -58,8 +59,8 @@ def curves(
     shares = np.clip((values.astype(np.float64) - low) / (high - low), -0.04, 1.04)
     heights = rect.bottom - (0.06 + 0.88 * shares) * rect.height
     # The first channel, which is usually luma, is drawn last and so on top.
-    for ys, channel in zip(heights.T[::-1], channels[::-1], strict=True):
-        points, colour = np.stack([xs, ys], 1).astype(np.float32), theme.packed(colour_of(channel), 0.9)
+    for ys, tone in zip(heights.T[::-1], colours[::-1], strict=True):
+        points, colour = np.stack([xs, ys], 1).astype(np.float32), theme.packed(tone, 0.9)
         edges = np.flatnonzero(np.diff(~np.isnan(ys), prepend=False, append=False))
         for start, stop in edges.reshape(-1, 2):
             if stop - start > 1:

@@ -11,6 +11,7 @@ from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
 from viewer.base import notices
 from viewer.engine.frames import read_for
+from viewer.media.opening import Opened
 from viewer.picture.frame import Frame
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Playback(Component):
         self._is_ready = is_ready
         self._held: Frame | None = None
         self._document: Document | None = None
+        self._opened: Opened | None = None
         self._stopped_because: str | None = None
         self._is_standing_in = False
         """A frame from before a reload shows until its place has been found again."""
@@ -82,6 +84,8 @@ class Playback(Component):
     def update(self, now_s: float) -> float | None:
         if (document := self._pane.document) is not self._document:
             self._open(document)
+        elif document and document.opened is not self._opened:
+            self._change_clip(document.opened)
         # A frame that replaced one still being filtered would be replaced in its turn, and none would show.
         if not (self.player and document) or self._pane.is_busy or not self._pane.renderer.shots:
             return None
@@ -104,7 +108,20 @@ class Playback(Component):
     def close(self) -> None:
         if self.player:
             self.player.close()
-        self.player, self._document, self._stopped_because, self._held = None, None, None, None
+        self.player = self._document = self._opened = self._stopped_because = self._held = None
+
+    def _change_clip(self, opened: Opened | None) -> None:
+        """The document has been given another view of its stack, and shows that view's frame already."""
+        from viewer.engine.player import Player
+
+        old, self._opened, self._held, self._is_standing_in = self.player, opened, None, False
+        if old and opened and opened.clip:
+            was_playing = old.is_playing
+            old.close()
+            self.player = Player(opened.clip, opened.frame, self._pane.screen.wake)
+            self.player.loop = old.loop
+            if was_playing != self.player.is_playing:
+                self.player.toggle()
 
     def _open(self, document: Document | None) -> None:
         old_document, old_player = self._document, self.player
@@ -112,6 +129,7 @@ class Playback(Component):
         was_playing = bool(old_player and (old_player.is_playing or old_player.stopped_because))
         self.close()
         self._document, self._is_standing_in = document, False
+        self._opened = document.opened if document else None
         if not (document and (opened := document.opened) and opened.clip):
             return
         from viewer.engine.player import Player

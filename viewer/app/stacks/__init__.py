@@ -1,0 +1,1 @@
+"""Stacks and layers in the window: a slider for each axis, projections and composites."""

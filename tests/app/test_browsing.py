@@ -12,9 +12,9 @@ from tests.support.display import picture_on_screen, run_until
 from viewer.app.browsing import thumbnail, thumbnails
 from viewer.app.browsing.thumbnails import Thumbnails
 from viewer.base.geometry import Rect
-from viewer.display.events import KeyDown, KeyUp
+from viewer.display.events import Drop, KeyDown, KeyUp
 from viewer.editing.edit import Edit
-from viewer.engine import inputs
+from viewer.engine import inputs, loading
 from viewer.media.read_options import ReadOptions
 from viewer.preview.pyramid import Pyramid
 
@@ -143,6 +143,16 @@ def test_trash_and_edits_are_undone_in_the_order_that_they_were_done(album, tmp_
 
 
 @pytest.mark.posix
+def test_a_new_file_with_a_trashed_files_name_opens(album):
+    with browsing(album / "1.png", bare=True) as user:
+        for key in ("Left", None):
+            user.keys("ctrl+Delete")
+            Image.fromarray(album_picture(9)).save(album / "1.png")
+            user.keys(key) if key else user.post(Drop((album / "1.png",)))
+            assert name_on_screen(user) == "1.png"
+
+
+@pytest.mark.posix
 def test_a_file_that_cannot_be_trashed_stays_open(album, tmp_path):
     (tmp_path / "data").write_text("in the way")
     with browsing(album, bare=True) as user:
@@ -165,7 +175,7 @@ def test_an_edit_is_pasted_with_or_without_its_geometry_onto_one_file_or_many(al
         user.click("Paste##dialog")
         edit_of = user.files.catalogue.edit_of
         assert (edit_of(album / "3.png"), edit_of(album / "4.png")) == (Edit(), Edit(filters=["invert"]))
-        user.keys("ctrl+shift+a Left Down Right Enter")
+        user.keys("ctrl+shift+a Right Down Right Enter")
         assert {edit_of(path) for path in album.iterdir()} == {look}
         assert halves(user, 2)[1] == [0, 0, 0]
         user.keys("ctrl+z")
@@ -182,12 +192,40 @@ def test_the_view_stays_from_file_to_file_only_when_asked(album):
         assert (name_on_screen(user), user.pane.placement) == ("3.png", placement)
 
 
+def ready(user):
+    return [path.name for path, each in user.files.ahead.neighbours.items() if each.pyramid]
+
+
+def test_with_room_on_the_device_for_one_neighbour_the_way_of_travel_gets_it(album, monkeypatch):
+    monkeypatch.setenv("CLVIEW_DECODE_AHEAD_BYTES", str(60 * 40 * 8))
+    with browsing(album, bare=True) as user:
+        for key, expected in (("Right", "3.png"), ("Left", "4.png")):
+            user.keys(key)
+            run_until(user.app, lambda expected=expected: ready(user) == [expected])
+            assert len(user.files.ahead.neighbours) == 2
+
+
+def test_files_that_are_stepped_past_are_not_all_decoded(tmp_path, monkeypatch):
+    go_on, begun, real = threading.Event(), [], loading.open_input
+    with browsing(make_album(tmp_path, 30), bare=True) as user:
+        monkeypatch.setattr(
+            loading, "open_input", lambda *a, **k: begun.append(a[0]) or (go_on.wait(30) and real(*a, **k))
+        )
+        for _ in range(25):
+            user.files.step(1)
+        user.app.step(0)
+        go_on.set()
+        user.app.settle()
+        assert name_on_screen(user) == "26.png"
+    assert len(begun) <= 6
+
+
 @pytest.mark.parametrize("start", ["", "1.png"])
 def test_a_step_to_a_file_that_was_made_ready_takes_one_frame_and_no_filtering(album, start, monkeypatch):
     monkeypatch.setattr("viewer.app.files.navigation._PATIENCE_S", 30)
     with browsing(album / start, bare=True, filters=["invert"]) as user:
-        app, ahead, statistics = user.app, user.files.ahead.neighbours, user.workspace.statistics
-        run_until(app, lambda: len(ahead) == 2 and all(each.pyramid for each in ahead.values()))
+        app, statistics = user.app, user.workspace.statistics
+        run_until(app, lambda: ready(user) == ["2.png", "4.png"])
         completed, complete = [], Pyramid.complete
         monkeypatch.setattr(
             Pyramid, "complete", lambda *a: completed.append(a[0].chain.source) or complete(*a)

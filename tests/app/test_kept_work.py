@@ -65,7 +65,7 @@ def test_each_edit_and_flag_comes_back_with_a_notice_and_one_key_drops_it(album,
         assert "Flagged" in user.words()
         user.keys("ctrl+r")
         assert str(album / "4.png")[-20:] in user.words()
-        user.keys("Enter")
+        user.keys("4 . p Enter")
         assert (name_on_screen(user), user.pane.edit) == ("4.png", Edit(flip="v"))
     assert edits(album) == [Edit(), Edit(), Edit(rotate=-90), Edit(flip="v")]
 

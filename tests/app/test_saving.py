@@ -135,15 +135,17 @@ def test_the_flagged_are_exported_each_with_its_own_edit_and_no_original_is_repl
         assert {path.name for path in album.glob("*-2.png")} == {"1-2.png", "2-2.png", "3-2.png"}
 
 
-def test_quitting_waits_for_an_export_with_a_live_window(album, held):
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_quitting_waits_for_an_export_with_a_live_window_and_again_cancels_it(album, held, is_cancelled):
     with browsing(album) as user:
         user.keys("ctrl+shift+e")
         press_now(user, "Enter", "q")
         assert "Closing when the export ends" in user.words()
         assert not user.app.screen.is_closing
+        press_now(user, *["q"] * is_cancelled)
         held.set()
         run_until(user.app, lambda: user.app.screen.is_closing)
-    assert len(list((album / "export").iterdir())) == 4
+    assert len(list((album / "export").iterdir())) == (0 if is_cancelled else 4)
 
 
 def test_a_first_signal_lets_a_save_finish_that_has_yet_to_use_the_device(album, held):

@@ -24,7 +24,9 @@ class PasteForm(Form):
         self._edited = {
             name: sum(map(files.catalogue.is_edited, paths)) for name, paths in self._groups.items()
         }
-        super().__init__(workspace.shown, "Paste the edit", {"Onto": ""})
+        super().__init__(
+            workspace.shown, "Paste the edit", {"Onto": "flagged" if self._groups["flagged"] else ""}
+        )
 
     def rows(self) -> list[Row]:
         groups = {f"{name} ({len(paths):,})": name for name, paths in self._groups.items()}
@@ -32,7 +34,7 @@ class PasteForm(Form):
 
     def summary(self) -> str:
         edited = self._edited.get(self.values["Onto"])
-        return f"This replaces the edit that {edited:,} of them have. ctrl+z undoes it" if edited else ""
+        return f"Files whose own edit is replaced: {edited:,}. ctrl+z undoes the paste" if edited else ""
 
     def confirm(self) -> None:
         group, with_geometry = self.values["Onto"], bool(self.values.get("Geometry"))

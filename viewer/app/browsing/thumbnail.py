@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from viewer.base import budget
-from viewer.base.geometry import Size
+from viewer.base.geometry import Affine, Size
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit, fitted
 from viewer.editing.layout import Layout
@@ -57,19 +57,24 @@ def thumbnail(device: Device, frame: Frame, edit: Edit, box: Size, monitor: Colo
     edit = screen_edits.made_valid(levelled(source, (), edit), source.size)
     stages, layout = FilterLibrary(device).stages(edit), Layout.of(edit, source.size)
     sampling = Sampling.for_export(edit, layout, source.format, source.colour_space)
-    sampling = sampling.shrunk_to(fitted(layout.output, str(box)))
+    (width, height), mapping, metadata = layout.output, layout.source_from_output, frame.metadata
+    if metadata.pixel_aspect != 1 and isinstance(mapping, Affine):
+        width = max(round(width * metadata.moved(mapping).pixel_aspect), 1)
+    sampling = sampling.shrunk_to(fitted(Size(width, height), str(box)))
     level, picture = sampling.level, deepened(source, edit)
     if any(stage.pictures for stage in stages):
         picture = halved(filtered(picture, stages, linear=edit.linear), level)
     else:
         shrunk = [stage.shrunk(1 << level) for stage in stages]
         picture = filtered(halved(picture, level), shrunk, linear=edit.linear)
-    result, metadata = from_level(picture, sampling), frame.metadata
+    result = from_level(picture, sampling)
     ends = known_range(source, None, metadata, is_yuv=bool(frame.yuv))
     if edit.colour_space or (source.format.is_float and not result.format.is_float):
         ends = FULL_SCALE
     ends = ends or measured_range(ValueSpread(source, metadata.no_data), None)
-    return to_array(Displayed(result, Display(result.format, result.colour_space, ends, monitor=monitor)))
+    no_data = metadata.no_data and metadata.no_data / source.format.full_scale
+    display = Display(result.format, result.colour_space, ends, no_data=no_data, monitor=monitor)
+    return to_array(Displayed(result, display))
 
 
 def _built_in(edit: Edit) -> Edit:

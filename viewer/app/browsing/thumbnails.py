@@ -59,7 +59,7 @@ class Thumbnail:
 class Thumbnails(Component):
     def __init__(self, pane: Pane, files: Files) -> None:
         self.made: dict[Path, Thumbnail] = {}
-        """The most recently wanted comes last."""
+        """The most recently made or checked comes last."""
         self._pane, self._files = pane, files
         self._wanted: list[Path] = []
         self._box = Size(1, 1)
@@ -180,3 +180,5 @@ class Thumbnails(Component):
             return _Made(stamp, problem="It is too large for a thumbnail")
         except ViewerError as error:
             return _Made(stamp, problem=str(error))
+        except Exception as error:  # A file that is merely in view must not end the program.
+            return _Made(stamp, problem=f"internal error: {error!r}")

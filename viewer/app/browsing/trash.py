@@ -55,6 +55,7 @@ class Trash:
             self._bring_back(path)
 
         told = f"moved {printable(path.name)} to the trash; ctrl+z brings it back"
+        self._files.listing.leaving.add(path.absolute())
         self._files.remove(path)
         self._moves.append(_Move(path, run, lambda: notices.inform(told), fail))
         self._pane.screen.redraw()
@@ -83,6 +84,7 @@ class Trash:
     def update(self) -> None:
         if (running := self._running) and running.done():
             self._running, move = None, self._moves.popleft()
+            self._files.listing.leaving.discard(move.path.absolute())
             if error := running.exception():
                 move.fail(error)
             else:

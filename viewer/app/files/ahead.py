@@ -32,7 +32,7 @@ class Neighbour:
     load: Load
     pyramid: Pyramid | None = None
     edit: Edit | None = None
-    """The edit for which a pyramid was last made, or found not to fit."""
+    """The edit for which a pyramid was last made."""
 
     @property
     def still(self) -> Frame | None:
@@ -64,23 +64,25 @@ class Ahead:
     def put(self, neighbour: Neighbour) -> None:
         """The file that has just been left."""
         if (path := neighbour.load.path) and neighbour.still:
-            neighbour.pyramid = neighbour.pyramid if self._fits(neighbour.still) else None
             self.neighbours[path] = neighbour
         else:
             neighbour.load.discard()
 
     def keep_only(self, paths: list[Path]) -> None:
+        """The first of `paths` has the first claim on memory."""
         for path in set(self.neighbours).difference(paths):
             self.neighbours.pop(path).load.discard()
+        self.neighbours = {path: self.neighbours[path] for path in paths if path in self.neighbours}
 
     def decode(self, paths: list[Path], load: Callable[[Path], Load], likely_bytes: int) -> None:
         """A neighbour's size is not known until it is decoded, so `likely_bytes` stands in for it."""
-        self.keep_only(paths := paths[: self._most_bytes // max(likely_bytes, 1)])
+        paths = paths[: self._most_bytes // max(likely_bytes, 1)]
         for path in paths:
             if path in self.neighbours or is_placeholder(path):
                 continue
             if (stamp := stamp_of(path)) and stamp[1] < self._most_bytes:
                 self.neighbours[path] = Neighbour(load(path))
+        self.keep_only(paths)
 
     def update(self, *, may_use_device: bool) -> None:
         sizes = {path: each.load.decoded_bytes for path, each in self.neighbours.items()}
@@ -88,9 +90,15 @@ class Ahead:
             del sizes[max(sizes, key=sizes.__getitem__)]
             self.keep_only(list(sizes))
         self._collect()
-        for path, neighbour in self.neighbours.items() if may_use_device else ():
-            with contextlib.suppress(ViewerError):
-                if not self._making and (still := neighbour.still):
+        room_bytes = min(self._most_bytes, self._pane.device.capacity.resident_bytes)
+        for path, neighbour in self.neighbours.items():
+            if not (still := neighbour.still):
+                continue
+            room_bytes -= still.size.area * still.format.device_bytes * 4 // 3  # With the smaller levels.
+            if room_bytes < 0:
+                neighbour.pyramid = neighbour.edit = None
+            elif may_use_device and not self._making:
+                with contextlib.suppress(ViewerError):
                     self._make(neighbour, still, self._edit_of(path))
 
     def close(self) -> None:
@@ -100,10 +108,8 @@ class Ahead:
         self.keep_only([])
 
     def _make(self, neighbour: Neighbour, still: Frame, edit: Edit) -> None:
-        if edit is neighbour.edit:
-            return
-        neighbour.edit, neighbour.pyramid = edit, None
-        if self._fits(still):
+        if edit is not neighbour.edit:
+            neighbour.edit, neighbour.pyramid = edit, None
             device, is_stopped = self._pane.device, threading.Event()
             made = in_background(
                 "uploader", lambda: _pyramid(device, still, edit, is_stopped.is_set), self._pane.screen.wake
@@ -121,18 +127,12 @@ class Ahead:
         if self._making:
             self._making[1].set()
 
-    def _fits(self, still: Frame) -> bool:
-        frames = [still, *(each.still for each in self.neighbours.values() if each.pyramid)]
-        # A pyramid's smaller levels add a third.
-        needed_bytes = sum(frame.size.area * frame.format.device_bytes for frame in frames if frame) * 4 // 3
-        return needed_bytes <= min(self._most_bytes, self._pane.device.capacity.resident_bytes)
-
 
 def _pyramid(device: Device, still: Frame, edit: Edit, is_stopped: Callable[[], bool]) -> Pyramid | None:
     """A user's kernel runs only once its picture is open, so such an edit is left for then."""
     is_built_in = all(catalog.is_built_in(step.name) for step in edit.active_filters)
     # Whatever fails here fails again, and is reported, when the file is shown.
-    with contextlib.suppress(Cancelled, ViewerError, MemoryError), notices.log_only():
+    with contextlib.suppress(Cancelled, Exception), notices.log_only():
         with driver_errors(), device.priority.background(is_stopped):
             stages = FilterLibrary(device).stages(edit) if is_built_in else ()
             # A second picture is opened anew by the pane, which would take its stage for another.

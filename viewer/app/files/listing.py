@@ -17,8 +17,9 @@ class Listing:
         self.files = FileList()
         """Empty until a single file's folder has been listed."""
         self.is_flagged_only = False
-        self.removed: set[Path] = set()
-        """The absolute paths of the files that are in the trash, or on their way there."""
+        self.leaving: set[Path] = set()
+        """The absolute paths of the files that are on their way to the trash, and still in their folder."""
+        self._removed: set[str] = set()
         self._catalogue = catalogue
         self._named = FileList()
         self._folder: Folder | None = None
@@ -29,7 +30,7 @@ class Listing:
         first = files.paths[0]
         self.files = self._named = files if len(files) > 1 else FileList()
         self._folder = Folder(first.parent) if first and not self.files else None
-        self.is_flagged_only = False
+        self.is_flagged_only, self._removed = False, set()
 
     def lister(self, start: Path | None, direction: int) -> Callable[[], FileList] | None:
         """A job for any thread that gives `files` anew, for a step from `start`. None for named files."""
@@ -38,12 +39,14 @@ class Listing:
         if self._folder.path != start.parent:  # A file from elsewhere did not open.
             self._folder = Folder(start.parent)
         copies = {copy for history in self._catalogue.histories.values() for copy in history.copies}
-        return partial(self._folder.pictures, start, direction, copies | self.removed)
+        return partial(self._folder.pictures, start, direction, copies | self.leaving)
 
     def set_removed(self, path: Path, is_removed: bool) -> None:
-        self.removed = self.removed | {path.absolute()} if is_removed else self.removed - {path.absolute()}
-        files, keys = self._named or self.files, set(map(file_key, self.removed))
-        self.files = FileList(files.paths[place] for key, place in files.places.items() if key not in keys)
+        """A file that is put back joins a folder's files when the folder is next listed."""
+        key, files = file_key(path), self._named or self.files
+        self._removed = self._removed | {key} if is_removed else self._removed - {key}
+        left_out = self._removed if self._named else {key} & self._removed
+        self.files = FileList(files.paths[at] for each, at in files.places.items() if each not in left_out)
 
     @property
     def flagged(self) -> list[Path | None]:

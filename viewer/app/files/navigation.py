@@ -60,6 +60,7 @@ class Files(Component):
         self._options = options
         self._watcher = Watcher(pane.screen.wake)
         self._current: Load | None = None
+        self._is_current_removed = False
         self._wanted: Neighbour | None = None
         self._ahead_at_s: float | None = None
         self._ahead_after_s = _AHEAD_AFTER_OPENING_S
@@ -139,7 +140,7 @@ class Files(Component):
         """To a file of the listing."""
 
         def go() -> None:
-            if path != self.chosen:
+            if path != self.chosen or (self._is_current_removed and not self._wanted):
                 self._want(path, 1)
 
         self.after_steps(go)
@@ -149,6 +150,7 @@ class Files(Component):
         direction = -1 if self.round.place(path) == len(self.round) - 1 else 1
         neighbour = self.round.beside(path, direction) or self.listing.files.beside(path, 1)
         self.listing.set_removed(path, True)
+        self._is_current_removed |= self._current is not None and self._current.path == path
         if neighbour:
             self._want(neighbour, direction, set())
         elif self._wanted:
@@ -182,7 +184,7 @@ class Files(Component):
         return True
 
     def update(self, now_s: float) -> float | None:
-        if not self.is_pending and self._watcher.changed():
+        if not (self.is_pending or self._is_current_removed) and self._watcher.changed():
             self.reload()
         while True:
             try:
@@ -190,7 +192,7 @@ class Files(Component):
                     break
             except ViewerError as error:
                 notices.error(error)
-        if not self.is_pending and self.path and self.path.absolute() in self.listing.removed:
+        if self._is_current_removed and not self.is_pending:
             self._put_away()
             self._pane.clear()
         document = self._pane.document
@@ -312,6 +314,7 @@ class Files(Component):
     def _put_away(self, *, may_return: bool = False) -> None:
         """Leave the open file. If the user `may_return`, its pixels stay for as long as it is a neighbour."""
         load, self._current, document = self._current, None, self._pane.document
+        self._is_current_removed = False
         if load is None:
             return
         self.catalogue.keep(load.path)

@@ -105,7 +105,9 @@ class Picker:
         typed, names = self._field.text, self._names
         folded = typed.casefold()
         self._matches = [place for place, name in enumerate(names) if folded in name.casefold()]
-        exact = (index for index, place in enumerate(self._matches) if names[place].rstrip("/") == typed)
+        # A name may start with a number, set apart by several spaces.
+        whole = (names[place].rstrip("/").partition("   ")[0] for place in self._matches)
+        exact = (index for index, name in enumerate(whole) if name == typed)
         self._selected, self._should_scroll = next(exact, 0), True
 
     def _accept(self) -> None:

@@ -95,9 +95,7 @@ class Saver(Component):
                 notices.error("\n  ".join([f"{len(failures):,} not exported:", *sorted(failures)]))
             return f"exported {count - len(failures):,} of {count:,} files to {folder}"
 
-        self._start(
-            Job(f"Exporting to {printable(batch.folder.name)}", self._show_progress, True, "files"), run
-        )
+        self._start(Job("Exporting", self._show_progress, True, "files"), run)
 
     def save_recipe(self) -> None:
         if document := self._pane.document:

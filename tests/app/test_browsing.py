@@ -9,9 +9,12 @@ from PIL import Image
 
 from tests.support.albums import album_picture, browsing, make_album, name_on_screen, read, said
 from tests.support.display import picture_on_screen, run_until
+from viewer.app import application
 from viewer.app.browsing import thumbnail, thumbnails
 from viewer.app.browsing.thumbnails import Thumbnails
+from viewer.app.files.navigation import Files
 from viewer.base.geometry import Rect
+from viewer.cli.main import main
 from viewer.display.events import Drop, KeyDown, KeyUp
 from viewer.editing.edit import Edit
 from viewer.engine import inputs, loading
@@ -222,7 +225,7 @@ def test_files_that_are_stepped_past_are_not_all_decoded(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("start", ["", "1.png"])
 def test_a_step_to_a_file_that_was_made_ready_takes_one_frame_and_no_filtering(album, start, monkeypatch):
-    monkeypatch.setattr("viewer.app.files.navigation._PATIENCE_S", 30)
+    monkeypatch.setattr("viewer.app.files.requests._PATIENCE_S", 30)
     with browsing(album / start, bare=True, filters=["invert"]) as user:
         app, statistics = user.app, user.workspace.statistics
         run_until(app, lambda: ready(user) == ["2.png", "4.png"])
@@ -238,3 +241,23 @@ def test_a_step_to_a_file_that_was_made_ready_takes_one_frame_and_no_filtering(a
             assert statistics.frames == frames + 1
             assert user.pane.document.source not in completed
             assert picture_on_screen(app)[5, 5].tolist() == (255 - album_picture(number)[0, 0]).tolist()
+
+
+def test_the_command_lists_a_large_folder_only_once_its_first_picture_shows(album, monkeypatch):
+    def run(app):
+        names.append((app.pane.document.path.name, len(listings)))
+        app.press(["ctrl+End"])
+        names.append((app.pane.document.path.name, app.workspace.get(Files).shows_filmstrip))
+
+    for number in range(5, 300):
+        os.link(album / "4.png", album / f"{number}.png")
+    names, listings, real_open, real_list = [], [], application.open_screen, inputs.list_folder
+    monkeypatch.setattr(inputs, "list_folder", lambda *a: listings.append(a) or real_list(*a))
+    monkeypatch.setattr(
+        application, "open_screen", lambda size, **_: real_open(size, headless=True, state=None)
+    )
+    monkeypatch.setattr(application.Application, "run", run)
+    assert main([str(album), "--bare", "--size", "90x60"]) == 0
+    (album / "1.png").write_text("not a picture")
+    assert main([str(album), "--bare", "--size", "90x60"]) == 0
+    assert names == [("1.png", 0), ("299.png", True), ("2.png", 1), ("299.png", True)]

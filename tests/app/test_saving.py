@@ -11,10 +11,12 @@ from tests.support.albums import album_picture, browsing, make_album, read, said
 from tests.support.clips import decoded, y4m_bytes
 from tests.support.display import run_until, show
 from tests.support.kernels import image_kernel
+from tests.support.more_files import dng
 from viewer.app.files import jobs
 from viewer.app.files.saving import Saver
 from viewer.display.events import Drop, KeyDown, MouseButton, MouseMove
 from viewer.editing.edit import Edit
+from viewer.engine import loading
 
 
 @pytest.fixture
@@ -154,6 +156,23 @@ def test_a_first_signal_lets_a_save_finish_that_has_yet_to_use_the_device(album,
         user.workspace.get(Saver).abandon()
         held.set()
     np.testing.assert_array_equal(read(album / "1-edit.png"), album_picture(1)[:, ::-1])
+
+
+def test_a_save_during_a_raw_files_preview_waits_for_its_picture(album, monkeypatch):
+    (album / "1a.dng").write_bytes(dng((2000, 100, 100), (1, 1, 1)))
+    go_on, real = threading.Event(), loading.open_input
+    monkeypatch.setenv("CLVIEW_DECODE_AHEAD_BYTES", "0")
+    with browsing(album / "1.png", bare=True) as user:
+        monkeypatch.setattr(loading, "open_input", lambda *a, **k: go_on.wait(30) and real(*a, **k))
+        press_now(user, "Right")
+        run_until(user.app, lambda: user.pane.placeholder and user.pane.renderer.is_current)
+        assert user.app.screenshot()[30, 45].tolist() == [0, 0, 200]
+        press_now(user, "*", "ctrl+s")
+        go_on.set()
+        user.app.settle()
+        assert user.files.listing.flagged == [album / "1a.dng"]
+    [copy] = album.glob("*-edit.*")
+    assert (copy.name, read(copy).shape, read(copy)[9, 9].argmax()) == ("1a-edit.png", (64, 96, 3), 0)
 
 
 def test_opening_a_recipe_applies_it_and_asks_before_a_kernel(album):

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from viewer.app.component import Component
 from viewer.app.files import recipes
 from viewer.app.files.ahead import Ahead, Neighbour
 from viewer.app.files.catalogue import Catalogue
 from viewer.app.files.listing import Listing
+from viewer.app.files.requests import Requests
 from viewer.app.files.store import Store
 from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
@@ -24,7 +22,6 @@ from viewer.base.errors import Terminated, ViewerError
 from viewer.display.events import Drop, Event
 from viewer.editing.edit import Edit
 from viewer.engine import inputs
-from viewer.engine.background import in_background
 from viewer.engine.inputs import FileList
 from viewer.engine.loading import Load, Stamp
 from viewer.media.read_options import ReadOptions
@@ -34,17 +31,7 @@ from viewer.runtime.drivers.opencl import driver_errors
 # Decoding the neighbours at once would slow the first frames of the picture itself.
 _AHEAD_AFTER_OPENING_S = 0.3
 _AHEAD_AFTER_STEP_S = 0.05
-# A folder that has not changed answers within this time, so that a step takes one turn of the loop.
-_PATIENCE_S = 0.004
 _KEPT_EDIT = "Shown with the edit kept from last time. r, or Reset, drops it"
-
-
-class _Search(NamedTuple):
-    """Files are listed off the window's thread, since a network drive may be slow to answer, or never do."""
-
-    found: Future[FileList]
-    then: Callable[[FileList], object]
-    is_awaited: bool
 
 
 class Files(Component):
@@ -67,17 +54,15 @@ class Files(Component):
         self._direction = 0
         self._passed: set[Path | None] | None = None
         """While a file that will not open is to be passed over: the files not to come round to again."""
-        self._search: _Search | None = None
-        self._requests: deque[tuple[Callable[[], object], bool]] = deque()
-        """What waits for a search, and whether it waits for the picture too."""
+        self._requests = Requests(pane.screen.wake)
 
     @property
     def is_pending(self) -> bool:
-        return self._wanted is not None or self._is_searching or bool(self._requests)
+        return self._wanted is not None or self._requests.is_pending
 
     @property
     def is_listed(self) -> bool:
-        return self._ahead_at_s is None and self._search is None
+        return self._ahead_at_s is None and not self._requests.is_searching
 
     @property
     def awaited(self) -> Load | None:
@@ -125,7 +110,7 @@ class Files(Component):
             self._want(files.paths[0], 1, set() if is_folder or len(files) > 1 else None)
 
         self._requests.clear()
-        self._search = _Search(in_background("lister", find, self._pane.screen.wake), show_first, True)
+        self._requests.search(find, show_first, is_awaited=True)
 
     def reload(self) -> None:
         """Read the open file again, with the options in its history."""
@@ -159,7 +144,7 @@ class Files(Component):
 
     def after_steps(self, action: Callable[[], object], *, needs_picture: bool = False) -> None:
         """Do `action` once earlier keys have chosen their file, however quick the typing."""
-        self._requests.append((action, needs_picture))
+        self._requests.add(action, needs_picture=needs_picture)
 
     def after_listing(self, action: Callable[[], object]) -> None:
         self.after_steps(lambda: self._list_then(self.path, 0, action, is_awaited=True))
@@ -188,8 +173,11 @@ class Files(Component):
             self.reload()
         while True:
             try:
-                if not self._advance():
+                if self._requests.advance(has_picture=self._wanted is None):
+                    continue
+                if not (self._wanted and self._wanted.load.is_done):
                     break
+                self._arrive(self._wanted)
             except ViewerError as error:
                 notices.error(error)
         if self._is_current_removed and not self.is_pending:
@@ -215,23 +203,6 @@ class Files(Component):
             self.catalogue.store = None
             store.close()
 
-    @property
-    def _is_searching(self) -> bool:
-        return self._search is not None and self._search.is_awaited
-
-    def _advance(self) -> bool:
-        """Do the next thing that is ready. False if nothing is."""
-        if (search := self._search) and search.found.done():
-            self._search = None
-            search.then(search.found.result())
-        elif self._requests and not (self._is_searching or (self._wanted and self._requests[0][1])):
-            self._requests.popleft()[0]()
-        elif self._wanted and self._wanted.load.is_done:
-            self._arrive(self._wanted)
-        else:
-            return False
-        return True
-
     def _begin(self, files: FileList, is_folder: bool) -> None:
         self.listing.begin(files)
         self.shows_filmstrip |= is_folder or len(files) > 1
@@ -249,8 +220,7 @@ class Files(Component):
             then()
 
         if find := self.listing.lister(start, direction):
-            self._search = _Search(in_background("lister", find, self._pane.screen.wake), take, is_awaited)
-            wait([self._search.found], _PATIENCE_S * is_awaited)
+            self._requests.search(find, take, is_awaited=is_awaited)
         else:
             then()
 
@@ -284,7 +254,7 @@ class Files(Component):
             wanted.load.discard()
             # A file that is being rewritten will change again, and is then read again.
             notices.error(f"{error}{'; the last good picture stays' * (self._direction == 0)}")
-            if self._passed is not None and not self._is_searching:
+            if self._passed is not None and not self._requests.is_held_up:
                 self._leave(wanted.load.path, self._direction, self._passed | {wanted.load.path})
 
     def _show(self, arrived: Neighbour) -> None:

@@ -6,11 +6,12 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from viewer.app.files.copies import copy_path
 from viewer.app.files.dialog import FolderDialog
 from viewer.app.files.form import Form, Row
 from viewer.app.files.jobs import Batch, can_read_again
 from viewer.app.files.navigation import Files
-from viewer.app.files.saving import Saver, copy_path
+from viewer.app.files.saving import Saver
 from viewer.app.pane.document import Document
 from viewer.app.workspace import Workspace
 from viewer.base import resources

@@ -10,24 +10,20 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from viewer.app.component import Component
+from viewer.app.files.copies import beside, command_for, copy_path
 from viewer.app.files.jobs import Batch, Job, can_read_again, clip_opener, frame_opener
 from viewer.app.files.losses import left_out_of_save, tell
-from viewer.app.pane.document import Document, FileHistory, Reading
+from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
-from viewer.base import notices, resources
+from viewer.base import notices
 from viewer.base.errors import FileError, ViewerError, printable
-from viewer.editing import screen_edits
-from viewer.editing.command import render_command
 from viewer.editing.edit import Edit
-from viewer.editing.layout import Layout, filtered_size
-from viewer.editing.sampling import Sampling
 from viewer.engine.recipes import write_recipe
-from viewer.media.files import free_name, takes_files
+from viewer.media.files import free_name
 from viewer.media.opening import Opened
 from viewer.media.video.clip import Clip
 from viewer.media.write_options import WriteOptions
-from viewer.media.writing import copy_suffix, writer_of
-from viewer.picture.colour import SRGB
+from viewer.media.writing import writer_of
 from viewer.runtime.priority import Cancelled
 
 _PROGRESS_INTERVAL_S = 0.1
@@ -101,14 +97,14 @@ class Saver(Component):
         if document := self._pane.document:
             with self._failure_told():
                 write_recipe(
-                    target := free_name(_beside(document.path, ".json")), self._pane.edit, force=False
+                    target := free_name(beside(document.path, ".json")), self._pane.edit, force=False
                 )
                 document.history.saved = self._pane.edit
                 notices.inform(f"saved {printable(target)}")
 
     def copy_command(self) -> None:
         if document := self._pane.document:
-            command = _command(document.path, self._pane.edit, document.reading)
+            command = command_for(document.path, self._pane.edit, document.reading)
             self._pane.screen.set_clipboard(command)
             self._pane.messages.say("Copied the edit as a clview render command")
 
@@ -247,39 +243,15 @@ class Saver(Component):
 def unsaved_commands(document: Document | None, histories: Mapping[Path | None, FileHistory]) -> list[str]:
     """A command for the open file's edit, and for each other that was changed, unless it has been saved."""
     commands = [
-        _command(path, history.edit, history.reading)
+        command_for(path, history.edit, history.reading)
         for path, history in histories.items()
         if history.is_unsaved
         and history.edit != history.first
         and not (document and history is document.history)
     ]
     if document and document.opened and document.history.is_unsaved:
-        commands.append(_command(document.path, document.history.edit, document.reading))
+        commands.append(command_for(document.path, document.history.edit, document.reading))
     return commands
-
-
-def copy_path(original: Path | None, edit: Edit, reading: Reading) -> Path:
-    """Where a copy of one picture goes, in a format that holds it. The name may be taken."""
-    edit = screen_edits.made_valid(edit, size := filtered_size(edit, reading.size))
-    result = Sampling.for_export(edit, Layout.of(edit, size), reading.format, SRGB)
-    return _beside(original, copy_suffix(original or Path("picture.png"), result.format, result.grid))
-
-
-def _command(original: Path | None, edit: Edit, reading: Reading) -> str:
-    if not edit.auto_rotate:  # The crop may have been made for a larger picture.
-        edit = screen_edits.made_valid(edit, filtered_size(edit, reading.size))
-    output = free_name(copy_path(original, edit, reading))
-    return render_command(original, output, edit, reading.options.arguments())
-
-
-def _beside(original: Path | None, suffix: str) -> Path:
-    """Where a copy goes: by the original if that folder takes files, else in the current one."""
-    name = (
-        f"{os.fsencode(original.stem)[:200].decode(errors='ignore') if original else 'picture'}-edit{suffix}"
-    )
-    if original and original != resources.SAMPLE and original.is_file() and takes_files(original.parent):
-        return original.with_name(name)
-    return Path(name).absolute()
 
 
 def _sequence(document: Document) -> Clip | None:

@@ -184,5 +184,5 @@ class Affine(NamedTuple):
 
     def bounds(self, rect: Rect) -> Rect:
         """The whole pixels that `rect` touches once mapped."""
-        xs, ys = zip(*map(self, rect.corners), strict=True)
+        xs, ys = zip(*[self(corner) for corner in rect.corners], strict=True)
         return Rect.between(math.floor(min(xs)), math.floor(min(ys)), math.ceil(max(xs)), math.ceil(max(ys)))

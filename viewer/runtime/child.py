@@ -26,9 +26,9 @@ def run_apart(
     function: Callable[[], None], request: bytes, timeout_s: float
 ) -> subprocess.CompletedProcess[bytes]:
     """Give it `request` on standard input. Past the timeout it is killed, and `TimeoutExpired` is raised."""
-    return subprocess.run(
-        **invocation(function), input=request, capture_output=True, timeout=timeout_s, check=False
-    )
+    # A terminal's Ctrl+C must not reach the child, which a save that is being finished may be waiting for.
+    options = invocation(function) | {"start_new_session": True}
+    return subprocess.run(**options, input=request, capture_output=True, timeout=timeout_s, check=False)
 
 
 def has_crashed(status: int) -> bool:

@@ -32,6 +32,8 @@ typedef struct { uchar b, g, r; } Bgr;
 
 kernel void first_channel(IMAGES) { write_imagef(dst, AT, (float4)(READ(src).x, 0, 0, 0)); }
 kernel void no_alpha(IMAGES) { write_imagef(dst, AT, (float4)(READ(src).zyx, 0)); }
+kernel void doubled(IMAGES) { write_imagef(dst, (int2)(2 * X, Y), READ(src)); }
+kernel void unnormalised(IMAGES) { write_imagef(dst, AT, read_imagef(src, CLK_NORMALIZED_COORDS_TRUE, AT)); }
 kernel void signed_image(IMAGES) { write_imagei(dst, AT, 255 - read_imagei(src, CLK_ADDRESS_NONE, AT)); }
 kernel void to_buffer(read_only image2d_t src, global float *gain, global float *out, SIZED) {
     out[Y * w + X] = gain[0] * READ(src).x;
@@ -124,6 +126,7 @@ def grey(plane):
         ("planar", "@layout=planar", RGBA, with_alpha(RGBA[..., :3] >> [0, 1, 2])),
         ("in_place", "", RGB, 255 - RGB),
         ("taps", "weights=1 9 0.2,by=7 1", GREY, np.minimum(GREY + 51.0, 255)),
+        ("taps", "weights=1 -9 1 / (width - 15),by=7 height/12", GREY, np.minimum(GREY + 51.0, 255)),
         ("staged", "@group=4,row=group_width", GREY, GREY.reshape(12, 5, 4)[..., ::-1].reshape(12, 20)),
         ("sizes", "w=width-1,@launch=width 1", GREY[:1], np.full((1, 20), 19)),
     ],
@@ -150,6 +153,8 @@ def test_a_structures_fields_arrive(book, device):
         ("over_128", "", RGB8, "@white=255", "@white=255"),
         ("plus_50", "", RGB8, "@white=255", "@white=255"),
         ("planar", "", RGB8, "@layout=planar", "@layout=planar"),
+        ("doubled", "", RGB8, "give the @launch", None),
+        ("unnormalised", "", RGB8, "@define=CLK_NORMALIZED_COORDS_TRUE=0", None),
         ("every_fourth", "", GREY8, "75% of its result unwritten", None),
     ],
 )

@@ -85,9 +85,9 @@ __kernel void sized_by_launch(__global const uchar *src, __global uchar *dst) {
     barrier(CLK_LOCAL_MEM_FENCE);
     dst[y * w + x] = tile[get_local_id(1)][get_local_id(0)];
 }
-__kernel void halve(__global const uchar4 *src, __global uchar4 *dst, int srcWidth, int srcH, int dstWidth) {
+__kernel void halve(__global const uchar4 *src, __global uchar4 *output, int srcW, int srcH, int dstWidth) {
     int x = get_global_id(0), y = get_global_id(1);
-    dst[y * dstWidth + x] = src[2 * y * srcWidth + 2 * x];
+    output[y * dstWidth + x] = src[2 * y * srcW + 2 * x];
 }
 __kernel void constants(__global const float4 *src, __global float4 *dst, float3 v, char c, ulong big,
                         __constant int *t) {

@@ -13,6 +13,7 @@ from viewer.filters import catalog
 from viewer.filters.annotations import read_comments, settings_in, with_preamble
 from viewer.filters.binding.call import warn_of
 from viewer.filters.declaration import Declaration, declare
+from viewer.filters.parameter import is_file
 from viewer.filters.step import FilterStep
 from viewer.filters.tables import Table, is_table, read_table
 from viewer.pipeline.chain import Stage
@@ -65,7 +66,8 @@ class FilterLibrary:
         """`step` with the files that its values name."""
         step, pictures, tables = step.bound(declaration, step.params), [], []
         for parameter in declaration.parameters:
-            if parameter.kind in ("picture", "list") and isinstance(path := step.params[parameter.name], str):
+            if is_file(value := step.params[parameter.name]):
+                path = str(value)
                 key = path, parameter.name if is_table(parameter, path) else ""
                 if key not in self._opened:
                     self._opened[key] = (

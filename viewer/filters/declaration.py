@@ -130,7 +130,7 @@ def declare(
             device and not _is_built_in(path) and not are_known(device, names := foreign_names(text, macros))
         ):
             macros = macros_of(device, names)
-        names_given = frozenset(key.lower() for key in given)
+        names_given = frozenset(key.lower() for key in given if key not in ("kernel", "output"))
         return _declare(text, kernel, notes, settings, names_given, macros, doubts)
     except UsageError as error:
         raise KernelError(f"{path}: {error}") from error

@@ -6,6 +6,7 @@ import ast
 import functools
 import math
 import operator
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -104,6 +105,24 @@ def names_in(expression: str) -> set[str] | None:
 def is_expression(text: str, known: Collection[str]) -> bool:
     """Whether `text` is arithmetic in numbers and `known` names alone."""
     return (names := names_in(text)) is not None and all(name in known for name in names)
+
+
+def split_words(text: str) -> list[str]:
+    """Spaces part words, but not within parentheses or around an operator. `a -1` is two words."""
+    text = re.sub(r" ?[*/%=,] ?| ?[-+] ", lambda sign: sign[0].strip(), " ".join(text[:2000].split()))
+    return split_outside(text, " ")
+
+
+def split_outside(text: str, separator: str) -> list[str]:
+    """`text` cut at each `separator` that is outside all parentheses."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return list(filter(None, parts))
 
 
 @functools.lru_cache(256)

@@ -12,10 +12,10 @@ from typing import Literal
 
 from viewer.base.errors import UsageError, suggest
 from viewer.base.values import as_choice, as_integer, as_number, as_numbers, number_text, shown
-from viewer.filters.expression import is_expression, names_in
+from viewer.filters.expression import is_expression, names_in, split_words
 
 Value = int | float | str | tuple[float, ...]
-"""A number; a choice, a file's absolute path, or an expression for a number; or a list of numbers."""
+"""A number; a choice, a file's absolute path, or expressions for numbers; or a list of numbers."""
 
 Kind = Literal["int", "float", "choice", "list", "picture"]
 
@@ -112,7 +112,7 @@ class Parameter:
     def is_version_1(self, value: Value) -> bool:
         """Whether the first release took `value` for this parameter."""
         if isinstance(value, str):
-            return self.kind in ("choice", "picture")
+            return self.kind == "choice" or (self.kind == "picture" and is_file(value))
         low, high = self._range
         return self.kind != "picture" if isinstance(value, tuple) else low <= value <= high
 
@@ -180,6 +180,10 @@ class Parameter:
         is_arithmetic = self.is_number and self.names and is_expression(text, self.names)
         return bool(is_arithmetic) and not re.fullmatch(r"\s*[-+]?[\d._]+(?:[eE][-+]?\d+)?\s*", text)
 
+    def _is_expression_list(self, text: str) -> bool:
+        words = split_words(text) if self.names and (self.kind == "list" or self.is_buffer) else []
+        return all(is_expression(word, self.names) for word in words) and any(map(names_in, words))
+
     def _checked_buffer(self, value: object, folder: Path) -> Value:
         is_text = isinstance(value, str | Path) and re.fullmatch(r"[^\0]+", str(value))
         path = absolute_path(str(value), folder) if is_text else ""
@@ -187,6 +191,9 @@ class Parameter:
             if not path.lower().endswith(".cube"):
                 raise UsageError(f"{self.name} must be {self.describe()}, not {shown(value)}")
             return path
+        if is_text and self._is_expression_list(str(value)) and not os.path.lexists(path):
+            self.checked_list((self.nearest(1),) * len(words := split_words(str(value))))
+            return " ".join(words)
         is_numbers = not is_text or _NUMBERS.fullmatch(str(value))
         if self.kind == "picture":
             is_path = is_text and (not is_numbers or os.path.lexists(path))
@@ -235,6 +242,11 @@ def gives_values(annotation: str, *, has_choices: bool = False) -> bool:
     """Whether `annotation` has a range, choices or a default. A flag alone may be prose: `w pixels`."""
     is_given = re.search(r"\.\.|[|=]", annotation.partition(":")[0])
     return bool(is_given) and not is_prose(annotation, has_choices=has_choices)
+
+
+def is_file(value: Value) -> bool:
+    """Whether a checked value names a file. Any other text is a choice or arithmetic."""
+    return isinstance(value, str) and Path(value).is_absolute()
 
 
 def absolute_path(text: str, folder: Path | None) -> str:

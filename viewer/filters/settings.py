@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 from viewer.base.errors import UsageError, suggest
 from viewer.base.values import as_choice, shown
-from viewer.filters.expression import names_in
+from viewer.filters.expression import names_in, split_outside, split_words
 
 Layout = Literal["planes", "gray", "rgb", "bgr", "rgba", "bgra", "planar"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
@@ -80,7 +80,7 @@ class Settings:
 
     def with_setting(self, key: str, text: str, known: Vocabulary) -> Settings:
         """With one more setting, other than `define` and `include`, which come before the code is read."""
-        words = _words(text)
+        words = split_words(text)
         match key, words:
             case "layout", [first, *rest] if len(rest) < 2:
                 return replace(self, layout=_layout_pair(first, rest[0] if rest else first))
@@ -128,26 +128,10 @@ def parse_defines(text: str) -> dict[str, str]:
 
 def shared_names(text: str) -> list[str]:
     """Each NAME of `ARG=NAME` in a pass."""
-    pairs = (word.partition("=") for word in _words(text))
+    pairs = (word.partition("=") for word in split_words(text))
     return [
         name for key, _, name in pairs if key not in ("launch", "group", "repeat") and name.isidentifier()
     ]
-
-
-def _words(text: str) -> list[str]:
-    """Spaces part words, but not around an operator or within parentheses."""
-    return _split(re.sub(r"\s*([-+*/%=,])\s*", r"\1", " ".join(text[:2000].split())), " ")
-
-
-def _split(text: str, separator: str) -> list[str]:
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if character == separator and not depth:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return list(filter(None, parts))
 
 
 def _layout_pair(*words: str) -> tuple[Layout, Layout]:
@@ -169,7 +153,7 @@ def _expressions(words: list[str], known: Vocabulary) -> tuple[str, ...]:
 
 def _sizes(words: list[str], known: Vocabulary) -> tuple[str, ...]:
     text = re.sub(r"(?<=\d)[x×](?=\d)", ",", ",".join(words))
-    if not 1 <= len(sizes := _split(text, ",")) <= 3:
+    if not 1 <= len(sizes := split_outside(text, ",")) <= 3:
         raise UsageError("a launch has 1 to 3 dimensions")
     return _expressions(sizes, known)
 

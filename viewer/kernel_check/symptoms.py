@@ -5,7 +5,6 @@ Each is a warning that names the setting to try. A kernel may have meant any of 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -91,12 +90,11 @@ def _differ(a: _Samples, b: _Samples) -> _Samples:
 
 
 def _may_expect_levels(conditions: Conditions, call: FilterCall) -> bool:
-    """Whether a kernel that reads floats from 0 to 1 has larger numbers to compare them with."""
+    """Whether the kernel reads floats from 0 to 1, and has no parameter at 0 to explain a flat result."""
     declaration, source = call.declaration, conditions.forms(call).source
-    reads_floats = (source.is_float or source.access == "f") and (
-        declaration.binding("source") or declaration.is_in_place
+    has_source = declaration.binding("source") or declaration.is_in_place
+    counts = {binding.name for binding in declaration.bindings if binding.role == "elements"}
+    is_off = any(
+        call.values[p.name] == 0 for p in declaration.parameters if p.is_number and p.name not in counts
     )
-    has_literal = any(re.search(r"\b(?:1\d\d|2[0-5]\d)\b", each.usage.code) for each in declaration.passes)
-    return bool(reads_floats) and (
-        has_literal or any(isinstance(v, int | float) and v > 2 for v in call.values.values())
-    )
+    return bool(has_source) and (source.is_float or source.access == "f") and not is_off

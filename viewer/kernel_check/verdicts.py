@@ -10,6 +10,8 @@ from pathlib import Path
 from viewer.base import resources
 
 _CASES_KEPT = 4000
+# Raise this when a trial learns to find more, so that earlier verdicts are not taken for its own.
+_TRIAL_VERSION = 2
 _passed: dict[str, tuple[str, ...]] = {}
 
 
@@ -35,7 +37,7 @@ def remember(case: str, warnings: tuple[str, ...]) -> None:
 
 
 def _key(case: str) -> str:
-    return hashlib.sha256(case.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(f"{_TRIAL_VERSION}\0{case}".encode(errors="replace")).hexdigest()
 
 
 def _record(key: str) -> Path:

@@ -196,6 +196,3 @@ def _outline(texels: frozenset[tuple[int, int]]) -> list[tuple[tuple[int, int], 
         for (across, down), start, end in sides
         if (x + across, y + down) not in texels
     ]
-
-
-button = section

@@ -36,15 +36,13 @@ class LiveKernels(Component):
         self,
         pane: Pane,
         files: Files,
-        playback: Playback | None = None,
-        inspector: Inspector | None = None,
+        playback: Playback,
+        inspector: Inspector,
         *,
         is_scripted: bool,
-        is_bare: bool = False,
+        is_bare: bool,
     ) -> None:
-        self.clock = Clock(pane, autoplay=not is_scripted)
-        if playback:
-            playback.stand_in = self.clock
+        self.clock = playback.stand_in = Clock(pane, autoplay=not is_scripted)
         self.shows_faults = False
         """The marks of `clview check` are painted on the picture."""
         self._files, self._inspector = files, inspector
@@ -126,7 +124,6 @@ class LiveKernels(Component):
         )
         if (
             is_click
-            and self._inspector
             and self._inspector.is_shown
             and not self._pane.tool
             and self.bench

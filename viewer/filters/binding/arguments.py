@@ -12,7 +12,7 @@ import numpy as np
 from viewer.base.errors import LimitError, UsageError
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.memory import Memory
-from viewer.filters.expression import evaluate, whole
+from viewer.filters.expression import evaluate, split_words, whole
 from viewer.filters.inference.roles import Binding
 from viewer.filters.parameter import Parameter
 from viewer.filters.source.argument import INTEGER_RANGES, STRUCT_CODES
@@ -89,6 +89,8 @@ class Arguments:
 
     def _numbers(self, name: str) -> Sequence[float]:
         value = self._call.values[name]
+        if isinstance(value, str) and self._declared(name).kind in ("list", "picture"):
+            return [evaluate(word, self._names) for word in split_words(value)]
         return value if isinstance(value, tuple) else [self._number(name)]
 
     def _number(self, name: str) -> float:
@@ -110,7 +112,10 @@ class Arguments:
 
     def _length(self, name: str) -> int:
         pictures = self._call.pictures
-        return pictures[name].rect.area if name in pictures else np.size(self._call.values.get(name, ()))
+        value = self._call.values.get(name, ())
+        if name in pictures:
+            return pictures[name].rect.area
+        return len(split_words(value)) if isinstance(value, str) else np.size(value)
 
     def _count(self, binding: Binding, count: int) -> bytes:
         argument = binding.argument

@@ -40,4 +40,6 @@ def _at(file: SourceFile, number: int, message: str) -> KernelError:
     lines = [f"{file.path}:{number}: {_OUR_PREFIXES.sub('', message)}", quoted]
     if macro := _LIKE_A_MACRO.search(message):
         lines.append(f"if a host program defines {macro[1]}, give @define={macro[1]}=VALUE, or @include=FILE")
+    elif "implicit declaration of function" in message:
+        lines.append("if another driver or a host program supplies the function, give it with @include=FILE")
     return KernelError("\n    ".join(map(printable, filter(None, lines))))

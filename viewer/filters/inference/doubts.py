@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from viewer.base.errors import UsageError
+from viewer.filters.inference.data_flow import INTEGER_TYPE, flow_of
 from viewer.filters.inference.indexing import Indexing
 from viewer.filters.passes import Pass
 from viewer.filters.settings import Settings
@@ -60,6 +62,7 @@ def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str
                 "asks for a third id, which is always 0; if that is the channel, set @layout=planar, "
                 "or else give the sizes with '@launch=X Y Z'"
             )
+        yield from _image_doubts(each)
         if settings.layout:
             continue
         pictures = [binding.argument for binding in each.bindings if binding.role in _PICTURE_ROLES]
@@ -76,3 +79,27 @@ def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str
                 "if it works on one "
                 "channel set @layout=planes or @layout=gray, or else say both, as in '@layout=rgba gray'"
             )
+
+
+def _image_doubts(each: Pass) -> Iterator[str]:
+    code = each.usage.code
+    if "_image" not in code:
+        return
+    flow = flow_of(code)
+    calls = [node for node in flow.nodes if len(node.parts) == 3 and node not in flow.declarators]
+    places = [node.parts[2] for node in calls if node.head.startswith("read_image")]
+    is_whole = places and all(at.head in flow.integers or INTEGER_TYPE.fullmatch(at.head) for at in places)
+    if is_whole and set(re.findall(r"CLK_NORMALIZED_COORDS_(\w+)", code)) == {"TRUE"}:
+        yield (
+            "reads at whole coordinates through a normalised sampler, which only some drivers forgive; "
+            "set @define=CLK_NORMALIZED_COORDS_TRUE=0"
+        )
+    written = flow.feeding(*(node.parts[1] for node in calls if node.head.startswith("write_image")))
+    is_scaled = any(
+        n.head == "*" and any(flow.plain(p).head == "get_global_id" for p in n.parts) for n in written
+    )
+    if is_scaled and not each.setting.launch:
+        yield (
+            "writes at a multiple of its ids, so a work-item is not one pixel; give the @launch, "
+            "and output=WxH if the result has another size"
+        )

@@ -100,7 +100,7 @@ def _table(tuning: Tuning) -> Iterator[str]:
         return [*speed, groups, macros, note or ("same" if measured.is_same else "DIFFERENT")]
 
     table = [["ms", "GB/s", "group", "macros", "result"], *map(cells, tuning.rows[:_ROWS_SHOWN])]
-    table.append(cells(tuning.first, "as it stands"))
+    table.append(cells(tuning.first, "the first"))
     table.append([f"{tuning.copy_ms:.4f}", f"{tuning.gb_per_s(tuning.copy_ms):.1f}", "", "", "a plain copy"])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     yield f"  tuning, the fastest {min(len(tuning.rows), _ROWS_SHOWN)} of {len(tuning.rows)}:"

@@ -31,6 +31,8 @@ Groups = tuple[Group | None, ...]
 
 _QUICK_RUNS, _CAREFUL_RUNS = 3, 15
 _FINALISTS = 5
+# A run that takes longer than this is steadier, and counts for several.
+_ENOUGH_MS = 5
 _FEWEST_ITEMS = 1024
 
 
@@ -214,9 +216,14 @@ def _measure(cell: Cell, stage: Stage, groups: Groups, runs: int) -> None:
     except (KernelError, LimitError, UsageError) as error:
         cell.send(KernelError(str(error)))
         return
-    for conditions in every[1:]:
+    spent_ms = 0.0
+    for done, conditions in enumerate(every[1:], 1):
         conditions.run_passes(call)
-    device.finish()
+        if (
+            spent_ms := spent_ms + sum(w.elapsed_ms for w in conditions.watches.values())
+        ) > runs * _ENOUGH_MS:
+            every = every[: done + 1]
+            break
     passes, slack = range(len(declaration.passes)), 1e-4 if result.dtype.kind == "f" else 1
     is_same = np.array_equal(result, bench.first) or np.allclose(
         result.astype(np.float32), bench.first, 1e-4 * (slack < 1), slack, equal_nan=True

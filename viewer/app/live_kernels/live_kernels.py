@@ -102,12 +102,13 @@ class LiveKernels(Component):
 
     def next_buffer(self) -> None:
         if not (self.bench and self.bench.buffers.choose_next(self.bench.subject)):
-            raise UsageError("there is no buffer to look at; a kernel of your own gets one with @buffer")
+            self._pane.messages.say("There is no buffer to look at; your kernel gets one with @buffer")
 
     def ask_why(self) -> None:
         """About the pixel under the mouse; without one, about the viewport's centre."""
         if not (self.bench and (subject := self.bench.subject)):
-            raise UsageError("there is no kernel of your own to ask")
+            self._pane.messages.say("There is no kernel of your own to ask")
+            return
         placement = self._pane.placement
         x, y = self._pane.pointer or placement.viewport.centre
         x, y = placement.viewport_from_output.inverse()((x + 0.5, y + 0.5))

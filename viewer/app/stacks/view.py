@@ -11,6 +11,7 @@ from viewer.media.opening import Opened
 from viewer.media.stacks.stack import Channel, Place, Stack, spelled
 from viewer.media.video.clip import Clip
 from viewer.picture.frame import Frame
+from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import HostSource, Source
@@ -134,6 +135,7 @@ class ViewClip(Clip):
         return MergedFrame(
             to_array(Composite(tinted)),
             *timing,
+            metadata=Metadata(value_range=(0, 65535)),  # The channels' own ranges are the only ranges.
             description=self.view._replace(tints=()).description,
             channels=tuple(zip(named, planes, strict=True)),
         )

@@ -20,6 +20,7 @@ import numpy as np
 from PIL import Image
 
 import viewer
+from benchmarks import browsing
 from benchmarks.processes import clview
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
@@ -72,6 +73,7 @@ def measure(*, on_gpu: bool) -> Iterator[Row]:
         yield _streaming(size)
         yield from _cold_response(pictures[24], size)
         yield _memory(pictures[24])
+    yield from browsing.measure(on_gpu=on_gpu)
     ours_s, baseline_s = map(_median_start_s, (_FIRST_PICTURE, _BASELINE))
     yield {
         "case": "first picture",

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
+from typing import TypeVar
 
 from viewer.base import notices
 from viewer.base.errors import FileError, ViewerError, printable
@@ -23,6 +25,10 @@ from viewer.picture.frame import Frame
 from viewer.picture.pixels import PixelFormat
 
 _RAW_SUFFIXES = next(each.suffixes for each in FORMATS if each.name == "camera raw")
+_DECODERS, _PREVIEWERS = threading.Semaphore(3), threading.Semaphore(2)
+# A drive that has stopped answering holds up other files no longer than this.
+_PATIENCE_S = 10
+_T = TypeVar("_T")
 Stamp = tuple[int, int, int] | None
 
 
@@ -43,7 +49,10 @@ class Load:
     ) -> None:
         self.path = path
         self.stamp = stamp_of(path) if path else None
-        self._opening = in_background("decoder", lambda: _open(path, options), on_done)
+        self._is_discarded = False
+        self._opening = in_background(
+            "decoder", lambda: self._in_turn(_DECODERS, lambda: _open(path, options)), on_done
+        )
 
     @property
     def is_done(self) -> bool:
@@ -64,13 +73,28 @@ class Load:
 
     def preview(self, on_done: Callable[[], None]) -> Future[Frame | None]:
         """A stand-in that is quick to decode. Only camera raw files have one."""
-        return in_background("decoder", lambda: _preview(self.path), on_done)
+        return in_background(
+            "decoder", lambda: self._in_turn(_PREVIEWERS, lambda: _preview(self.path)), on_done
+        )
 
     def discard(self) -> None:
         """Close the file, now or as soon as it is open, and let go of its pixels."""
+        self._is_discarded = True
         opening, self._opening = self._opening, Future()
         self._opening.set_exception(FileError("the file was closed"))
         opening.add_done_callback(lambda done: None if done.exception() else done.result().close())
+
+    def _in_turn(self, turns: threading.Semaphore, job: Callable[[], _T]) -> _T:
+        """Nothing stops a decoder, so running through a folder would otherwise start one for every file."""
+        is_on_disk = self.stamp and self.stamp[1]  # A pipe has no size, and may be silent for ever.
+        has_turn = is_on_disk and turns.acquire(timeout=_PATIENCE_S)
+        try:
+            if self._is_discarded:
+                raise FileError("the file was closed")
+            return job()
+        finally:
+            if has_turn:
+                turns.release()
 
 
 def check_edit(edit: Edit, size: Size, pixel: PixelFormat) -> None:

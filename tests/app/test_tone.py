@@ -108,3 +108,13 @@ def test_a_lookup_table_is_asked_for(user, tmp_path):
     user.type(str(table))
     user.keys("Enter")
     np.testing.assert_array_equal(picture_on_screen(user.app), 255 - PICTURE)
+
+
+def test_a_slider_and_the_filter_menu_work_by_keys_alone():
+    with using(PICTURE) as user:
+        user.keys("P" + " Down" * 10 + " Space Right Right Right Space")
+        [(name, values)] = _steps(user)
+        assert (name, list(values)) == ("adjust", ["exposure"])
+        assert 0 < values["exposure"] < 0.5
+        user.keys("Down " * 10 + "Space Down Space")
+        assert [name for name, _ in _steps(user)] == ["adjust", "clahe"]

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Transport(Protocol):
+    is_playing: bool
+
     @property
     def is_running(self) -> bool: ...
     def toggle(self) -> None: ...
@@ -80,6 +82,8 @@ class Playback(Component):
     def pause(self) -> None:
         if self.player and self.player.is_playing:
             self.player.toggle()
+        elif self.stand_in and self.stand_in.is_running and self.stand_in.is_playing:
+            self.stand_in.toggle()
 
     def update(self, now_s: float) -> float | None:
         if (document := self._pane.document) is not self._document:

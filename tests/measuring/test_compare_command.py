@@ -109,7 +109,19 @@ def test_a_range_of_frames(tmp_path):
     assert report["notes"] == []
 
 
-def test_a_pipe_on_either_side(tmp_path, pipe, capsys):
+def test_frames_with_no_clock_meet_by_number(tmp_path):
+    quick = flat_clip(tmp_path / "b.y4m", 4, rate=50)
+    (raw := tmp_path / "a_16x16.yuv").write_bytes(b"".join(bytes([index]) * 384 for index in range(4)))
+    assert met(report := compare(raw, quick)) == [(index, index) for index in range(4)]
+    assert any("by their numbers" in note for note in report["notes"])
+    assert met(compare(raw, quick, fps=25)) == [(0, 0), (1, 2)]
+
+    stack = np.zeros((6, 8, 20), np.uint8)
+    (other := stack.copy())[4, 0, 0] = 3
+    assert (compare(stack, other)["worst"], len(compare(stack, other, at="z=4")["frames"])) == (4, 1)
+
+
+def test_a_pipe(tmp_path, pipe, capsys):
     clip = flat_clip(tmp_path / "a.y4m", 5)
     pipe.write(flat_clip(tmp_path / "b.y4m", 7).read_bytes())
     pipe.close()
@@ -130,7 +142,7 @@ def test_whatever_is_unlike_is_said(tmp_path):
 
     Image.new("RGB", (16, 16)).save(still := tmp_path / "still.png")
     report = compare(still, short)
-    assert (len(report["frames"]), report["measured"]) == (4, "converted to RGB uint8")
+    assert (len(report["frames"]), report["measured"]) == (4, "RGB uint8, after conversion")
     assert [note.split()[1:4] for note in report["notes"]] == [
         ["is", "a", "single"],
         ["formats", "differ,", "RGB"],

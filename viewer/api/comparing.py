@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, cast
 
-from viewer.api.arguments import HostPicture, host_pixels
+from viewer.api.arguments import HostPicture, host_pixels, is_instance
 from viewer.api.recipes import PathLike, as_path
 from viewer.base.errors import UsageError
 from viewer.base.values import as_integer, check_keys, shown
@@ -13,6 +13,8 @@ from viewer.engine.comparison import Comparison, Input, Report
 from viewer.media.read_options import READ_KEYS, ReadOptions
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
+
+_FOR_ARRAYS = ("axes", "at", "frame", "frames", "fps")
 
 
 def compare(
@@ -33,13 +35,19 @@ def compare(
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
     reading, offset = ReadOptions(**options), as_integer(offset, "offset")
     inputs = _as_input(first), _as_input(second)
-    if reading.given and not any(isinstance(each, os.PathLike) for each in inputs):
-        raise UsageError(f"{next(iter(reading.given))} says how to read a file, and neither picture is one")
+    for_files = [key for key in reading.given if key not in _FOR_ARRAYS]
+    if for_files and not any(isinstance(each, os.PathLike) for each in inputs):
+        raise UsageError(f"{for_files[0]} says how to read a file, and neither picture is one")
     with driver_errors(), Comparison.opened(shared_device(device), *inputs, reading, offset) as comparison:
         for _ in comparison.scores():
             pass
         return comparison.report()
 
 
-def _as_input(picture: HostPicture | PathLike) -> Input:
-    return as_path(picture) if isinstance(picture, str | os.PathLike) else host_pixels(picture)
+def _as_input(picture: Any) -> Input:
+    if isinstance(picture, str | os.PathLike):
+        return as_path(picture)
+    picture = picture.detach() if is_instance(picture, "torch", "Tensor") else picture
+    # An array of three axes or more may be a stack, which is read a plane at a time.
+    is_sliced = len(getattr(picture, "shape", ())) > 2 and hasattr(picture, "__getitem__")
+    return cast(Input, picture) if is_sliced else host_pixels(picture)

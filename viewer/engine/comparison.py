@@ -16,14 +16,14 @@ from viewer.engine.matching import Matcher, is_matched_by_time
 from viewer.engine.overlap import read_ahead
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import FrameRange, ReadOptions
+from viewer.media.stacks.arrays import Sliceable
 from viewer.picture.frame import Frame
-from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import YuvFrame
 from viewer.pipeline import fidelity
 from viewer.pipeline.fidelity import Score
 from viewer.runtime.device import Device
 
-Input = Path | Pixels | None
+Input = Path | Sliceable | None
 """A file, an array, or None for standard input."""
 
 
@@ -97,7 +97,9 @@ def what_is_measured(a: Frame, b: Frame) -> str:
         kind = "mosaic" if planes[0].layout.mosaic else kind
         return f"stored {max(each.layout.bits for each in planes)}-bit {kind}"
     pixel = fidelity.common_format(a.format, b.format)
-    return f"{'stored' if a.format == b.format and not (a.yuv or b.yuv) else 'converted to'} {pixel}"
+    return (
+        f"stored {pixel}" if a.format == b.format and not (a.yuv or b.yuv) else f"{pixel}, after conversion"
+    )
 
 
 def mismatches(a: Frame, b: Frame) -> Iterator[str]:
@@ -191,6 +193,10 @@ class Comparison:
         cls, device: Device, first: Input, second: Input, options: ReadOptions, offset: int = 0
     ) -> Iterator[Comparison]:
         """`options` say how to read both inputs, but `frame` and `frames` count in the first clip."""
+        if options.new:
+            raise UsageError("--new takes the place of an input, and a comparison has two of its own")
+        if options.deinterlace:
+            raise UsageError("fields are compared as they are stored; render both with --deinterlace first")
         if first is None and second is None:
             raise UsageError("only one of the two can come from standard input")
         wanted = options.frame_range or FrameRange()

@@ -13,6 +13,7 @@ from viewer.app.component import Component, Drag
 from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
 from viewer.app.pane.scene import KeptEdit
+from viewer.app.stacks.view import MergedFrame
 from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import ViewerError
@@ -210,19 +211,8 @@ class Comparison(Component):
         return second.match(opened.clip if opened else None, frame, self.offset, is_playing=self._is_playing)
 
     def _follow(self, second: Second, document: Document) -> None:
-        first = document.opened
-        if first and first.stack and second.opened.stack and first.options.at != second.opened.options.at:
-            if (
-                not self._load
-                and first.path
-                and (path := second.opened.path)
-                and first is not self._reopened_for
-            ):
-                # The first stack's frames now run along other axes, and the second's must do the same.
-                options = replace(second.opened.options, at=first.options.at)
-                self._load, self._reopened_for = Load(path, options, self._pane.screen.wake), first
-            self.match = Match(None, "the two stacks are not at the same planes")
-            self._matched = None
+        if problem := self._align_stacks(second.opened, document):
+            self.match, self._matched = Match(None, problem), None
         elif not self.match or document.frame is not self._matched:
             match, self._matched = self._match_for(second, document.frame or _BLACK), document.frame
             self._pane.screen.needs_redraw |= (match is None) != (self.match is None)
@@ -235,6 +225,20 @@ class Comparison(Component):
             for note in self.notes:
                 if note not in said:
                     notices.warn(note)
+
+    def _align_stacks(self, second: Opened, document: Document) -> str | None:
+        """Have a second stack's frames run along the first's axes. Returns why they do not, as yet."""
+        first = document.opened
+        if not (first and first.stack and second.stack):
+            return None
+        if isinstance(document.frame, MergedFrame):
+            return "a projection or composite is not compared with the planes of a second stack"
+        if first.options.at == second.options.at:
+            return None
+        if second.path and not self._load and first is not self._reopened_for:
+            options = replace(second.options, at=first.options.at)
+            self._load, self._reopened_for = Load(second.path, options, self._pane.screen.wake), first
+        return "the two stacks are not at the same planes"
 
     def _show(self, frame: Frame, document: Document | None) -> None:
         """The second picture is read as the first is: the same plane, and the same colour tags."""

@@ -30,13 +30,17 @@ from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.colormap import mapping_options
 from viewer.pipeline.chain import Stage
+from viewer.pipeline.export import edited
 from viewer.pipeline.no_data import edited_with_gaps
+from viewer.pipeline.replay import edited_or_replayed
 from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
 from viewer.runtime.selection import wanted_device
 
+_KEYS = (*FileOptions.__annotations__, "device", "out", "colormap", "value_range")
+_PLAIN_READING = ReadOptions()
 _CHAINS_KEPT = 64
 _kept_stages: dict[tuple[FilterStep, ...], tuple[Stage, ...]] = {}
 
@@ -57,11 +61,12 @@ def render(
     array: a device array's own kind, else NumPy's. Keywords are named as the command line's options are,
     and override `edit`.
     """
-    check_keys(
-        options, (*FileOptions.__annotations__, "device", "out", "colormap", "value_range"), "the call"
-    )
+    check_keys(options, _KEYS, "the call")
     given, is_file = dict(options), names_a_file(picture, options)
-    reading = take_reading(picture, given) if is_file else take_array_reading(given)
+    if is_file:
+        reading = take_reading(picture, given)
+    else:
+        reading = take_array_reading(given) if given else _PLAIN_READING
     edit = edit_from(edit, given)
     if not (device is None or isinstance(device, int | str)):
         raise UsageError(f"device is an index or a part of a name, not {shown(device)}")
@@ -76,10 +81,13 @@ def render(
                 source = frame_source(shared_device(device), opened.frame)
                 metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
                 stages = Playthrough(source.device, opened, _stages(edit, source), edit).at(opened.frame)
+            result = edited_with_gaps(source, stages, edit, metadata.no_data)
         else:
             source = _on_device(array, reading, device) if array else _on_host(picture, reading, device, out)
             stages = _stages(edit, source)
-        result = edited_with_gaps(source, stages, edit, metadata.no_data if metadata else None)
+            result = (edited_or_replayed if all(map(_reads_no_file, stages)) else edited)(
+                source, stages, edit
+            )
         result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
         return deliver(result, axes, array, out)
@@ -89,11 +97,15 @@ def _stages(edit: Edit, source: Source) -> tuple[Stage, ...]:
     """Stages that read no file are kept, since preparing them takes as long as a small filter runs."""
     if (stages := _kept_stages.get(edit.filters)) is None:
         stages = FilterLibrary(source.device).stages(edit, source)
-        if all(stage.declaration.is_built_in and not (stage.pictures or stage.tables) for stage in stages):
+        if all(map(_reads_no_file, stages)):
             if len(_kept_stages) >= _CHAINS_KEPT:
                 _kept_stages.clear()
             _kept_stages[edit.filters] = stages
     return stages
+
+
+def _reads_no_file(stage: Stage) -> bool:
+    return stage.declaration.is_built_in and not (stage.pictures or stage.tables)
 
 
 def _on_device(array: DeviceArray, reading: ReadOptions, wanted: int | str | None) -> Source:

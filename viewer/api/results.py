@@ -16,6 +16,8 @@ from viewer.pipeline.source import Source
 
 def deliver(result: Source, axes: str, like: DeviceArray | None, out: Any) -> Any:
     """`result` in `out`, or else in a new array of the kind of `like`. `axes` orders its Y, X and C."""
+    if out is None and like is None and not axes:
+        return to_array(result)
     lengths = {"Y": result.size.height, "X": result.size.width, "C": result.format.channels}
     order = "".join(letter for letter in axes or "YX" if letter in lengths)
     order += "C" if "C" not in order and lengths["C"] > 1 else ""

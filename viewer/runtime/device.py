@@ -21,12 +21,14 @@ from viewer.runtime.drivers.opencl import (
     cl,
     describe,
     driver_errors,
+    is_embedded,
     is_gpu,
     is_integrated,
     profiling_tick_ns,
 )
 from viewer.runtime.memory import Block, Pool
 from viewer.runtime.priority import Busy, Priority
+from viewer.runtime.recording import Launch, Recording, Slot
 from viewer.runtime.selection import choose_device
 from viewer.runtime.surface import Surface
 from viewer.runtime.throttle import Throttle
@@ -126,6 +128,13 @@ class Stopwatch:
             self._total_ticks += profile.end - profile.start
 
 
+class _Observers(threading.local):
+    """What follows the commands of the current thread."""
+
+    watch: Stopwatch | None = None
+    recording: Recording | None = None
+
+
 class Device:
     """Owns the queue and all that is made on it. Any thread may use it.
 
@@ -146,6 +155,8 @@ class Device:
         """Kernels take a pixel or a few to a work-item, and sample images. Otherwise they vectorise rows."""
         self.on_host = not self.like_gpu and bool(info.type & cl.device_type.CPU)
         """Kernels can work on the host's arrays where they lie."""
+        self.needs_mapping = not (self.on_host and is_embedded(info))
+        """The driver may keep its own copy of the host's memory. The embedded driver is known not to."""
         self.run_width = 1 if self.like_gpu else 16 if info.native_vector_width_float >= 16 else 8
         """The pixels to a vector, in kernels written with wide.h."""
         self.capacity = Capacity.of(info)
@@ -171,7 +182,7 @@ class Device:
         self._build_lock = threading.Lock()
         self._profile = profile
         self._tick_ns = profiling_tick_ns(info)
-        self._timing = threading.local()
+        self._observers = _Observers()
 
     def close(self) -> None:
         """Finish, and let go of everything. Calling it twice is harmless."""
@@ -212,15 +223,10 @@ class Device:
         if group is not None:
             grid = [count + -count % side for count, side in zip(grid, group, strict=True)]
         values = [each.block if isinstance(each, Surface) else each for each in arguments]
-
-        def enqueue() -> cl.Event:
-            with self._launch_lock:
-                _set_arguments(kernel, values)
-                return cl.enqueue_nd_range_kernel(
-                    self.queue, kernel, tuple(grid), tuple(group) if group else None, offset
-                )
-
-        self.submit(enqueue)
+        launch = Launch(kernel, tuple(grid), tuple(group) if group else None, offset, values)
+        if recording := self._observers.recording:
+            recording.add_launch(launch)
+        self._take_turn(lambda: self._enqueue(launch))
 
     def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
@@ -251,24 +257,50 @@ class Device:
 
     def submit(self, enqueue: Callable[[], cl.Event]) -> cl.Event:
         """Every command that takes time goes through here, to be timed and to take its turn."""
+        if recording := self._observers.recording:
+            recording.is_complete = False
+        return self._take_turn(enqueue)
+
+    @contextlib.contextmanager
+    def recording(self, recording: Recording | None) -> Iterator[None]:
+        """Add this thread's commands to `recording`, as well as running them. None pauses an outer one."""
+        outer, self._observers.recording = self._observers.recording, recording
+        try:
+            yield
+        finally:
+            self._observers.recording = outer
+
+    def replay(self, recording: Recording, inputs: Iterator[Block]) -> list[Block]:
+        """Enqueue the launches again, on new `inputs`. Returns the buffers that stood in the slots."""
+        slots = [self.pool.buffer(nbytes) if nbytes else next(inputs) for nbytes in recording.slot_bytes]
+        for launch in recording.launches:
+            self._take_turn(functools.partial(self._enqueue, launch, slots))
+        return slots
+
+    def _enqueue(self, launch: Launch, slots: Sequence[Block] = ()) -> cl.Event:
+        with self._launch_lock:
+            _set_arguments(launch.kernel, launch.arguments, slots)
+            return cl.enqueue_nd_range_kernel(self.queue, *launch[:4])
+
+    def _take_turn(self, enqueue: Callable[[], cl.Event]) -> cl.Event:
         if self.priority.in_background:
             with self.priority.background_launch():
                 event = enqueue()
                 event.wait()
         else:
             event = enqueue()
-        if self._profile and (watch := getattr(self._timing, "watch", None)):
+        if self._profile and (watch := self._observers.watch):
             watch.add(event, self._tick_ns)
         return event
 
     @contextlib.contextmanager
     def timing(self, watch: Stopwatch | None) -> Iterator[None]:
         """Time this thread's commands, if the device profiles. An inner watch takes over."""
-        outer, self._timing.watch = getattr(self._timing, "watch", None), watch
+        outer, self._observers.watch = self._observers.watch, watch
         try:
             yield
         finally:
-            self._timing.watch = outer
+            self._observers.watch = outer
 
     def finish(self) -> None:
         self.pool.finish(self.queue)
@@ -302,7 +334,10 @@ class Device:
 
     def buffer(self, nbytes: int) -> Block:
         self.check_allocation(nbytes)
-        return self.pool.buffer(nbytes)
+        block = self.pool.buffer(nbytes)
+        if recording := self._observers.recording:
+            recording.add_lease(block)
+        return block
 
     def surface(self, rect: Rect, pixel: PixelFormat, reserve_pixels: int = 0) -> Surface:
         """Uninitialised. Surfaces that reserve the same amount can use each other's memory in turn."""
@@ -350,11 +385,13 @@ class Device:
         return program
 
 
-def _set_arguments(kernel: cl.Kernel, arguments: Sequence[Any]) -> None:
+def _set_arguments(kernel: cl.Kernel, arguments: Sequence[Any], slots: Sequence[Block]) -> None:
     for index, argument in enumerate(arguments):
         kind = type(argument)
         if kind is Block:
             kernel.set_arg(index, argument.memory)
+        elif kind is Slot:
+            kernel.set_arg(index, slots[argument].memory)
         elif kind is bytes:
             _set_bytes(kernel, index, argument)
         elif kind is int or kind is bool:

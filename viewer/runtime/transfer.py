@@ -60,36 +60,45 @@ def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bo
         block = upload_bytes(device, pixels, borrow=borrow)
     if pixel.channels != 3:
         return Surface(rect, pixel, block)
-    packed = PackedRgb(rect, pixel, block, partial(_padded, device))
+    packed = surface_of(device, rect, pixel, block, 3)
     return packed if device.on_host else Surface(rect, pixel, packed.block)
+
+
+def surface_of(device: Device, rect: Rect, pixel: PixelFormat, block: Block, lanes: int) -> Surface:
+    """The surface whose `samples` are `block` and `lanes`."""
+    if lanes == 3:
+        return PackedRgb(rect, pixel, block, partial(_padded, device))
+    return Surface(rect, pixel, block)
+
+
+def blank(device: Device, rect: Rect, pixel: PixelFormat, lanes: int) -> Surface:
+    """An uninitialised surface whose `samples` have so many `lanes`."""
+    return surface_of(device, rect, pixel, device.buffer(rect.area * lanes * pixel.sample_bytes), lanes)
 
 
 def blank_like(device: Device, surface: Surface, lanes: int) -> Surface:
     """An uninitialised surface of the same rectangle and format, whose `samples` have so many `lanes`."""
-    if lanes != 3:
-        return device.surface(surface.rect, surface.format)
-    block = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes)
-    return PackedRgb(surface.rect, surface.format, block, partial(_padded, device))
+    return blank(device, surface.rect, surface.format, lanes)
 
 
 def download(device: Device, surface: Surface, *, consume: bool = False, out: Pixels | None = None) -> Pixels:
     """The pixels, in `out` or a new array. With `consume`, a CPU may give up the surface's own."""
-    block, lanes = surface.samples
-    if lanes > surface.format.channels:
-        block, consume = device.buffer(surface.rect.area * 3 * surface.format.sample_bytes), True
+    (block, lanes), pixel, (_, _, width, height) = surface.samples, surface.format, surface.rect
+    shape, sample = pixel.shape(width, height), pixel.sample
+    nbytes = width * height * pixel.channels * pixel.sample_bytes
+    if lanes > pixel.channels:
+        block, consume = device.buffer(nbytes), True
         _repack(device, "unpad", surface.block, block, surface)
-    shape, sample = surface.format.shape(*surface.size), surface.format.sample
-    nbytes = surface.rect.area * surface.format.channels * surface.format.sample_bytes
     device.host_bytes += nbytes
     if nbytes < _LEAST_POOLED_BYTES:
         pixels = _read(device, block, np.empty(shape, sample))
     elif (consume or out is not None) and (host := block.lend()) is not None:
-        # Mapping is what obliges a driver to bring the host's bytes up to date.
-        mapped, _ = enqueue_map_buffer(
-            device.queue, block.memory, cl.map_flags.READ, 0, (nbytes,), np.uint8, is_blocking=False
-        )
-        mapped.base.release(device.queue)
-        pixels = host[:nbytes].view(sample).reshape(shape)
+        if device.needs_mapping:  # Mapping is what obliges a driver to bring the host's bytes up to date.
+            mapped, _ = enqueue_map_buffer(
+                device.queue, block.memory, cl.map_flags.READ, 0, (nbytes,), np.uint8, is_blocking=False
+            )
+            mapped.base.release(device.queue)
+        pixels = np.ndarray(shape, sample, host)
     elif out is not None and (out.flags.c_contiguous or _staging_for(device, out)):
         pixels = _read(device, block, out)
     else:

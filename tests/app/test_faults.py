@@ -47,8 +47,10 @@ def test_a_failed_build_of_the_display_kernel_is_logged(monkeypatch, caplog):
     assert "does not compile" in caplog.text
 
 
-@pytest.mark.parametrize("broken", ["resample", "invert"])
-def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monkeypatch, caplog, broken):
+@pytest.mark.parametrize(("broken", "words"), [("resample", "does not compile"), ("invert", "invert.cl:")])
+def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(
+    monkeypatch, caplog, broken, words
+):
     real = Device._program
 
     def program(device, code):
@@ -58,8 +60,8 @@ def test_a_kernel_of_ours_that_fails_to_build_is_shown_and_the_edit_is_kept(monk
         monkeypatch.setattr(Device, "_program", program)
         app.pane.apply(edit := Edit(rotate=5, interp="lanczos", filters=["invert"]))
         app.settle()
-        assert "does not compile" in " ".join(app.messages.problems.values())
-        assert "does not compile" in caplog.text
+        assert words in " ".join(app.messages.problems.values())
+        assert words in caplog.text
         assert app.pane.edit == edit
         app.press(["ctrl+z"])
         app.settle()

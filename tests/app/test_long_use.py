@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image
 from tests.support.display import opened, picture_on_screen
 from tests.support.pictures import RGB8, RGBA8, noise
 from viewer.app.bindings import BINDINGS
+from viewer.app.measure.inspector import Inspector
 from viewer.base.geometry import Size
 from viewer.display.events import Drop, KeyDown, KeyUp, MouseButton, MouseMove, Scroll
 from viewer.display.gl import GL
@@ -78,6 +80,7 @@ class Monkey:
         app.screen.post(Drop((self.folder / "home.png",)))
         app.press(["r", "1"])
         app.workspace.shown = type(app.workspace.shown)()
+        app.workspace.get(Inspector).is_shown = False
         app.messages.recent.clear()
         app.screen.redraw()
         np.testing.assert_array_equal(picture_on_screen(app), home)
@@ -111,10 +114,9 @@ def test_random_input_breaks_nothing_and_leaks_nothing(tmp_path, monkeypatch, ca
             for _ in range(EVENTS // ROUNDS):
                 monkey.act()
             monkey.go_home()
-            # Only the files that were damaged on purpose may have been complained of.
-            assert [
-                r.message for r in caplog.records if r.levelno >= logging.ERROR and ".png:" not in r.message
-            ] == []
+            # Errors may only be of files that were damaged, or written anew while in the trash.
+            errors = [record.message for record in caplog.records if record.levelno >= logging.ERROR]
+            assert [text for text in errors if not re.search(r"\.png:|another file has its name", text)] == []
             caplog.clear()
             counts.append(census(app))
         print(app.report()["backend"], *counts, sep="\n")

@@ -74,7 +74,7 @@ def test_a_held_key_turns_smoothly_and_is_one_step_to_undo(display, tmp_path):
         ("n e e", {"interp": "lanczos", "edge": "repeat"}),
         (f"Tab*{[*ready_filters()].index('box') + 1} Up", {"filters": ["box:size=7"]}),
         ("Tab shift+Tab", {}),
-        ("shift+Tab Enter Tab Tab Backspace", {"filters": [[*ready_filters()][-1]]}),
+        ("shift+Tab Enter Tab Tab Backspace", {"filters": ["unsharp"]}),
         ("a a r", {}),
         ("a a r ctrl+z ctrl+z ctrl+y", {"rotate": 2}),
     ],

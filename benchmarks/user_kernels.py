@@ -70,7 +70,7 @@ def play(size: Size) -> Iterator[str]:
             with Application(Settings(edit, size=size, bare=True, is_scripted=True)) as app:
                 app.workspace.get(Files).start([path], Load(path, reading))
                 app.settle()
-                app.press([".", ".", *["L"] * bool(path)])
+                app.press([".", "."])
                 app.settle()
                 app.press(["Space"])
                 device, count, shown = app.pane.device, 0, None

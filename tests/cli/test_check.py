@@ -10,6 +10,7 @@ from tests.support.kernels import buffer_kernel, image_kernel, saved
 from tests.support.pictures import RGB8, noise
 from viewer.base.geometry import Rect
 from viewer.cli.main import main
+from viewer.engine.stages import FilterLibrary
 from viewer.filters import catalog
 from viewer.filters.step import FilterStep
 from viewer.kernel_check.conditions import Conditions
@@ -126,10 +127,14 @@ def test_nan_in_the_input_is_not_the_kernels_fault(check):
 
 
 @pytest.mark.parametrize("name", catalog.filter_files())
-def test_the_built_in_filters_are_sound(device, name):
-    step = FilterStep.of(name + ":with=other.png" * (name == "blend"))
+def test_the_built_in_filters_are_sound(tmp_path, device, name):
+    cube = saved(tmp_path, "LUT_3D_SIZE 2\n" + "0 0.5 1\n1 0 0\n" * 4, "a.cube")
+    step = FilterStep.of(name + {"blend": ":with=other.png", "lut": f":file={cube}"}.get(name, ""))
     pictures = {"with": noise(21, 9, seed=1)} if name == "blend" else {}
-    subject = Subject(Stage(step, step.declaration()), noise(21, 9), pictures, 0)
+    stage = (
+        Stage(step, step.declaration()) if pictures else FilterLibrary(device).stage(step, step.declaration())
+    )
+    subject = Subject(stage, noise(21, 9), pictures, 0)
     for size in subject.sizes():
         assert inspect(Conditions(device), subject.call(device, Rect(0, 0, *size))).faults == ()
 

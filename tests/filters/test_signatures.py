@@ -1,11 +1,15 @@
 """Signatures are read as the device's own compiler reads them. Generated files are put to both."""
 
 import random
+import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import viewer
+from tests.support.display import environment
 from tests.support.kernels import saved
 from viewer.base.errors import KernelError
 from viewer.filters import catalog
@@ -112,3 +116,12 @@ def test_what_cannot_be_read_is_refused(tmp_path, monkeypatch, code, message):
     monkeypatch.setattr(preprocessor, "_MOST_EXPANDED_TOKENS", 5000)
     with pytest.raises(KernelError, match=message):
         catalog.find_filter(str(saved(tmp_path, code)))
+
+
+def test_built_in_filters_are_read_without_the_parser_and_as_it_would(tmp_path):
+    for name, path in catalog.filter_files().items():
+        quick = catalog.find_filter(name).bindings
+        assert quick == catalog.find_filter(str(shutil.copy(path, tmp_path))).bindings, name
+    program = "import sys, viewer; viewer.Edit(filters=['median', 'clahe']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], env=environment(), text=True).split()
+    assert {"pcpp", "pycparser"}.isdisjoint(modules)

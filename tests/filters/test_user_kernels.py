@@ -16,6 +16,7 @@ from tests.support.rendering import capacity, render_on
 from viewer.base.errors import KernelError, LimitError
 from viewer.filters import catalog
 from viewer.filters.binding import launching
+from viewer.filters.step import FilterStep
 from viewer.kernel_check import spare, verdicts
 from viewer.picture.pixels import PixelFormat
 
@@ -162,6 +163,22 @@ def test_second_pictures_and_output_sizes(book, tmp_path, each_device):
     halve = f"{saved(tmp_path, BOOK)}:kernel=halve,output=5x3"
     assert np.array_equal(render_on(each_device, rgba, filters=[halve]), rgba[::2, ::2])
     assert np.array_equal(book("second", rgba, "b=b.png", IMAGE_BOOK, b=other), np.maximum(rgba, other))
+
+
+def test_a_second_picture_keeps_its_own_kind(book):
+    colour, floats = noise(10, 6, RGB8), noise(10, 6, PixelFormat(4, "float32"))
+    luma = book("add", np.zeros((6, 10), np.uint8), "b=b.png", b=colour)
+    assert largest_difference(luma, colour @ [0.2126, 0.7152, 0.0722]) < 0.501
+    deep = book("second", np.zeros((6, 10, 4), np.float32), "b=b.png", IMAGE_BOOK, b=noise(10, 6))
+    assert largest_difference(deep, noise(10, 6) / 255) < 1e-6
+    shallow = book("second", np.zeros((6, 10, 4), np.uint8), "b=b.npy", IMAGE_BOOK, b=floats)
+    assert largest_difference(shallow, 255 * floats.clip(0, 1)) < 0.501
+
+
+def test_a_value_does_not_claim_a_buffer_of_the_same_letters(tmp_path):
+    code = "kernel void f(float a, global const float *A, global float *B, float gain) {}"
+    step = FilterStep.of(f"{saved(tmp_path, code)}:a=1,GAIN=2")
+    assert (step.params, step.declaration().binding("source").name) == ({"a": 1, "gain": 2}, "A")
 
 
 def test_a_trial_does_not_convict_a_kernel_for_its_output_size(tmp_path, device):

@@ -185,7 +185,7 @@ def _row_as_json(tuning: Tuning, row: Row) -> dict[str, Any]:
     }
 
 
-def _subject(device: Device, option: object, pixels: Pixels, limit_s: float) -> Subject:
+def _subject(device: Device, option: Mapping[str, Any], pixels: Pixels, limit_s: float) -> Subject:
     # The check is its own trial.
     (stage,) = FilterLibrary(device).stages(Edit(filters=[option]), vet=False)
     filtered(HostSource(device, pixels), [stage], linear=False)  # Refuses a second picture of the wrong size.

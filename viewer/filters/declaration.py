@@ -130,7 +130,7 @@ def declare(
             device and not _is_built_in(path) and not are_known(device, names := foreign_names(text, macros))
         ):
             macros = macros_of(device, names)
-        names_given = frozenset(key.lower() for key in given if key not in ("kernel", "output"))
+        names_given = frozenset(key for key in given if key not in ("kernel", "output"))
         return _declare(text, kernel, notes, settings, names_given, macros, doubts)
     except UsageError as error:
         raise KernelError(f"{path}: {error}") from error
@@ -152,6 +152,10 @@ def _declare(
     annotations = {match[1]: match[2] for match in matches if match}
     settable = {name for name, note in annotations.items() if gives_values(note)}
     known = _vocabulary(code, written, settable)
+    # A value may name its parameter in another letter case, where no argument has the value's own spelling.
+    names = {*known.buffers, *known.numbers}
+    loose = {key.lower() for key in given - names}
+    given |= {name for name in names if name.lower() in loose}
     try:
         settings = _settings(written, known, doubts)
         chosen = _chosen(
@@ -161,7 +165,7 @@ def _declare(
             Candidate(each.kernel, code.arguments(each.kernel), code.usage(each.kernel), dict(each.bound))
             for each in chosen
         ]
-        defaults = {name.lower() for name in settable if "=" in annotations[name].partition(":")[0]}
+        defaults = {name for name in settable if "=" in annotations[name].partition(":")[0]}
         memory, is_in_place = find_pictures(candidates, settings, given | defaults, doubts)
         passes = tuple(
             Pass(setting, *assign_roles(candidate, memory, settable, given), candidate.usage)

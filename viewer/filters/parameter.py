@@ -196,9 +196,9 @@ class Parameter:
             return " ".join(words)
         is_numbers = not is_text or _NUMBERS.fullmatch(str(value))
         if self.kind == "picture":
-            is_path = is_text and (not is_numbers or os.path.lexists(path))
+            is_path = bool(is_text) and (not is_numbers or os.path.lexists(path))
         else:
-            is_path = self.is_buffer and not is_numbers and re.search(r"\.[A-Za-z]\w+$", path)
+            is_path = self.is_buffer and not is_numbers and bool(re.search(r"\.[A-Za-z]\w+$", path))
         if is_path:
             return path
         if self.kind == "picture" and not (self.is_buffer and self.names):

@@ -11,7 +11,8 @@ import numpy.typing as npt
 
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Extent, Fenced
-from viewer.filters.binding.forms import Forms, in_floats
+from viewer.filters.binding.form import in_floats
+from viewer.filters.binding.forms import Forms
 from viewer.filters.binding.harness import Harness
 from viewer.filters.binding.held import Held
 from viewer.filters.binding.launching import Piece

@@ -165,8 +165,9 @@ def _sampler_words(call: FilterCall, sampler: str) -> str:
     if not given:  # A helper's argument, which stands for one of the file's samplers.
         return " ".join(re.findall(r"\bsampler_t\s+\w+\s*=([^;]*)", code)[:1])
     name = name if name in given else given[0]
+    is_linear = bool(values[f"{name}_filter"] == "linear")
     is_normalised = values[f"{name}_normalized"] == "yes" or values[f"{name}_address"] in ("repeat", "mirror")
-    return "COORDS_TRUE " * is_normalised + "FILTER_LINEAR" * (values[f"{name}_filter"] == "linear")
+    return "COORDS_TRUE " * bool(is_normalised) + "FILTER_LINEAR" * is_linear
 
 
 def _texels(read: Sequence[str], sampler_words: str) -> Iterator[Position]:

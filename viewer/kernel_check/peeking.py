@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from viewer.filters.binding import packing
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.forms import SCALARS, Form
+from viewer.filters.binding.form import SCALARS, Form
 from viewer.filters.binding.held import Held
 from viewer.filters.binding.memory import Memory
 from viewer.filters.declaration import Declaration
@@ -87,7 +87,7 @@ def peek(device: Device, call: FilterCall, place: Place | None) -> Peek:
         )
         form = Form(_LAYOUTS[lanes], scalar, lanes, is_usual or max(ends[1], 1))
     blocks = [held.block for held in run.planes_seen]
-    picture = form and packing.unpack(device, blocks, form, size.rect, call.source)
+    picture = packing.unpack(device, blocks, form, size.rect, call.source) if form else None
     device.finish()
     return Peek(
         times_ms, picture, form.white if form else 1, tuple(map(_curve, arrays)), len(arrays[0]), ends

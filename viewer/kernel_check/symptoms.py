@@ -13,7 +13,7 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.forms import Form
+from viewer.filters.binding.form import Form
 from viewer.filters.source.argument import STRUCT_CODES
 from viewer.kernel_check.conditions import FILLS, Conditions, overwritten, read_bytes
 

@@ -198,7 +198,7 @@ def _start(cell: Cell, subject: Subject) -> None:
     for watch in watches:
         with device.timing(watch):
             for _ in planes:
-                packing.copy_bytes(device, *blocks, half)
+                packing.copy_bytes(device, blocks[0], blocks[1], half)
     device.finish()
     cell.send((nbytes * len(planes), min(watch.elapsed_ms for watch in watches)))
 

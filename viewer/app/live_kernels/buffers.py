@@ -95,4 +95,4 @@ class Buffers:
 def _look(question: tuple[StageCall, Place | None]) -> Seen:
     subject, place = question
     found = peek(subject.chain.source.device, subject.call(), place)
-    return Seen(subject, place, found, found.picture and on_own_curve(subject.chain, found.picture))
+    return Seen(subject, place, found, on_own_curve(subject.chain, found.picture) if found.picture else None)

@@ -11,14 +11,17 @@ import numpy as np
 
 from viewer.base.errors import LimitError, UsageError
 from viewer.filters.binding.call import FilterCall
-from viewer.filters.binding.memory import Memory
+from viewer.filters.binding.fences import Extent, Fenced
+from viewer.filters.binding.memory import Allocator
+from viewer.filters.binding.packing import copy_bytes
 from viewer.filters.expression import evaluate, split_words, whole
 from viewer.filters.inference.roles import Binding
 from viewer.filters.parameter import Parameter
 from viewer.filters.source.argument import INTEGER_RANGES, STRUCT_CODES
 from viewer.runtime import transfer
-from viewer.runtime.device import Argument, Device
+from viewer.runtime.device import Argument
 from viewer.runtime.drivers.opencl import cl
+from viewer.runtime.memory import Block
 
 _ADDRESSING = {
     "edge": cl.addressing_mode.CLAMP_TO_EDGE,
@@ -32,21 +35,17 @@ class Arguments:
     """`names` are those that expressions may use in this pass, and `elements` is a flat kernel's length."""
 
     def __init__(
-        self, device: Device, call: FilterCall, memory: Memory, names: Mapping[str, Any], elements: int
+        self, allocator: Allocator, call: FilterCall, names: Mapping[str, Any], elements: int
     ) -> None:
-        self._device, self._call, self._memory, self._names, self._elements = (
-            device,
-            call,
-            memory,
-            names,
-            elements,
-        )
+        self._device, self._allocator, self._call = allocator.device, allocator, call
+        self._names, self._elements = names, elements
         self._local_bytes = 0
+        self._leases: list[Fenced] = []
+        """Were a lease dropped before its launch, the pool would lend the same memory again."""
 
     def value(self, binding: Binding) -> Argument:
+        """The value of any argument but a picture or scratch memory."""
         call, (argument, role, name) = self._call, binding
-        if is_memory(binding, call):
-            return self._memory.get(binding, self._names).block
         match role:
             case "width" | "height" | "output_width" | "output_height" | "count" if name in call.values:
                 return _packed(binding, [self._number(name)])
@@ -60,7 +59,11 @@ class Arguments:
                 return self._count(binding, int(self._number(name)) or self._elements)
             case "context":
                 moment, is_linear = call.moment, call.values.get("is_linear", 0)
-                context = {"time": [moment.time_s], "frame": [moment.frame], "mouse": moment.mouse_px}
+                context: dict[str, list[float]] = {
+                    "time": [moment.time_s],
+                    "frame": [moment.frame],
+                    "mouse": [*moment.mouse_px],
+                }
                 return _packed(binding, context.get(name, [is_linear]))
             case "constant":
                 return _packed(binding, [evaluate(name, self._names)] * argument.fields[0].length)
@@ -85,7 +88,16 @@ class Arguments:
             data = _bytes(name, scalar, numbers)
         else:
             data = _packed(binding, self._numbers(name))
-        return self._memory.table(binding, data) if argument.is_pointer else data
+        return self._table(binding, data) if argument.is_pointer else data
+
+    def _table(self, binding: Binding, data: bytes) -> Block:
+        block = transfer.upload_bytes(self._device, np.frombuffer(data, np.uint8))
+        if self._allocator.is_trusted:
+            return block
+        fenced = self._allocator.buffer(Extent(binding.name, len(data), len(data), binding.argument.nbytes))
+        copy_bytes(self._device, fenced.inner, block, len(data))
+        self._leases.append(fenced)
+        return fenced.inner
 
     def _numbers(self, name: str) -> Sequence[float]:
         value = self._call.values[name]
@@ -161,6 +173,8 @@ def is_memory(binding: Binding, call: FilterCall) -> bool:
 
 def _packed(binding: Binding, numbers: Sequence[float]) -> bytes:
     """One value of the argument's type, from the numbers of its fields in turn."""
+    if binding.argument.type == "int":
+        return _bytes(binding.argument.name, "int", numbers)
     data, start = bytearray(binding.argument.nbytes), 0
     for field in binding.argument.fields:
         own = numbers[start : (start := start + field.length)]

@@ -61,10 +61,8 @@ class Fenced:
         words, end = self.extent.nbytes // 4 * 4, self.margin_bytes + self.extent.nbytes
         fill_bytes(device, self.whole, byte, self.margin_bytes, words)
         if rest := self.extent.nbytes - words:
-            memory = self.whole.memory
-            device.submit(
-                lambda: cl.enqueue_fill_buffer(device.queue, memory, np.uint8(byte), end - rest, rest)
-            )
+            memory, pattern = self.whole.memory, np.full(1, byte, np.uint8)
+            device.submit(lambda: cl.enqueue_fill_buffer(device.queue, memory, pattern, end - rest, rest))
 
 
 def fill_bytes(device: Device, block: Block, byte: int, start: int = 0, count: int | None = None) -> None:

@@ -1,93 +1,25 @@
-"""How a picture lies in a kernel's buffer or image: its channels' order, its samples' type and its rows."""
+"""Chooses the form of each of a filter's pictures, from its argument's type and the settings."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
-
 from viewer.base.errors import UsageError
 from viewer.base.geometry import Size
-from viewer.filters.declaration import Declaration
+from viewer.filters.binding.call import FilterCall
+from viewer.filters.binding.form import SCALARS, Form
 from viewer.filters.expression import evaluate, whole
 from viewer.filters.inference.roles import Binding
 from viewer.filters.settings import Layout
-from viewer.filters.source.argument import INTEGER_RANGES, Argument, scalar_bytes
-from viewer.picture.pixels import PixelFormat, Sample
+from viewer.filters.source.argument import INTEGER_RANGES, Argument
 
-SCALARS: dict[Sample, str] = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
-_SAMPLES = {scalar: sample for sample, scalar in SCALARS.items()}
 _MOST_PAD_PX, _MOST_ALIGN_BYTES = 4096, 1 << 16
 
 
-@dataclass(frozen=True)
-class Form:
-    layout: Layout | Literal["native"]
-    scalar: str
-    lanes: int
-    """Samples to a pixel, unused ones too."""
-    white: float
-    access: str = ""
-    """For an image: `f`, `ui` or `i`, the ending of the functions that read and write it."""
-    pad_px: int = 0
-    align_bytes: int = 1
-
-    @property
-    def channels(self) -> int:
-        return {"planes": 1, "gray": 1, "planar": self.lanes, "native": self.lanes}.get(
-            self.layout, len(self.layout)
-        )
-
-    @property
-    def is_float(self) -> bool:
-        return self.scalar not in INTEGER_RANGES
-
-    @property
-    def sample_bytes(self) -> int:
-        return scalar_bytes(self.scalar)
-
-    def padded(self, size: Size) -> Size:
-        return Size(size.width + 2 * self.pad_px, size.height + 2 * self.pad_px)
-
-    def row_bytes(self, size: Size) -> int:
-        tight = self.padded(size).width * self.sample_bytes * (1 if self.layout == "planar" else self.lanes)
-        return tight + -tight % self.align_bytes
-
-    def nbytes(self, size: Size) -> int:
-        return (
-            self.row_bytes(size) * self.padded(size).height * (self.lanes if self.layout == "planar" else 1)
-        )
-
-    def strides(self, size: Size) -> tuple[int, int, int]:
-        """In samples: from pixel to pixel, from row to row, and from lane to lane within a pixel."""
-        row = self.row_bytes(size) // self.sample_bytes
-        return (1, row, row * self.padded(size).height) if self.layout == "planar" else (self.lanes, row, 1)
-
-    @property
-    def colour_lanes(self) -> tuple[int, int, int]:
-        """The lanes that hold red, green and blue."""
-        return (0, 0, 0) if self.channels == 1 else (2, 1, 0) if self.layout.startswith("bgr") else (0, 1, 2)
-
-    @property
-    def has_alpha(self) -> bool:
-        return self.layout in ("rgba", "bgra")
-
-    def surface_format(self, pixel: PixelFormat) -> PixelFormat | None:
-        """The format of a surface that has the same bytes, if any has. `pixel` is the picture's."""
-        if self.layout == "native":
-            return pixel
-        is_plain = self.scalar in _SAMPLES and not self.pad_px and self.align_bytes == 1
-        is_grey = self.lanes == 1 and pixel.channels == 1
-        if not is_plain or not (is_grey or (self.layout == "rgba" and self.lanes == 4)):
-            return None
-        found = PixelFormat(self.lanes, _SAMPLES[self.scalar])
-        return found if found.full_scale == self.white else None
-
-
 class Forms:
-    """The forms of one filter's pictures, for one source. `names` are those that expressions may use."""
+    """The forms of one filter's pictures, for one source."""
 
-    def __init__(self, declaration: Declaration, pixel: PixelFormat, names: Mapping[str, Any]) -> None:
+    def __init__(self, call: FilterCall) -> None:
+        declaration, pixel, names = call.declaration, call.source.format, call.names()
+        self._sample_of = {name: picture.format.sample for name, picture in call.pictures.items()}
         self._declaration, self._pixel, settings = declaration, pixel, declaration.settings
         self._whites = [evaluate(each, names) for each in settings.white]
         if min(self._whites, default=1) <= 0:
@@ -141,7 +73,11 @@ class Forms:
         if argument.is_image:
             access = self._access(binding)
             if access == "f":
-                scalar = "float" if white not in (None, 1) else SCALARS[pixel.sample]
+                scalar = (
+                    "float"
+                    if white not in (None, 1)
+                    else SCALARS[self._sample_of.get(binding.name, pixel.sample)]
+                )
                 white = white if scalar == "float" else None
             else:
                 scalar = "int" if access == "i" else "uint" if (white or 0) > 255 else "uchar"
@@ -167,11 +103,6 @@ class Forms:
     def _access(self, binding: Binding) -> str:
         usage = next(each.usage for each in self._declaration.passes if binding in each.bindings)
         return usage.image_access(binding.argument.name)
-
-
-def in_floats(form: Form) -> Form:
-    """An image's form with float samples, which hide no NaN. The kernel cannot tell the difference."""
-    return replace(form, scalar="float", white=1) if form.access == "f" and not form.is_float else form
 
 
 def _is_scalar(argument: Argument) -> bool:

@@ -76,7 +76,7 @@ class Harness:
             raise UsageError(f"filter {call.declaration.path.name}: {error}") from error
 
     def forms(self, call: FilterCall) -> Forms:
-        return Forms(call.declaration, call.source.format, call.names())
+        return Forms(call)
 
     def names(self, call: FilterCall, forms: Forms) -> dict[str, Any]:
         """What expressions may use, but for the work-group's sides."""
@@ -133,10 +133,9 @@ class Harness:
         pieces = plan_pass(self.device, kernel, call, each, forms, names, shuffled=self.is_shuffled)
         group = [span.group for span in pieces[0]]
         names = {**names, "group_width": group[0], "group_height": (*group, 1)[1]}
-        values = Arguments(self.device, call, memory, names, elements)
-        arguments = [values.value(binding) for binding in each.bindings]
-
+        values = Arguments(self.allocator(call.declaration), call, names, elements)
         held = {at: memory.get(b, names) for at, b in enumerate(each.bindings) if is_memory(b, call)}
+        arguments = [held[at].block if at in held else values.value(b) for at, b in enumerate(each.bindings)]
         # A buffer that a pass names twice is read as it stood before the launch.
         twins = [
             at

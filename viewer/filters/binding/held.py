@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from viewer.base.geometry import Size
 from viewer.filters.binding.fences import Fenced
-from viewer.filters.binding.forms import Form
+from viewer.filters.binding.form import Form
 from viewer.runtime.memory import Block
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from viewer.base.errors import LimitError, UsageError
 from viewer.base.geometry import Size
 from viewer.filters.binding import packing
 from viewer.filters.binding.call import FilterCall
 from viewer.filters.binding.fences import Extent, Fenced, fill_bytes
-from viewer.filters.binding.forms import Form, Forms
+from viewer.filters.binding.form import Form
+from viewer.filters.binding.forms import Forms
 from viewer.filters.binding.held import Held
 from viewer.filters.expression import whole
 from viewer.filters.inference.roles import Binding
@@ -46,8 +45,6 @@ class Memory:
         self.held: dict[tuple[str, Form | None], Held] = {}
         self._allocator, self._device = allocator, allocator.device
         self._call, self._forms, self._plane = call, forms, plane
-        self._leases: list[Fenced] = []
-        """Were a lease dropped before its launch, the pool would lend the same memory again."""
 
     def get(self, binding: Binding, names: Mapping[str, Any]) -> Held:
         """What `binding` is given, made at its first use. `names` serve a scratch buffer's count."""
@@ -56,15 +53,6 @@ class Memory:
         if key not in self.held:
             self.held[key] = self._new(binding, form, names)
         return self.held[key]
-
-    def table(self, binding: Binding, data: bytes) -> Block:
-        block = transfer.upload_bytes(self._device, np.frombuffer(data, np.uint8))
-        if self._allocator.is_trusted:
-            return block
-        fenced = self._allocator.buffer(Extent(binding.name, len(data), len(data), binding.argument.nbytes))
-        packing.copy_bytes(self._device, fenced.inner, block, len(data))
-        self._leases.append(fenced)
-        return fenced.inner
 
     def snapshot(self, held: Held, into: Held | None) -> Held:
         """A copy of `held` as it now stands, `into` an earlier snapshot of the same if there is one."""
@@ -190,7 +178,8 @@ class Memory:
     def _fill(self, held: Held, picture: Surface) -> None:
         assert held.form
         block = self._device.buffer(held.form.nbytes(picture.size)) if held.form.access else held.block
-        packing.pack(self._device, picture, held.form, self._plane, block)
+        plane = None if self._call.source.format.is_grey else self._plane
+        packing.pack(self._device, picture, held.form, plane, block)
         if held.form.access:
             packing.copy_pixels(self._device, held.block, block, held.form.padded(picture.size))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from viewer.base.geometry import Rect, Size
-from viewer.filters.binding.forms import Form
+from viewer.filters.binding.form import Form
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime.convert import convert
 from viewer.runtime.device import Device, ints
@@ -25,12 +25,15 @@ _CHANNEL_TYPES = {
 }
 
 
-def pack(device: Device, picture: Surface, form: Form, plane: int, into: Block) -> None:
-    """Fill the buffer `into` with `picture`, or with its colour `plane` if the form takes one at a time."""
+def pack(device: Device, picture: Surface, form: Form, plane: int | None, into: Block) -> None:
+    """Fill the buffer `into` with `picture`, or with its colour `plane` if the form takes one at a time.
+
+    With no `plane`, a form of one channel takes the luma.
+    """
     if same := form.surface_format(picture.format):
         copy_bytes(device, into, convert(device, picture, same).block, form.nbytes(picture.size))
         return
-    first = plane if form.layout == "planes" else _GREY
+    first = plane if form.layout == "planes" and plane is not None else _GREY
     picks = (first,) * 3 if form.channels == 1 else form.colour_lanes
     size = form.padded(picture.size)
     device.launch_pixels(

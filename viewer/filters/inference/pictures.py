@@ -34,14 +34,12 @@ def find_pictures(
 ) -> tuple[dict[str, Role], bool]:
     """The roles of the pictures and scratch buffers by name, and whether the filter works in place.
 
-    `valued` are the names, in lower case, that have a value or a default, and so are parameters.
+    `valued` are the names that have a value or a default, and so are parameters.
     """
     uses = [_Use(c.name_of(a), a, c) for c in candidates for a in c.arguments if a.is_image or a.is_buffer]
     roles: dict[str, Role] = {scratch.name: "scratch" for scratch in settings.buffers}
     named = (settings.source, settings.destination)
-    free = [
-        use for use in uses if use.name in named or (use.name not in roles and use.name.lower() not in valued)
-    ]
+    free = [use for use in uses if use.name in named or (use.name not in roles and use.name not in valued)]
     for candidate in candidates:
         for argument in candidate.arguments:
             if argument.type.startswith("image") and not argument.is_image:
@@ -71,7 +69,7 @@ def find_pictures(
     roles[destination.name] = "destination"
 
     for use in uses:
-        if use.name not in roles and use.name.lower() not in valued and use.is_written:
+        if use.name not in roles and use.name not in valued and use.is_written:
             raise use.candidate.refusal(
                 f"writes {use.name!r} as well as {destination.name!r}; name the result "
                 "with @destination=ARG, "
@@ -137,6 +135,7 @@ def _find_source(uses: Sequence[_Use], destination: _Use, settings: Settings) ->
         )
 
     readable = [use for use in uses if not (use.argument.is_image and use.argument.is_writable)]
+    readable = [use for use in readable if use.argument.is_plain_picture or not name_hints.is_table(use.name)]
     return min(readable, key=unlikelihood, default=None)
 
 

@@ -76,13 +76,13 @@ def assign_roles(
 ) -> tuple[Shape, tuple[Binding, ...]]:
     """`memory` has the roles of the filter's pictures and scratch buffers.
 
-    `settable` are the names that annotations make parameters; `given` are those with values, in lower case.
+    `settable` are the names that annotations make parameters; `given` are those with values.
     """
     arguments, usage, name_of = candidate.arguments, candidate.usage, candidate.name_of
     roles: dict[Argument, Role] = {}
     for argument in arguments:
         name = name_of(argument)
-        is_free = name not in settable and name.lower() not in given
+        is_free = name not in settable and name not in given
         if argument.is_local:
             roles[argument] = "local"
         elif argument.is_image or argument.is_buffer:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,7 @@ STRUCT_CODES = dict(zip([*INTEGER_RANGES, "half", "float", "double"], "bBhHiIqQe
 NATIVE_TYPES = ("pixel", "sample")
 """pixel.h's types, which stand for whichever format a kernel is built for."""
 
+_NUMBER = re.compile(rf"({'|'.join(STRUCT_CODES)})(2|3|4|8|16)?")
 _PLAIN_PICTURE_TYPES = ("uchar", "ushort", "float", "uchar4", "ushort4", "float4", *NATIVE_TYPES)
 
 
@@ -36,6 +38,28 @@ class Field(NamedTuple):
     @property
     def nbytes(self) -> int:
         return self.length * scalar_bytes(self.scalar)
+
+
+def numbers_of(type_name: str) -> tuple[tuple[Field, ...], int]:
+    """The fields and the size of a scalar or vector type. Any other type has neither."""
+    if not (match := _NUMBER.fullmatch(type_name)):
+        return (), 0
+    lanes = int(match[2] or 1)
+    return (Field("", match[1], lanes, 0),), scalar_bytes(match[1]) * (4 if lanes == 3 else lanes)
+
+
+def plain_arguments(listed: str) -> tuple[Argument, ...]:
+    """A built-in filter's arguments, each its qualifiers, a type of one word and a name.
+
+    Loading the real parser would take longer than most filters do.
+    """
+    arguments = []
+    for text in listed.strip("()").split(","):
+        *qualifiers, type_name, name = re.findall(r"\w+", text.replace("restrict ", ""))
+        arguments.append(
+            Argument(name, type_name, "*" in text, frozenset(qualifiers), *numbers_of(type_name))
+        )
+    return tuple(arguments)
 
 
 @dataclass(frozen=True)

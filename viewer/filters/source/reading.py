@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from viewer.base.errors import UsageError
 from viewer.filters.inference.usage import Usage
-from viewer.filters.source.argument import NATIVE_TYPES, Argument
+from viewer.filters.source.argument import NATIVE_TYPES, Argument, plain_arguments
 from viewer.filters.source.preprocessor import Macros, Preprocessed, preprocess
 from viewer.filters.source.program import Program, split_program
 from viewer.runtime.kernel_text import KernelText, without_comments
@@ -24,6 +24,7 @@ class Code:
     opaque: tuple[str, ...]
     other_formats: tuple[Program, ...] = ()
     """The same code as pixel.h's macros make it for other kinds of picture."""
+    is_built_in: bool = False
 
     @property
     def program(self) -> Program:
@@ -42,6 +43,8 @@ class Code:
         return self.preprocessed.error
 
     def arguments(self, kernel: str) -> tuple[Argument, ...]:
+        if self.is_built_in:
+            return plain_arguments(self.program.kernels[kernel].arguments)
         from viewer.filters.source.signature import arguments_of
 
         arguments = arguments_of(self.program, kernel, self.opaque)
@@ -68,10 +71,10 @@ class Code:
 
 
 def read_code(text: KernelText, macros: Macros | None) -> Code:
-    """With no `macros`, the file is a built-in: its signatures are plain, and need no preprocessor."""
+    """With no `macros`, the file is a built-in: its plain signatures need no preprocessor or parser."""
     own = text.files[0].text
     if macros is None:
-        return Code(Preprocessed(_DIRECTIVE.sub("", without_comments(own))), NATIVE_TYPES)
+        return Code(Preprocessed(_DIRECTIVE.sub("", without_comments(own))), NATIVE_TYPES, is_built_in=True)
     if not _uses_pixel_h(text):
         return Code(preprocess(text.code, macros), ())
     formats = [(1, 32), (2, 16), (3, 8)] if _FORMAT_MACRO.search(own) else []

@@ -8,14 +8,13 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-import struct
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from pycparser import c_ast, c_generator, c_lexer, c_parser
+from pycparser import c_ast, c_generator, c_lexer, c_parser  # type: ignore[import-untyped]
 
 from viewer.base.errors import UsageError
-from viewer.filters.source.argument import STRUCT_CODES, Argument, Field
+from viewer.filters.source.argument import Argument, Field, numbers_of
 from viewer.filters.source.preprocessor import whole_number
 from viewer.filters.source.program import ALIGNED, PACKED, Program, without_layout_marks
 
@@ -27,7 +26,6 @@ _C_WORD = re.compile(
 )
 # A word that another word follows can only be a type's name.
 _TYPE_NAME = re.compile(r"\b(?:(?:struct|union|enum)\s+\w+|([A-Za-z_]\w*)(?=[\s*]+[A-Za-z_]))")
-_NUMBER = re.compile(rf"({'|'.join(STRUCT_CODES)})(2|3|4|8|16)?")
 _SYNONYMS = {"size_t": "ulong", "ptrdiff_t": "long", "bool": "uchar"}
 _MOST_FIELDS = 256
 
@@ -42,7 +40,7 @@ class _Type:
     is_pointer: bool = False
 
 
-class _Lexer(c_lexer.CLexer):
+class _Lexer(c_lexer.CLexer):  # type: ignore[misc]
     """Takes OpenCL's address spaces and access modes for type qualifiers."""
 
     def token(self) -> Any:
@@ -148,11 +146,8 @@ class _Types:
 def _basic(words: list[str]) -> _Type:
     name = next((word for word in words if word not in ("signed", "unsigned", "int")), "int")
     name = _SYNONYMS.get(name, "u" * ("unsigned" in words) + name)
-    if not (match := _NUMBER.fullmatch(name)):
-        return _Type(name)
-    lanes = int(match[2] or 1)
-    nbytes = struct.calcsize("=" + STRUCT_CODES[match[1]]) * (4 if lanes == 3 else lanes)
-    return _Type(name, (Field("", match[1], lanes, 0),), nbytes, nbytes)
+    fields, nbytes = numbers_of(name)
+    return _Type(name, fields, nbytes, nbytes or 1)
 
 
 def _array(item: _Type, length: int | None) -> _Type:

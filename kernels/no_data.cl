@@ -1,8 +1,8 @@
 // Changes how a picture marks its missing pixels: by a value, by NaN, or by an alpha of 0.
 //
 // Defined by the host:
-//   SRC_CHANNELS, SRC_BITS, DST_CHANNELS, DST_BITS    a picture with alpha marks its gaps there
-//   MAP_CHANNELS, MAP_BITS                            the format of `map`, which has no alpha
+//   SRC_CHANNELS, SRC_BITS, DST_CHANNELS, DST_BITS    a picture with alpha marks its gaps there too
+//   MAP_CHANNELS, MAP_BITS                            the format of `map`, whose alpha is ignored
 #include "wide.h"
 
 INLINE whole has_value(colour c, float value) { return (c.r == value) & (c.g == value) & (c.b == value); }
@@ -18,11 +18,14 @@ kernel void mark_gaps(global const uchar *src, global const uchar *map, global u
         const whole columns = x + LANE_INDICES, index = y * width + (columns < width ? columns : width - 1);
         colour c = load_colour(src, index, SRC_CHANNELS, SRC_BITS);
         whole is_missing = has_nan(c) | has_value(load_colour(map, index, MAP_CHANNELS, MAP_BITS), map_value);
-        if (SRC_CHANNELS % 2 == 0) is_missing |= c.a < 0.5f * full_scale(SRC_BITS);
+        const bool keeps_alpha = SRC_CHANNELS % 2 == 0 && DST_CHANNELS % 2 == 0;
+        // Where alpha is kept it holds a pixel's coverage, so only a pixel with none at all is missing.
+        if (keeps_alpha) is_missing |= c.a <= 0.0f;
+        else if (SRC_CHANNELS % 2 == 0) is_missing |= c.a < 0.5f * full_scale(SRC_BITS);
 
         const float scale = full_scale(DST_BITS) / full_scale(SRC_BITS);
-        c = (colour){c.r * scale, c.g * scale, c.b * scale, (real)full_scale(DST_BITS)};
-        if (DST_CHANNELS % 2 == 1 && DST_BITS < 32) {
+        c = (colour){c.r * scale, c.g * scale, c.b * scale, keeps_alpha ? c.a * scale : (real)full_scale(DST_BITS)};
+        if ((DST_CHANNELS % 2 == 1 || keeps_alpha) && DST_BITS < 32) {
             // A real pixel that would round to the no-data value moves one level off it.
             const int level = (int)dst_value;
             const whole clashes = (stored_bits(c.r, DST_BITS) == level) & (stored_bits(c.g, DST_BITS) == level) &

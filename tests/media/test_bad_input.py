@@ -167,3 +167,9 @@ def test_a_missing_decoder_is_named(data, module, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(FileError, match=f"pip install {module.replace('_', '-')}"):
         read_picture(data)
+
+
+def test_a_png_needs_all_its_rows_but_no_end_chunk():
+    assert read_picture(make.png(1, 1, 8, 0, ROWS)[:-12]).pixels.tolist() == [[1]]
+    with pytest.raises(FileError, match="cut off"):
+        read_picture(make.png(1, 1, 8, 0, (b"IDAT", ROWS[1][:3]))[:-12])

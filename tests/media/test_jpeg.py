@@ -1,5 +1,7 @@
 """JPEG files that are only turned, and those that lack their end marker."""
 
+import sys
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -11,7 +13,11 @@ from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise
 from tests.support.saving import render
 from viewer.base.errors import FileError
+from viewer.editing.edit import Edit
+from viewer.engine.conversion import save
+from viewer.media.opening import open_input
 from viewer.media.reading import read_picture
+from viewer.media.write_options import WriteOptions
 
 KINDS = {
     "420": {"subsampling": 2},
@@ -79,3 +85,18 @@ def test_a_whole_picture_needs_no_end_marker_but_a_cut_one_is_refused(kind):
         for cut in (data[:length], data[:length] + bytes(500)):
             with pytest.raises(FileError, match="cut off"):
                 read_picture(cut)
+
+
+def test_a_turn_is_of_the_picture_that_was_opened(tmp_path, device):
+    (source := tmp_path / "a.jpg").write_bytes(by_pillow(noise(32, 48, 3), "JPEG"))
+    with open_input(source) as opened:
+        for _ in range(2):
+            save(device, opened, (), Edit(flip="h"), source, WriteOptions(force=True))
+    assert np.abs(np.int16(read_picture(source).pixels) - opened.frame.pixels[:, ::-1]).max() <= 4
+
+
+def test_without_jpeglib_a_turn_is_encoded_again_and_says_so(tmp_path, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "jpeglib", None)
+    (source := tmp_path / "a.jpg").write_bytes(by_pillow(noise(32, 48, 3), "JPEG"))
+    assert read_picture(render(source, source, rotate=90)).size == (32, 48)
+    assert "encoded again" in caplog.text

@@ -1,17 +1,22 @@
 """The rule of every save: what the source holds is kept, or else named in one warning."""
 
+import io
+
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageSequence
 
+from tests.support import more_files as more
 from tests.support import picture_files as make
 from tests.support.picture_files import noise, ramps
 from tests.support.saving import render
 from viewer.base.errors import FileError, UsageError
 from viewer.editing.edit import Edit
 from viewer.engine.conversion import save
+from viewer.media.formats.boxes import box
 from viewer.media.metadata.summary import summary
 from viewer.media.opening import open_input
 from viewer.media.picture_file import PictureFile
@@ -44,7 +49,44 @@ def full_files():
     }
 
 
-FILES = full_files()
+def rarer_files():
+    """The formats that Pillow cannot fill, each with a word for what else its file holds."""
+    exif, xmp = make.camera_exif().removeprefix(b"Exif\0\0"), make.xmp('xmp:Rating="4"')
+    planes, dpi = np.stack(FRAMES)[..., 0], bytes.fromhex("012c000000010001" * 2)
+    np.savez(archive := io.BytesIO(), a=FRAMES[0], b=np.arange(3))
+    jpeg = make.by_pillow(FRAMES[0], "JPEG", exif=make.camera_exif(), xmp=xmp)
+    jp2 = bytes(imagecodecs.jpeg2k_encode(FRAMES[0], codecformat="jp2"))
+    jp2 += box(b"uuid", bytes.fromhex("be7acfcb97a942e89c71999491e3afac"), xmp) + box(b"xml ", b"<a/>")
+    psd = more.psd(FRAMES[0], layers=2, resources=[(1005, dpi), (1058, exif), (1060, xmp), (2000, b"ab")])
+    light = dict.fromkeys(["R", "G", "B", "depth.Z"], np.ones((4, 4), np.float32))
+    return {
+        "camera raw": (more.dng((410, 820, 615), (0.5, 1, 0.75), xmp=xmp), ["raw data"]),
+        "DICOM": (more.dicom(planes, PixelSpacing=[0.254, 0.254]), ["DICOM tags"]),
+        "FITS": (more.fits(planes), ["FITS header"]),
+        "PSD": (psd, ["2 layers", "Photoshop paths"]),
+        "JPEG XL": (bytes(imagecodecs.jpegxl_encode_jpeg(jpeg)), []),
+        "JPEG 2000": (jp2, ["XML descriptions"]),
+        "ICO": (make.by_pillow(noise(32, 32, 3), "ICO", sizes=[(16, 16), (32, 32)]), []),
+        "DDS": (more.dds(4, 4, bytes(48), dxgi=71, caps=0xFE00), ["5 other faces"]),
+        "NumPy archive": (archive.getvalue(), ["1 other array"]),
+        "EXR with layers": (make.exr(light, latitude=6.0), ["1 other channel", "1 other attribute"]),
+    }
+
+
+RARER = rarer_files()
+FILES = full_files() | {name: data for name, (data, _) in RARER.items()}
+FACT_COUNTS = {
+    "JPEG": 4,
+    "PNG": 4,
+    "TIFF": 4,
+    "WebP": 3,
+    "AVIF": 3,
+    "HEIC": 3,
+    "GIF": 2,
+    "PSD": 3,
+    "DICOM": 2,
+}
+FACT_COUNTS |= {"camera raw": 2, "JPEG XL": 2, "JPEG 2000": 1, "FITS": 1, "ICO": 1}
 
 
 def facts(path):
@@ -65,13 +107,12 @@ def facts(path):
 def test_every_pair_of_formats_keeps_or_names_each_thing(source, tmp_path, caplog):
     (path := tmp_path / "source").write_bytes(FILES[source])
     held = {word: fact for word, fact in facts(path).items() if fact}
-    assert len(held) >= {"JPEG": 4, "PNG": 4, "TIFF": 4, "WebP": 3, "AVIF": 3, "HEIC": 3, "GIF": 2}.get(
-        source, 0
-    )
+    assert len(held) == FACT_COUNTS.get(source, len(held))
     for name, suffix in SUFFIXES.items():
         caplog.clear()
         found = facts(render(path, tmp_path / f"out{suffix}", flip="h"))
-        assert len(caplog.messages) <= 1
+        assert sum(f"out{suffix}" in message for message in caplog.messages) <= 1
+        assert all(word in caplog.text for word in RARER.get(source, (b"", []))[1]), (name, caplog.text)
         for word, fact in held.items():
             assert (found[word] == fact) != (word in caplog.text), (name, word, caplog.text)
         if name == source:
@@ -167,6 +208,39 @@ def test_pages_that_cannot_be_saved_are_named(scan, tmp_path):
     assert list(tmp_path.iterdir()) == [scan]
 
 
+def with_segment(marker, body):
+    return FILES["JPEG"][:2] + make.jpeg_segment(marker, body) + FILES["JPEG"][2:]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        with_segment(0xE6, b"GoPro\0DEVC"),
+        FILES["JPEG"] + b"a recording" * 9,
+        make.png(1, 1, 8, 0, (b"mkBF", b"layers"), (b"IDAT", make.png_rows([[1]]))),
+    ],
+    ids=["segment", "trailer", "chunk"],
+)
+def test_private_data_is_named_unless_the_user_strips_it(data, tmp_path, caplog):
+    (source := tmp_path / "source").write_bytes(data)
+    render(source, tmp_path / "a.png", strip="all")
+    assert not caplog.messages
+    render(source, tmp_path / "a.png")
+    assert "left out another program's private data" in caplog.text
+
+
+def test_digits_that_float32_lacks_are_named(tmp_path, caplog):
+    for exact in (np.int64([[1, 2**24]]), np.float64([[0.5, np.nan]])):
+        np.save(source := tmp_path / "a.npy", exact)
+        render(source, source)
+    assert not caplog.messages
+    (source := tmp_path / "a.tif").write_bytes(make.tiff(np.uint32([[1, 2**24 + 1]])))
+    render(source, tmp_path / "a.png")
+    assert "last digits" not in caplog.text
+    render(source, source)
+    assert "the last digits of its uint32 values" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("name", "data", "lost"),
     [
@@ -178,8 +252,13 @@ def test_pages_that_cannot_be_saved_are_named(scan, tmp_path):
             make.tiff(noise(4, 4, 6), photometric="minisblack", planarconfig="contig"),
             "5 more channels",
         ),
+        ("a.tif", FILES["camera raw"], "the sensor's raw data"),
+        ("a.tif", FILES["PSD"], "2 layers"),
+        ("a.exr", FILES["EXR with layers"], "1 other channel"),
+        ("a.npy", FILES["NumPy archive"], "1 other array"),
+        ("a.jpg", with_segment(0xE2, b"\0\2\0\1IJPEG"), "the thermal data"),
     ],
-    ids=range(4),
+    ids=range(9),
 )
 def test_a_source_is_not_replaced_with_less(name, data, lost, tmp_path, caplog):
     (path := tmp_path / name).write_bytes(data)
@@ -204,6 +283,18 @@ def test_a_copy_of_a_gif_is_an_animated_png(tmp_path, caplog):
     assert not caplog.messages
 
 
+def test_a_copy_of_a_cine_loop_keeps_its_frames(tmp_path):
+    (source := tmp_path / "a.dcm").write_bytes(more.dicom(noise(5, 8, 9), FrameTime=40))
+    assert tifffile.imread(render(source, tmp_path / "a.tif", keeps_frames=True)).shape == (5, 8, 9)
+
+
+def test_a_full_sized_page_is_kept_whatever_its_mark(tmp_path):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as writer:
+        for n in range(2):
+            writer.write(noise(8, 9, seed=n), subfiletype=n, metadata=None)
+    assert_array_equal(read_picture(render(path, path), frame=1).pixels, noise(8, 9, seed=1))
+
+
 def test_a_pyramids_levels_are_not_pages(tmp_path, caplog):
     with tifffile.TiffWriter(path := tmp_path / "a.tif") as writer:
         for level in range(3):
@@ -216,11 +307,15 @@ def test_a_pyramids_levels_are_not_pages(tmp_path, caplog):
 def test_a_stack_keeps_its_axes(axes, options, tmp_path, caplog):
     volume, tags = noise(5, 2, 5, 8, 9, dtype=np.uint16), {"axes": axes, "unit": "um", "spacing": 0.5}
     tifffile.imwrite(source := tmp_path / "a.tif", volume, metadata=tags, resolution=(4, 4), **options)
-    with tifffile.TiffFile(render(source, source, flip="h", frames="all")) as file:
+    with tifffile.TiffFile(render(source, source, flip="h")) as file:
         assert file.series[0].axes == axes
         assert_array_equal(file.asarray(), volume[..., ::-1])
         assert file.pages[0].resolution == (4, 4)
         assert not options or (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("um", 0.5)
+    with tifffile.TiffFile(render(source, tmp_path / "b.tif", at="c=1")) as file:
+        assert not options or file.imagej_metadata["spacing"] == 0.5
+    np.savez(source := tmp_path / "a.npz", volume)
+    assert_array_equal(np.load(render(source, tmp_path / "b.npy", axes=axes)), volume)
     np.save(source := tmp_path / "a.npy", volume)
     assert_array_equal(np.load(render(source, source, flip="v", axes=axes)), volume[..., ::-1, :])
     assert np.load(render(source, tmp_path / "b.npy", axes=axes, frames="2:7")).shape == (5, 8, 9)

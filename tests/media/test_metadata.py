@@ -170,14 +170,14 @@ def test_summary_of_a_camera():
     }
 
 
-def geotiff(path, heights, raster_type=1, no_data="-9999"):
+def geotiff(path, heights, raster_type=1, no_data="-9999", **options):
     tags = [
         (33550, "d", 3, (30, 30, 0), False),
         (33922, "d", 6, (0, 0, 0, 500000, 4000000, 0), False),
         (34735, "H", 12, (1, 1, 0, 2, 1025, 0, 1, raster_type, 3072, 0, 1, 32633), False),
         (42113, "s", 0, no_data, False),
     ]
-    return written(path, make.tiff(heights, extratags=tags))
+    return written(path, make.tiff(heights, extratags=tags, **options))
 
 
 @pytest.mark.parametrize(("raster_type", "inset_m"), [(1, 0), (2, 15)])
@@ -220,3 +220,81 @@ def test_a_real_value_never_becomes_no_data(each_device):
     values = np.uint8([[99, 101, 100, 100]] * 2)
     result = edited_with_gaps(HostSource(each_device, values), (), Edit(resize="2x1", interp="linear"), 100)
     assert to_array(result).tolist() == [[99, 100]]
+
+
+@pytest.mark.parametrize(
+    "edit", [{"resize": "50%"}, {"filters": ["gaussian:sigma=1"]}, {"flip": "v"}], ids=str
+)
+def test_no_data_beside_alpha_is_never_blended(edit, tmp_path):
+    pixels = np.full((30, 40, 2), (150, 200), np.uint8)
+    pixels[:, :15, 0] = 9
+    tags = [(42113, "s", 0, "9", False)]
+    source = written(
+        tmp_path / "a.tif", make.tiff(pixels, extratags=tags, planarconfig="contig", extrasamples=[2])
+    )
+    result = tifffile.imread(render(source, tmp_path / "b.tif", **edit))
+    assert set(result[..., 0].ravel()) == {9, 150}
+    assert (result[:, -1] == (150, 200)).all()
+    assert "flip" not in edit or (result == pixels).all()
+
+
+def test_no_data_follows_samples_that_are_stretched_or_looked_up():
+    tag, indices = [(42113, "s", 0, "1", False)], np.uint8([[0, 1]])
+    palette = read_picture(make.tiff(indices, colormap=np.full((3, 256), 257, np.uint16), extratags=tag))
+    assert (palette.pixels.tolist(), palette.metadata.no_data) == ([[[1, 1, 1, 255], [1, 1, 1, 0]]], None)
+    shallow = read_picture(make.bare_tiff(b"\1\0", 2, 1, 4, more={42113: ord("1")}))
+    assert shallow.metadata.no_data == shallow.pixels[0, 1] == 17
+
+
+def test_gdals_mask_is_alpha_and_not_a_page(tmp_path, caplog):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as writer:
+        writer.write(ramps(), metadata=None)
+        writer.write(mask := noise(32, 48) > 99, photometric="mask", subfiletype=4, metadata=None)
+    assert_array_equal(tifffile.imread(render(path, path)), np.dstack([ramps(), mask * 255]))
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("layout", ["contig", "separate"])
+def test_any_band_of_a_map_can_be_read(layout, tmp_path, caplog):
+    bands = noise(5, 6, 4, dtype=np.uint16)
+    stored = bands if layout == "contig" else np.moveaxis(bands, 2, 0)
+    source = geotiff(tmp_path / "a.tif", stored, photometric="minisblack", planarconfig=layout)
+    band = read_picture(render(source, tmp_path / "b.tif", at="c=3"))
+    assert_array_equal(band.pixels, bands[..., 3])
+    assert band.metadata.georeference
+    assert not caplog.messages
+    read_picture(source)
+    assert "is taken for alpha" in caplog.text
+
+
+def test_strip_knows_the_location_in_a_drones_xmp_and_in_gdals_list(tmp_path):
+    xmp = make.xmp('other:LRFTargetLat="Zanzibar" other:Flat="kept"')
+    gdal = (
+        '<GDALMetadata><Item name="EXIF_GPSLatitude">Zanzibar</Item><Item name="A">kept</Item></GDALMetadata>'
+    )
+    tags = [(700, "B", len(xmp), xmp, False), (42112, "s", 0, gdal, False)]
+    source = written(tmp_path / "a.tif", make.tiff(ramps(), extratags=tags))
+    data = render(source, source, strip="gps").read_bytes()
+    assert (data.count(b"Zanzibar"), data.count(b"kept")) == (0, 2)
+
+
+def test_a_preview_in_the_makers_note_is_erased(tmp_path):
+    preview, exif = make.by_pillow(noise(16, 16, 3), "JPEG"), Image.Exif()
+    exif[34665] = {37500: b"before\xd8\xff\xdb\0\2..." + preview + b"after"}
+    source = written(tmp_path / "a.jpg", make.by_pillow(ramps(), "JPEG", exif=exif))
+    data = render(source, source, crop=(0, 0, 9, 9)).read_bytes()
+    assert b"before\xd8\xff\xdb\0\2...\xff" + bytes(len(preview) - 1) + b"after" in data
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-be", "utf-16", "latin-1"])
+def test_xmp_in_another_encoding_is_not_damaged(encoding):
+    text = make.xmp("", "<dc:rights>Zoë</dc:rights>").decode() + '<?xpacket end="w"?>remains>'
+    metadata = read_picture(make.by_pillow(ramps(), "JPEG", xmp=text.encode(encoding))).metadata
+    assert summary(metadata) == {"Copyright": "Zoë"}
+
+
+def test_exifs_resolution_outranks_a_default_in_jfif():
+    for jfif, stated in ((72, 300), (300, 72)):
+        (exif := Image.Exif()).update({282: stated, 283: stated, 296: 2})
+        data = make.by_pillow(ramps(), "JPEG", exif=exif, dpi=(jfif, jfif))
+        assert read_picture(data).metadata.resolution == (300, 300, True)

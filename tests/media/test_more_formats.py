@@ -10,12 +10,14 @@ from PIL import Image
 
 from tests.support import more_files as more
 from tests.support import picture_files as make
+from tests.support.saving import save
 from viewer.base.errors import FileError, LimitError
+from viewer.media.formats.boxes import box
 from viewer.media.formats.jpeg_xl_header import Header
 from viewer.media.picture_file import PictureFile
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import identify
-from viewer.picture.colour import NAMED_SPACES
+from viewer.picture.colour import NAMED_SPACES, ColourSpace
 
 RGB, RGBA = make.noise(16, 24, 3), make.noise(16, 24, 4)
 JPEG_FAMILY = "1.2.840.10008.1.2.4."
@@ -316,3 +318,59 @@ def test_exr_chromaticities_name_its_primaries():
     data = make.exr({"RGB": np.ones((2, 2, 3), np.float32)}, chromaticities=rec2020.chromaticities)
     space = opened(data).read().colour_space
     assert (space.primaries, space.is_linear) == (rec2020.primaries, True)
+
+
+def test_a_deflated_dicom_is_measured_before_it_is_inflated(monkeypatch):
+    data = more.dicom(np.zeros((99, 16, 24), np.uint16), syntax="1.2.840.10008.1.2.1.99")
+    monkeypatch.setenv("CLVIEW_MAX_INPUT_PIXELS", "10000")
+    monkeypatch.setattr("pydicom.dcmread", None)
+    with pytest.raises(LimitError):
+        opened(data)
+
+
+def test_a_dicoms_voi_table_sets_the_range(caplog):
+    from pydicom import Dataset
+
+    table = Dataset()
+    table.add_new("LUTDescriptor", "US", [6, 100, 16])
+    table.add_new("LUTData", "OW", struct.pack("<6H", 0, 0, 9, 500, 900, 900))
+    assert opened(more.dicom(np.uint8([[1]]), VOILUTSequence=[table])).read().metadata.value_range == (
+        101,
+        104,
+    )
+    assert "straight ramp" in caplog.text
+
+
+@pytest.mark.parametrize("platform", [b"APPL", b"MSFT", b"SUNW", bytes(4)])
+def test_lossless_jpeg_xl_keeps_any_profile(platform, tmp_path, caplog):
+    profile = bytes(make.rgb_profile(gamma=1.6)).ljust(5000, b"\0")
+    profile = len(profile).to_bytes(4) + profile[4:40] + platform + profile[44:]
+    frame = opened(save(tmp_path / "a.jxl", RGBA, ColourSpace.from_icc(profile)).read_bytes()).read()
+    same(frame.pixels, RGBA)
+    assert (frame.colour_space.icc, caplog.messages) == (profile, [])
+
+
+def test_a_lossy_jpeg_xl_can_be_asked_for_12_bits():
+    data = bytes(imagecodecs.jpegxl_encode(np.dstack([make.ramps(), make.ramps()[..., 0]]), distance=1))
+    deeper = read(Header(data).deepened(data))
+    assert len(np.unique(deeper)) > 256
+    np.testing.assert_allclose(deeper / 257, read(data), atol=1 + 1 / 32)  # libjxl dithers 8 bits.
+
+
+def test_a_gif_has_its_profile():
+    data, profile = make.by_pillow(RGB, "GIF"), bytes(make.rgb_profile())
+    blocks = b"".join(
+        bytes([len(profile[at : at + 255])]) + profile[at : at + 255] for at in range(0, len(profile), 255)
+    )
+    assert opened(data[:-1] + b"!\xff\x0bICCRGBG1012" + blocks + b"\0;").read().colour_space.icc == profile
+
+
+def test_jpeg_2000_has_its_resolution():
+    data = bytes(jp2(RGB, codecformat="jp2"))
+    header, added = (
+        data.index(b"jp2h") - 4,
+        box(b"res ", box(b"resc", struct.pack(">4H2b", 100, 254, 300, 254, 4, 4))),
+    )
+    end = header + int.from_bytes(data[header : header + 4])
+    data = data[:header] + box(b"jp2h", data[header + 8 : end], added) + data[end:]
+    assert opened(data).read().metadata.resolution == (300, 100, True)

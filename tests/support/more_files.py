@@ -31,7 +31,7 @@ def psd(pixels, mode=3, layers=0, version=1, is_packed=False, resources=()):
     return data + b"\0\1" + b"".join([*(len(row).to_bytes(2 * version) for row in rows), *rows])
 
 
-def dng(rgb, neutral, orientation=1):
+def dng(rgb, neutral, orientation=1, xmp=b""):
     """An even field of the sensor's 12-bit `rgb`, behind a first page that is a blue thumbnail."""
     red, green, blue = rgb
     mosaic = np.tile(np.array([[red, green], [green, blue]], np.uint16), (32, 48))
@@ -44,6 +44,7 @@ def dng(rgb, neutral, orientation=1):
         (50721, "2i", 9, [n for each in rgb_from_xyz for n in (each, 10000)]),
         (50728, "2I", 3, [n for each in neutral for n in (round(each * 1000), 1000)]),
         (50778, "H", 1, 21),
+        *[(700, "B", len(xmp), xmp)] * bool(xmp),
     ]
     sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "H", 1, 4095)]
     with tifffile.TiffWriter(file := io.BytesIO()) as writer:

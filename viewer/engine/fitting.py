@@ -21,6 +21,7 @@ from viewer.pipeline.source import Converted, Source
 
 # About a level of 8 bits in the midtones.
 _SAME_LIGHT_WITHIN = 0.003
+_IN_OWN_UNITS = ("DICOM", "FITS")
 
 
 def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Frame:
@@ -51,6 +52,10 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
         changes.append("alpha was flattened onto white")
     if changes:
         losses.change(f"to fit {writer.name}, {' and '.join(changes)}")
+    if not stored.is_float:
+        losses.settle("precision")  # Far more is rounded away here than the reader lost.
+        if format.is_float and frame.metadata.file_format in _IN_OWN_UNITS:
+            losses.change("--colormap gray saves it as the window shows it")
     return replace(frame, content=pixels, colour_space=new_space, gain_map=None)
 
 

@@ -63,6 +63,8 @@ class PictureExport:
         }
         self._losses.settle(*(key for key, choice in chosen.items() if choice is not None))
         self._losses.settle(*carrying.KINDS)  # Each frame's metadata is accounted for as it is written.
+        if self.writing.strip == "all":
+            self._losses.settle(*carrying.NEVER_KEPT)
         if self.opened.frame.gain_map:
             self._losses.settle("gain map")
 
@@ -134,13 +136,14 @@ class PictureExport:
         opened = self.opened
         if not (writer.sequence and opened.clip and opened.is_whole_clip and opened.frame_count != 1):
             return False
-        if opened.options.frames is not None or opened.frame.metadata.file_format == writer.name:
+        source_format = opened.frame.metadata.file_format.removesuffix(" archive")
+        if opened.options.frames is not None or source_format == writer.name:
             return True
+        if self.writing.keeps_frames and source_format and writer.sequence == "pages":
+            return True  # A DICOM's cine loop, too.
         kind = "pages" if opened.clip.has_pages else "animation"
-        is_picture_file = bool(opened.frame.metadata.file_format)
-        return kind == writer.sequence and (
-            writer.name == "GIF" or (self.writing.keeps_frames and is_picture_file)
-        )
+        is_copy = self.writing.keeps_frames and bool(source_format)
+        return kind == writer.sequence and (writer.name == "GIF" or is_copy)
 
     def _frames_remedy(self) -> str:
         if writer_of(self.output).sequence:
@@ -215,20 +218,19 @@ class PictureExport:
 
     def _turned_jpeg(self) -> tuple[Frame, bytes] | None:
         """For a JPEG that is only flipped or turned: a frame that describes the result, and its data."""
-        edit, frame, path, writing = self.edit, self.opened.frame, self.opened.path, self.writing
-        is_jpeg = frame.metadata.file_format == writer_of(self.output).name == "JPEG" and frame.index == 0
+        edit, frame, writing = self.edit, self.opened.frame, self.writing
         changes = (
             *(writing.quality, writing.colormap, writing.value_range, frame.gain_map, self.stages),
             *(edit.rotate % 90, edit.auto_rotate, edit.perspective, edit.depth == "float", edit.colour_space),
         )
-        if any(changes) or not (is_jpeg and path and path.is_file()):
+        if any(changes) or not frame.metadata.jpeg_data or writer_of(self.output).name != "JPEG":
             return None
         mapping, output = _source_from_result(edit, frame.size), Layout.of(edit, frame.size).output
         if not mapping or mapping.stretch != (1, 1) or mapping.bounds(output.rect) != frame.size.rect:
             return None
         from viewer.media.writers.jpeg_turns import turned
 
-        if not (coded := turned(path.read_bytes(), mapping)):
+        if not (coded := turned(frame.metadata.jpeg_data, mapping, self._losses)):
             return None
         shaped = frame.pixels if mapping.xx else frame.pixels.swapaxes(0, 1)
         return replace(frame, content=shaped, metadata=_moved(frame, edit, self._losses)), coded

@@ -64,6 +64,14 @@ def to_full_scale(samples: Pixels, maximum: int) -> Pixels:
     return looked_up(table.astype(dtype), samples)
 
 
+def is_rounded(stored: Pixels, pixels: Pixels) -> bool:
+    """Whether the float32 `pixels` that were made from `stored` have lost some of its digits."""
+    if stored.dtype.itemsize < (8 if stored.dtype.kind == "f" else 4):
+        return False
+    stored = stored.reshape(pixels.shape)
+    return not all(np.array_equal(stored[rows], pixels[rows], True) for rows in bands(*pixels.shape[:2]))
+
+
 def white_of(samples: Pixels) -> float:
     return float(np.iinfo(samples.dtype).max) if samples.dtype.kind in "iu" else 1.0
 

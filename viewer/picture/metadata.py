@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from viewer.base.geometry import Affine
@@ -70,6 +70,8 @@ class Metadata:
     """The name of the still format that the frame was read from."""
     plays: int | None = None
     """How many times an animation is played, with 0 for ever. None where the file does not say."""
+    jpeg_data: bytes | None = field(default=None, compare=False, repr=False)
+    """The JPEG behind the pixels, for a turn with no loss: the file may since have changed."""
 
     @property
     def pixel_aspect(self) -> float:

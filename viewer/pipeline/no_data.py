@@ -9,6 +9,7 @@ import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.editing.edit import Edit
+from viewer.editing.layout import Layout
 from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.export import edited
@@ -16,16 +17,9 @@ from viewer.pipeline.source import Derived, Source
 from viewer.runtime.surface import Surface
 
 
-def with_gaps_transparent(source: Source, no_data: float | None) -> Source:
-    """`source` with an alpha of 0 where it has no data, so that a resample gives those pixels no weight."""
-    if no_data is None or source.format.has_alpha:
-        return source
-    return _Marked(source, source.format.with_alpha(), 0, source, no_data)
-
-
 def edited_with_gaps(source: Source, stages: Sequence[Stage], edit: Edit, no_data: float | None) -> Source:
     """As `edited`. The result is missing where a filter read a missing pixel, or the resample mostly did."""
-    if no_data is None or source.format.has_alpha:
+    if no_data is None or (not stages and _only_moves_pixels(edit, source)):
         return edited(source, stages, edit)
     picture = source
     if stages:  # Most filters ignore alpha, but any arithmetic on NaN gives NaN.
@@ -33,10 +27,16 @@ def edited_with_gaps(source: Source, stages: Sequence[Stage], edit: Edit, no_dat
         picture = edited(poisoned, stages, Edit(linear=edit.linear))
     gaps = source if picture.size == source.size else None
     result = edited(_Marked(picture, picture.format.with_alpha(), 0, gaps, no_data), (), edit)
-    pixel = PixelFormat(
-        result.format.channels - 1, result.format.sample if edit.depth else source.format.sample
-    )
+    channels = result.format.channels - (not source.format.has_alpha)
+    pixel = PixelFormat(channels, result.format.sample if edit.depth else source.format.sample)
     return _Marked(result, pixel, rescaled(no_data, source.format, pixel))
+
+
+def _only_moves_pixels(edit: Edit, source: Source) -> bool:
+    if edit.rotate % 90 or edit.perspective or edit.depth or edit.colour_space:
+        return False
+    layout = Layout.of(edit, source.size)
+    return layout.is_covered and layout.output == layout.crop.size
 
 
 def rescaled(no_data: float, before: PixelFormat, after: PixelFormat) -> float:

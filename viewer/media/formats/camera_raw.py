@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import io
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, UnsupportedError
-from viewer.media.formats.jpeg import Jpeg
-from viewer.media.formats.pillow import open_image
-from viewer.media.libraries import pillow_limited, required
+from viewer.media.formats.jpeg import Header, Jpeg
+from viewer.media.formats.tiff_tags import IPTC, XMP
+from viewer.media.libraries import required
 from viewer.media.losses import Holding
 from viewer.media.metadata import exif
 from viewer.media.metadata.directories import TagLayout
@@ -19,6 +21,7 @@ from viewer.picture.metadata import Metadata
 
 _ORIENTATION_FROM_FLIP = 1, 2, 4, 3, 5, 8, 6, 7
 _SRGB_POWER_AND_SLOPE = 2.4, 12.92
+_HEAD_BYTES = 1 << 18
 
 
 class CameraRaw(Decoder):
@@ -30,7 +33,7 @@ class CameraRaw(Decoder):
 
     def read(self, index: int) -> Decoded:
         with self._opened() as raw:
-            metadata = Metadata(exif=self._exif(raw))
+            metadata = self._metadata(raw)
             # Automatic brightening would clip a hundredth of every picture.
             pixels = raw.postprocess(
                 use_camera_wb=True, no_auto_bright=True, output_bps=16, gamma=_SRGB_POWER_AND_SLOPE
@@ -44,19 +47,25 @@ class CameraRaw(Decoder):
         if data is None:
             return None
         decoded = Jpeg(io.BytesIO(data), self.name).read(0) if isinstance(data, bytes) else Decoded(data)
-        return decoded._replace(orientation=orientation)
+        return decoded._replace(orientation=orientation, metadata=replace(decoded.metadata, jpeg_data=None))
 
-    def _exif(self, raw: Any) -> bytes | None:
-        """From the file's own tags where it is a TIFF, and otherwise from its preview."""
+    def _metadata(self, raw: Any) -> Metadata:
+        """From the file's own tags if it is laid out as a TIFF or a CR3, and otherwise from its preview."""
         self.file.seek(0)
-        if self.file.read(4) in (b"II*\0", b"MM\0*"):
-            return exif.from_tiff(self.file, TagLayout.of(self.file)[1])
-        if not isinstance(data := _embedded(raw), bytes):
-            return None
-        with contextlib.suppress(SyntaxError, OSError), pillow_limited(self.name):
-            found: bytes | None = open_image("Jpeg", io.BytesIO(data)).info.get("exif")
-            return found
-        return None
+        head = self.file.read(_HEAD_BYTES)
+        if head[4:12] == b"ftypcrx ":
+            parts = {found[1]: head[found.end() :] for found in re.finditer(rb"CMT([124])(?=II\*)", head)}
+            return Metadata(exif.from_parts(parts.get(b"1"), parts.get(b"2"), parts.get(b"4")))
+        if re.match(rb"II\*\0|MM\0\*|IIR[OS]|MMOR", head):
+            layout, offset = TagLayout.of(self.file)
+            blocks = {
+                tag: field.words.tobytes() for tag, field in layout.fields(self.file, offset, {XMP, IPTC})
+            }
+            return Metadata(exif.from_tiff(self.file, offset), blocks.get(XMP), blocks.get(IPTC))
+        if isinstance(data := _embedded(raw), bytes):
+            with contextlib.suppress(CutOffError, ValueError):
+                return Header.at(data, 0).metadata
+        return Metadata()
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -69,6 +78,9 @@ class CameraRaw(Decoder):
             raise UnsupportedError("raw data that LibRaw does not know, or damaged raw data") from error
         except rawpy.LibRawIOError as error:
             raise CutOffError from error
+        except rawpy.LibRawError as error:  # Its message is bytes.
+            cause = error.args[0] if error.args else ""
+            raise ValueError(cause.decode() if isinstance(cause, bytes) else cause) from None
 
 
 def _embedded(raw: Any) -> Any:

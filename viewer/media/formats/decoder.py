@@ -19,6 +19,7 @@ DEFAULT_DURATION_S = 0.1
 INKS = Holding("inks", "the CMYK inks, which became RGB")
 CREDENTIALS = Holding("c2pa", "the Content Credentials")
 MOTION_CLIP = Holding("motion", "the motion photo's clip", is_content=True)
+PRIVATE_DATA = Holding("private", "another program's private data")
 DEPTH_MAP = Holding("depth", "a depth map or other companion picture")
 
 

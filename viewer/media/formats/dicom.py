@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any
 
 import numpy as np
 
+from viewer.base import notices
+from viewer.base.limits import INPUT_PIXELS
 from viewer.media.formats.decoder import CutOffError, Decoded, UnsupportedError
 from viewer.media.formats.jpeg_2000 import Sizes
 from viewer.media.formats.stacked import StackDecoder
@@ -21,6 +24,7 @@ _OVERLAY_GROUPS = range(0x6000, 0x6020, 2)
 _LARGE_VALUE_BYTES = 1 << 20
 _GREY = "MONOCHROME1", "MONOCHROME2"
 _MM_PER_INCH = 25.4
+_PREAMBLE_BYTES, _META_GROUP, _DEFLATED = 132, 2, "1.2.840.10008.1.2.1.99"
 # By the end of a transfer syntax's UID.
 _JPEG_FAMILY = "1.2.840.10008.1.2.4."
 _CODECS = {
@@ -35,10 +39,11 @@ class Dicom(StackDecoder):
     takes = frozenset({"at"})
 
     def read_header(self) -> None:
+        self._check_inflated_size()
         self._tags = tags = required("pydicom").dcmread(self.file, defer_size=_LARGE_VALUE_BYTES)
         if not any(tag in tags for tag in _PIXEL_TAGS):
             raise CutOffError if "Rows" in tags or not tags else UnsupportedError("a record with no picture")
-        self.check_size(tags.Columns, tags.Rows)
+        self.check_size(tags.get("Columns") or 0, tags.get("Rows") or 0)
         self._syntax = syntax = tags.file_meta.TransferSyntaxUID
         self._codec = _CODECS.get(syntax.removeprefix(_JPEG_FAMILY))
         if not (self._codec or syntax.keyword == "RLELossless") and syntax.is_compressed:
@@ -70,6 +75,18 @@ class Dicom(StackDecoder):
         decoded = decoded._replace(icc=self._tags.get("ICCProfile"), metadata=metadata)
         return decoded._replace(duration_s=self._frame_s) if self._frame_s > 0 else decoded
 
+    def _check_inflated_size(self) -> None:
+        """pydicom inflates a deflated file whole, so its bytes are counted first, at two to a pixel."""
+        self.file.seek(_PREAMBLE_BYTES)
+        read_dataset = required("pydicom.filereader").read_dataset
+        meta = read_dataset(self.file, False, True, stop_when=lambda tag, *_: tag.group != _META_GROUP)
+        if meta.get("TransferSyntaxUID") == _DEFLATED:
+            inflater, total = zlib.decompressobj(-zlib.MAX_WBITS), 0
+            while not inflater.eof and (block := self.file.read(1 << 14)):
+                total += len(inflater.decompress(block))
+                INPUT_PIXELS.check(total // 2, self.name)
+        self.file.seek(0)
+
     def _group(self, frame: int, keyword: str) -> Any:
         """Where a frame's tags of one kind are: in its own group, the shared group, or the top level."""
         with self._planes.lock:
@@ -80,17 +97,26 @@ class Dicom(StackDecoder):
         return self._tags
 
     def _window(self, frame: int, pixels: Pixels) -> tuple[float, float] | None:
-        """The values shown as black and as white, by the first of the file's windows."""
+        """The values shown as black and as white, by the file's first window, or else its first VOI table."""
         tags, is_inverted = self._group(frame, "FrameVOILUTSequence"), self._model == "MONOCHROME1"
         if tags.get("WindowCenter") is not None and tags.get("WindowWidth"):
             centre, width = (float(np.ravel(tags.get(key))[0]) for key in ("WindowCenter", "WindowWidth"))
             is_classic = (tags.get("VOILUTFunction") or "LINEAR") == "LINEAR" and width > 1
             low, high = centre - width / 2, centre + width / 2 - is_classic
+            if tags.get("VOILUTFunction") == "SIGMOID":
+                self._warn_of_curve("sigmoid window")
+        elif tags.get("VOILUTSequence"):
+            low, high = _span_of_table(tags.VOILUTSequence[0], self._tags.original_encoding[1])
+            self._warn_of_curve("VOI table")
         elif is_inverted:
             low, high = float(pixels.min()), float(pixels.max())
         else:
             return None
         return (high, low) if is_inverted else (low, high)
+
+    def _warn_of_curve(self, kind: str) -> None:
+        message = f"{self.name}: its {kind} is shown as a straight ramp over the same values"
+        notices.warn(message, topic=message)
 
     @property
     def _model(self) -> str:
@@ -134,6 +160,19 @@ class Dicom(StackDecoder):
             spare = max(8 * stored.itemsize - tags.BitsStored, 0)
             stored = (stored << spare).view(f"i{stored.itemsize}") >> spare
         return stored
+
+
+def _span_of_table(table: Any, is_little_endian: bool) -> tuple[float, float]:
+    """The values between which a lookup table runs from black to white: high to low, if it falls."""
+    count, first, _ = table.LUTDescriptor
+    entries = table.LUTData
+    if isinstance(entries, bytes):
+        is_words = len(entries) >= 2 * (count or 1 << 16)
+        entries = np.frombuffer(entries, "u1" if not is_words else "<u2" if is_little_endian else ">u2")
+    entries = np.ravel(entries).astype(int)
+    changes = np.flatnonzero(np.diff(entries)).tolist() or [0]
+    start, end = float(first + changes[0]), float(first + changes[-1] + 1)
+    return (start, end) if entries[0] <= entries[-1] else (end, start)
 
 
 def _coded_size(data: bytes) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -19,6 +20,11 @@ from viewer.picture.metadata import Metadata, Resolution
 from viewer.picture.pixels import Pixels
 
 TEXT_ATTRIBUTES = {"Copyright": "owner", "Description": "comments"}
+# The attributes that are read, or that only say how the pixels are stored.
+_KNOWN_ATTRIBUTE = re.compile(
+    "channels|chromaticities|chunkCount|comments|compression|dataWindow|displayWindow|lineOrder|name|owner"
+    "|pixelAspectRatio|screenWindow.*|tiles|type|version|xDensity|.*CompressionLevel"
+)
 
 
 class Exr(Decoder):
@@ -41,6 +47,8 @@ class Exr(Decoder):
         hidden = set(names) - {*colours, *alpha}
         holding = Holding("layers", counted(len(hidden), "other channel"), True, "choose them with --layer")
         self.extras = (holding,) if hidden else ()
+        if others := sum(not _KNOWN_ATTRIBUTE.fullmatch(key) for key in parts[self.primary].header):
+            self.add_extra(Holding("attributes", counted(others, "other attribute")))
 
     def read(self, index: int) -> Decoded:
         whole = self._open(separate_channels=True)

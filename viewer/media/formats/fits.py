@@ -28,7 +28,12 @@ class Fits(StackDecoder):
         images = [unit for unit in self._units if unit.is_image and len(unit.shape) > 1 and all(unit.shape)]
         if not images:
             raise UnsupportedError("only tables or spectra")
-        unit = images[choose_layer(self, [each.name or str(i) for i, each in enumerate(images)], "image")]
+        names = [each.name or str(index) for index, each in enumerate(images)]
+        # Images of one name, such as a camera's several chips, differ by their version.
+        names = [
+            f"{n}:{each.ver}" if names.count(n) > 1 else n for n, each in zip(names, images, strict=True)
+        ]
+        unit = images[choose_layer(self, names, "image")]
         self.extras += (Holding("fits", "its FITS header"),)
         if tables := sum(not each.is_image for each in self._units):
             self.extras += (Holding("tables", f"its table{'s' * (tables > 1)}", is_content=True),)

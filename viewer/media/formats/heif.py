@@ -93,6 +93,8 @@ class Heic(Decoder):
         self._images = open_heif(self._items.data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
         self.frame_count, self.primary = len(self._images), self._images.primary_index
         self.extras = _extras(self._items)
+        if any(each.kind == b"moov" for each in boxes(self._items.data)):
+            self.add_extra(Holding("sequence", "its sequence of pictures", is_content=True))
         info = self._images[self.primary].info
         for kind in [*info.get("aux", {}), *info.get("depth_images", [])]:
             self.add_extra(gain_maps.HOLDING if kind == _APPLE_GAIN_MAP else DEPTH_MAP)

@@ -1,4 +1,4 @@
-"""JPEG, by libjpeg-turbo: through imagecodecs."""
+"""JPEG, by imagecodecs' libjpeg-turbo."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from viewer.media.formats.decoder import (
     DEPTH_MAP,
     INKS,
     MOTION_CLIP,
+    PRIVATE_DATA,
     CutOffError,
     Decoded,
     Decoder,
@@ -24,7 +26,7 @@ from viewer.media.formats.decoder import (
 )
 from viewer.media.libraries import pillow_limited, required
 from viewer.media.losses import Holding
-from viewer.media.metadata import exif, gain_maps, iptc
+from viewer.media.metadata import exif, gain_maps, photoshop
 from viewer.media.metadata.directories import TagLayout, decoded
 from viewer.media.samples import rgb_by_profile, to_full_scale
 from viewer.picture.colour import SRGB, ColourSpace
@@ -34,11 +36,11 @@ from viewer.picture.pixels import Pixels
 
 MOST_PIXELS_A_SIDE = 65500
 START, END = b"\xff\xd8", b"\xff\xd9"
-APP0, APP1, APP2, APP13, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
+APP0, APP1, APP2, APP13, APP14, COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE
 JFIF_PREFIX, ICC_PREFIX, XMP_PREFIX = b"JFIF\0", b"ICC_PROFILE\0", b"http://ns.adobe.com/xap/1.0/\0"
 
 _PREVIEW_SIDE = 256
-_SCAN, _RESTART_INTERVAL, _APP11 = 0xDA, 0xDD, 0xEB
+_SCAN, _RESTART_INTERVAL, _APP3, _APP11 = 0xDA, 0xDD, 0xE3, 0xEB
 _SEQUENTIAL, _PROGRESSIVE = (0xC0, 0xC1), (0xC2, 0xCA)
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
@@ -46,11 +48,18 @@ _NEXT_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 _MPF_PREFIX, _MPF_ENTRIES, _MPF_PREVIEW, _MPF_VIEW = b"MPF\0", 0xB002, 1, 2
 _ISO_GAIN_MAP_PREFIX = b"urn:iso:std:iso:ts:21496:-1\0"
 _GAIN_MAP = re.compile(rb"hdrgm|HDRGainMap|hdrgainmap|iso:ts:21496")
+_THERMAL = Holding("thermal", "the thermal data", is_content=True)
 _EXTRAS = {
     (APP1, b"http://ns.adobe.com/xmp/extension/\0"): Holding("extended xmp", "the extended XMP data"),
-    (APP1, b"FLIR\0"): Holding("thermal", "the thermal data", is_content=True),
+    (APP1, b"FLIR\0"): _THERMAL,
     (_APP11, b"JP"): CREDENTIALS,
 }
+# Segments that are read, that are named above, or that hold only thumbnails, hints or padding.
+_KNOWN_SEGMENT = re.compile(
+    rb"JFIF|JFXX|AVI1|Exif|http://ns\.adobe|ICC_PROFILE|MPF|urn:iso|Photoshop|Adobe|Ducky|FLIR|JP|AROT|\0*\Z"
+)
+_MOST_STRAY_BYTES = 64
+_DEFAULT_DPI = (1, 72, 96)
 
 
 class Header(NamedTuple):
@@ -96,15 +105,35 @@ class Header(NamedTuple):
         return b"".join(part[2:] for part in sorted(self.bodies(APP2, ICC_PREFIX))) or None
 
     @property
+    def resources(self) -> dict[int, bytes]:
+        return photoshop.resources(b"".join(self.bodies(APP13, photoshop.JPEG_PREFIX)))
+
+    def holdings(self) -> Iterator[Holding]:
+        """What the segments hold that no save keeps."""
+        yield from (holding for segment, holding in _EXTRAS.items() if self.bodies(*segment))
+        yield from photoshop.holdings(self.resources)
+        is_dji = exif.text(exif.tree_of(self.first(APP1, exif.JPEG_PREFIX)), exif.MAKE) == "DJI"
+        is_infiray = any(body[4:9] == b"IJPEG" for body in self.bodies(APP2))
+        if is_infiray or (is_dji and len(self.bodies(_APP3)) > 1):
+            yield _THERMAL
+        elif any(
+            APP0 <= kind < COMMENT and not _KNOWN_SEGMENT.match(body) for kind, _, body in self.segments
+        ):
+            yield PRIVATE_DATA
+
+    @property
     def metadata(self) -> Metadata:
         unit, x, y = struct.unpack_from(">2xBHH", (self.first(APP0, JFIF_PREFIX) or b"").ljust(7, b"\0"))
         exif_data = self.first(APP1, exif.JPEG_PREFIX)
         resolution = Resolution.stated(x, y, {1: 1.0, 2: 1 / 2.54}.get(unit))
+        if resolution and resolution.x == resolution.y in _DEFAULT_DPI:  # Many programs set only EXIF's.
+            stated = exif.resolution_in(exif.tree_of(exif_data))
+            resolution = stated if stated and stated.x not in _DEFAULT_DPI else resolution
         comments = (decoded(body.rstrip(b"\0")) for body in self.bodies(COMMENT))
         return Metadata(
             exif_data,
             self.first(APP1, XMP_PREFIX),
-            iptc.from_resources(b"".join(self.bodies(APP13, iptc.PHOTOSHOP_PREFIX))),
+            self.resources.get(photoshop.IPTC) or None,
             tuple(("Comment", comment) for comment in comments if comment),
             resolution,
         )
@@ -115,13 +144,15 @@ class Jpeg(Decoder):
         self._data = self.contents()
         self._headers = [first := Header.at(self._data, 0)]
         self._gain_map_header: Header | None = None
+        self._end = self._last_end = self._data.find(END, first.scan)
         with suppress(CutOffError, KeyError, ValueError, struct.error):  # Editors leave stale indexes.
             self._sort_companions()
         self.frame_count = len(self._headers)
-        self.extras += tuple(holding for segment, holding in _EXTRAS.items() if first.bodies(*segment))
-        self._end = self._data.find(END, first.scan)
+        self.extras += tuple(first.holdings())
         if self._end > 0 and re.compile(rb"\0\0\0.ftyp", re.DOTALL).search(self._data, self._end):
             self.add_extra(MOTION_CLIP)
+        elif self._end > 0 and len(self._data[self._last_end :].strip(b"\0\xff\xd9")) > _MOST_STRAY_BYTES:
+            self.add_extra(PRIVATE_DATA)
 
     def read(self, index: int) -> Decoded:
         header = self._headers[index]
@@ -130,7 +161,8 @@ class Jpeg(Decoder):
             pixels, colour_space = rgb_by_profile(np.invert(pixels, out=pixels), header.icc)
             self.add_extra(INKS)
         gain_map = self._gain_map() if self.options.gain_map and index == 0 else None
-        return Decoded(pixels, header.icc, header.metadata, colour_space=colour_space, gain_map=gain_map)
+        metadata = replace(header.metadata, jpeg_data=self._data if index == 0 else None)
+        return Decoded(pixels, header.icc, metadata, colour_space=colour_space, gain_map=gain_map)
 
     def preview(self) -> Decoded | None:
         """libjpeg can stop at an eighth of the size, where each block is one pixel."""
@@ -162,10 +194,8 @@ class Jpeg(Decoder):
         pixels = decode(data)
         # libjpeg paints grey where the data runs out. If more data changes the picture, it did run out.
         ends_in_grey = header.kind in _SEQUENTIAL and (pixels[-1, -1] == 1 << header.bits - 1).all()
-        if (
-            has_no_end and ends_in_grey and header.bodies(_RESTART_INTERVAL)
-        ):  # libjpeg would skip the padding.
-            raise CutOffError
+        if has_no_end and ends_in_grey and header.bodies(_RESTART_INTERVAL):
+            raise CutOffError  # libjpeg would skip the filler below, in search of a restart marker.
         for filler in (b"\x55", b"\0") if has_no_end else (b"\x55",) if ends_in_grey else ():
             if not np.array_equal(pixels, decode(data[:end] + filler * 256 + END)):
                 raise CutOffError
@@ -178,10 +208,11 @@ class Jpeg(Decoder):
             file = io.BytesIO(body)
             layout, offset = TagLayout.of(file)
             entries = dict(layout.fields(file, offset))[_MPF_ENTRIES].words.tobytes()
-            for attributes, _, start, _ in struct.iter_unpack(layout.order + "4I", entries):
+            for attributes, length, start, _ in struct.iter_unpack(layout.order + "4I", entries):
                 if not (start and self._data.startswith(START, base + start)):
                     continue
                 other, group = Header.at(self._data, base + start), attributes >> 16 & 0xFF
+                self._last_end = max(self._last_end, base + start + length)
                 is_twin = (other.width, other.height) == (first.width, first.height)
                 is_map = self._data.find(b"apdi:", other.start, other.scan) >= 0
                 if _GAIN_MAP.search(self._data, other.start, other.scan):

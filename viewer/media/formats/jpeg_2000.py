@@ -10,7 +10,7 @@ from viewer.media.formats.decoder import CutOffError, Decoded, Decoder, Unsuppor
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
 from viewer.media.samples import to_full_scale
-from viewer.picture.metadata import Metadata
+from viewer.picture.metadata import INCHES_PER_METRE, Metadata, Resolution
 
 _START, _END = b"\xff\x4f\xff\x51", b"\xff\xd9"
 _SIZES = struct.Struct(">8x4I16xHB")
@@ -57,9 +57,12 @@ class Jpeg2000(Decoder):
             self._icc = bytes(colour[3:])
             colour[:7] = struct.pack(">B2xI", _BY_NUMBER, _GREY if self._icc[16:20] == b"GRAY" else _SRGB)
         tagged = {bytes(body[:16]): bytes(body[16:]) for kind, body in found if kind == b"uuid"}
-        self._metadata = Metadata(exif=tagged.get(_EXIF_ID), xmp=tagged.get(_XMP_ID))
+        resolution = _resolution(header.get(b"res ", b""))
+        self._metadata = Metadata(tagged.get(_EXIF_ID), tagged.get(_XMP_ID), resolution=resolution)
         if _GEOTIFF_ID in tagged:
             self.extras = (Holding("geojp2", "its place on the map"),)
+        if first.keys() & {b"xml ", b"asoc"}:
+            self.extras += (Holding("attributes", "its XML descriptions"),)
 
     def read(self, index: int) -> Decoded:
         try:
@@ -69,3 +72,13 @@ class Jpeg2000(Decoder):
         if pixels.dtype.kind == "u" and self._bits < 8 * pixels.itemsize <= 16:
             pixels = to_full_scale(pixels, 2**self._bits - 1)
         return Decoded(pixels, self._icc, self._metadata)
+
+
+def _resolution(res: bytes | memoryview) -> Resolution | None:
+    """The resolution for display, or else that of the capture."""
+    found = {each.kind: each.body for each in boxes(res)}
+    if len(body := found.get(b"resd") or found.get(b"resc", b"")) != 10:
+        return None
+    y_top, y_bottom, x_top, x_bottom, y_power, x_power = struct.unpack(">4H2b", body)
+    x, y = x_top / (x_bottom or 1) * 10.0**x_power, y_top / (y_bottom or 1) * 10.0**y_power
+    return Resolution.stated(x, y, INCHES_PER_METRE)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import bisect
-import io
 from functools import cached_property
 
 import numpy as np
 
 from viewer.base import notices
-from viewer.media.formats import pillow
+from viewer.media.formats import jpeg, jpeg_xl_profile
 from viewer.media.formats.boxes import boxes
 from viewer.media.formats.decoder import Decoded, Decoder, UnsupportedError, duration_s
 from viewer.media.formats.jpeg_xl_header import ALPHA, BLACK, Header
 from viewer.media.formats.stacked import counted
-from viewer.media.libraries import pillow_limited, required
+from viewer.media.libraries import required
 from viewer.media.losses import Holding
 from viewer.media.samples import to_full_scale, unpremultiplied
 from viewer.picture.colour import LINEAR, SRGB
@@ -38,6 +37,8 @@ class JpegXl(Decoder):
         self.check_size(header.width, header.height * -(-(3 + len(header.extra_channels)) // 4))
         if BLACK in header.extra_channels:
             raise UnsupportedError("CMYK")
+        if header.is_xyb and header.has_icc and (deeper := header.deepened(codestream)):
+            self._data = deeper  # Linear light in 8 bits would show bands.
         self._durations_s = [0.0]
         if header.tick_s:
             self._durations_s = header.read_durations_s() or self._guessed_durations_s()
@@ -73,21 +74,21 @@ class JpegXl(Decoder):
         return self._with_profile(decoded) if header.has_icc else decoded
 
     def _with_profile(self, decoded: Decoded) -> Decoded:
-        """imagecodecs does not give a file's profile, but can rebuild the JPEG that a file was made from."""
-        if self._header.is_xyb:
-            if decoded.pixels.dtype == np.uint8:
-                message = f"{self.name}: is decoded to 8-bit linear sRGB, so its shadows may show bands"
-                notices.warn(message, topic=message)
+        if self._header.is_xyb:  # The decoder gives these as linear sRGB, whatever their profile.
             return decoded._replace(colour_space=LINEAR.tagged("its ICC profile, converted"))
-        if b"jbrd" in self._boxes:
-            jpeg = required("imagecodecs").jpegxl_decode_jpeg(self._data, numthreads=1)
-            with pillow_limited(self.name):
-                return decoded._replace(
-                    icc=pillow.open_image("Jpeg", io.BytesIO(jpeg)).info.get("icc_profile")
-                )
+        if self._profile:
+            return decoded._replace(icc=self._profile)
         message = f"{self.name}: its ICC profile cannot be read, so sRGB is assumed and colours may be wrong"
         notices.warn(message, topic=message)
         return decoded._replace(colour_space=SRGB)
+
+    @cached_property
+    def _profile(self) -> bytes | None:
+        """From libjxl, or else from the JPEG that the file was made from, which imagecodecs can rebuild."""
+        if (profile := jpeg_xl_profile.read(self._data)) or b"jbrd" not in self._boxes:
+            return profile
+        original = required("imagecodecs").jpegxl_decode_jpeg(self._data, numthreads=1)
+        return jpeg.Header.at(bytes(original), 0).icc
 
     def _unwrap(self) -> bytes:
         """The codestream of a container, whose other boxes are kept."""
@@ -112,7 +113,6 @@ class JpegXl(Decoder):
 
     def _guessed_durations_s(self) -> list[float]:
         """The frames are counted by asking for them: decoding all at once could take any amount of memory."""
-
         first = self._decode(0)
         marker = np.random.default_rng(0).integers(0, 256, first.shape, np.uint8).astype(first.dtype)
 

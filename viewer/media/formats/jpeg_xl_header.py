@@ -32,6 +32,10 @@ class _Bits:
         self._at = 0
 
     @property
+    def position(self) -> int:
+        return self._at
+
+    @property
     def bytes_taken(self) -> int:
         return -(-self._at // 8)
 
@@ -107,6 +111,15 @@ class Header:
         """Where the first frame begins, in a file with no ICC profile whose durations have not been read."""
         return self._stream.bytes_taken
 
+    def deepened(self, codestream: bytes) -> bytes | None:
+        """An 8-bit XYB codestream that asks for 12 bits, whose frames decode alike. None for other depths."""
+        start, shift = divmod(self._depth_position, 8)
+        word = int.from_bytes(codestream[start : start + 2], "little")
+        if word >> shift & 0b111:  # Zero is the code for 8-bit integers.
+            return None
+        self.bits = 12
+        return codestream[:start] + (word | 0b100 << shift).to_bytes(2, "little") + codestream[start + 2 :]
+
     def read_durations_s(self) -> list[float] | None:
         """Each shown frame's duration. None where entropy-coded data stands in the way. Call it once."""
         if self.has_icc or self._has_preview:
@@ -160,6 +173,7 @@ class Header:
                 self.tick_s = bits.number(1, 1001, (8, 1), (10, 1)) / ticks
                 self.plays = bits.number(0, (3, 0), (16, 0), (32, 0))
                 self._has_timecodes = bool(bits.take())
+        self._depth_position = bits.position
         self.bits = self._depth()
         bits.skip(1)
         for _ in range(bits.number(0, 1, (4, 2), (12, 1))):

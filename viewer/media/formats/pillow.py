@@ -18,6 +18,7 @@ from viewer.picture.pixels import Pixels
 
 GIF_XMP_PREFIX = b"!\xff\x0bXMP DataXMP"
 _GIF_XMP = re.escape(GIF_XMP_PREFIX) + rb"([^\0\1]*+)\x01\xff\xfe"
+_GIF_ICC_PREFIX = b"!\xff\x0bICCRGBG1012"
 
 
 def plain_mode(mode: str, *, has_transparency: bool) -> str:
@@ -92,7 +93,8 @@ class Gif(PillowDecoder):
     def read_header(self) -> None:
         super().read_header()
         self.mode = self.mode.replace("L", "RGB")  # Pillow takes a palette of greys for no palette.
-        repeats, found = self.metadata.plays, re.search(_GIF_XMP, self.contents())
+        data = self.contents()
+        repeats, found, self._icc = self.metadata.plays, re.search(_GIF_XMP, data), _gif_profile(data)
         plays = 1 if repeats is None else repeats and repeats + 1  # GIF counts the repeats, with 0 for ever.
         self.metadata = replace(self.metadata, plays=plays, xmp=found[1] if found else None)
         self.file.seek(self.file_bytes - 2)
@@ -103,6 +105,12 @@ class Gif(PillowDecoder):
                 raise CutOffError from error
 
     def read(self, index: int) -> Decoded:
-        frame = super().read(index)
+        frame = super().read(index)._replace(icc=self._icc)
         # Browsers take GIF's shortest delay, a hundredth of a second, to mean none.
         return frame._replace(duration_s=duration_s(0)) if frame.duration_s <= 0.01 else frame
+
+
+def _gif_profile(data: bytes) -> bytes | None:
+    """The profile is cut into blocks, each after a byte that gives its length."""
+    blocks = io.BytesIO(data.partition(_GIF_ICC_PREFIX)[2])
+    return b"".join(iter(lambda: blocks.read(int.from_bytes(blocks.read(1))), b"")) or None

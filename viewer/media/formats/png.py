@@ -1,4 +1,4 @@
-"""PNG and animated PNG, by libpng: through imagecodecs.
+"""PNG and animated PNG, by imagecodecs' libpng.
 
 The codec sees only the chunks that make pixels, so no fault in the others can stop a picture opening.
 Frames are composited here, since imagecodecs and Pillow both give blended pixels the wrong alpha.
@@ -15,7 +15,7 @@ import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.media.formats import pillow
-from viewer.media.formats.decoder import CREDENTIALS, CutOffError, Decoded, Decoder, duration_s
+from viewer.media.formats.decoder import CREDENTIALS, PRIVATE_DATA, CutOffError, Decoded, Decoder, duration_s
 from viewer.media.formats.png_tags import TAG_CHUNKS, PngTags
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
@@ -27,6 +27,8 @@ LIBPNG_MOST_PIXELS_A_SIDE = 1_000_000
 
 _AFTER_HEADER = len(SIGNATURE) + 25
 _CLEAR, _RESTORE = 1, 2
+# Hints to a decoder or a display, and the file's date: none would be true of a result.
+_HINTS = frozenset(b"IHDR acTL fcTL fdAT bKGD caNv hIST iDOT orNT sBIT sPLT tIME vpAg".split())
 
 
 @dataclass
@@ -94,6 +96,8 @@ class Png(Decoder):
                 self.add_extra(CREDENTIALS)
             elif kind in TAG_CHUNKS:
                 self._tags.add(kind, bytes(body))
+            elif kind not in _HINTS:
+                self.add_extra(PRIVATE_DATA)
         if patches and still.chunks:
             self.add_extra(Holding("poster", "the picture that stands in for the animation"))
         patches = patches or [still]
@@ -125,9 +129,12 @@ class Png(Decoder):
 
 
 def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    """The kind and all the bytes of each chunk before IEND."""
-    start = len(SIGNATURE)
+    """The kind and all the bytes of each chunk before IEND, which a whole still picture may lack."""
+    start, kinds = len(SIGNATURE), set[bytes]()
     while (kind := data[start + 4 : start + 8]) != b"IEND":
+        if b"IDAT" in kinds and b"acTL" not in kinds and b"\0\0\0\0IEND".startswith(data[start : start + 8]):
+            return  # libpng notices if rows are missing.
+        kinds.add(kind)
         end = start + 12 + int.from_bytes(data[start : start + 4])
         if end > len(data):
             raise CutOffError

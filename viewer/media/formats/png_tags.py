@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from viewer.media.formats.decoder import Decoded
-from viewer.media.metadata import iptc
+from viewer.media.metadata import photoshop
 from viewer.media.metadata.directories import decoded
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.metadata import INCHES_PER_METRE, Metadata, Resolution
@@ -60,10 +60,12 @@ class PngTags:
         profiles = self._profiles
         x, y, is_metres = struct.unpack(">IIB", self._chunks.get(b"pHYs", bytes(9)))
         records = profiles.get("iptc") or profiles.get("8bim", b"")
+        if records.startswith(b"8BIM"):
+            records = photoshop.resources(records).get(photoshop.IPTC, b"")
         metadata = Metadata(
             self._chunks.get(b"eXIf") or profiles.get("exif") or profiles.get("app1"),
             profiles.get("xmp"),
-            (iptc.from_resources(records) if records.startswith(b"8BIM") else records) or None,
+            records or None,
             tuple(self._texts),
             Resolution.stated(x, y, INCHES_PER_METRE if is_metres else None),
             is_bilevel=is_bilevel,
@@ -103,9 +105,7 @@ class PngTags:
             value = self._inflated(text) if value[0] else text
         if keyword == XMP_KEYWORD:
             self._profiles["xmp"] = value
-        elif keyword.startswith(
-            RAW_PROFILE
-        ):  # ImageMagick's form: lines of a name, a length, and hexadecimal.
+        elif keyword.startswith(RAW_PROFILE):  # ImageMagick's lines of a name, a length, and hexadecimal.
             data = bytes.fromhex(re.split(rb"\n *\d+\r?\n", value, maxsplit=1)[1].decode())
             self._profiles.setdefault(keyword.removeprefix(RAW_PROFILE).lower(), data)
         elif keyword and not _DERIVED_KEYWORD.match(keyword):

@@ -14,6 +14,7 @@ from viewer.media.formats.decoder import INKS, Decoded, Decoder, UnsupportedErro
 from viewer.media.formats.stacked import counted
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
+from viewer.media.metadata import photoshop
 from viewer.media.samples import by_bands, looked_up, rgb_by_profile, stored_like, white_of
 from viewer.picture.colour import LINEAR, SRGB, ColourSpace
 from viewer.picture.metadata import Metadata, Resolution
@@ -22,7 +23,7 @@ from viewer.picture.pixels import Pixels
 _BITMAP, _GREY, _INDEXED, _RGB, _CMYK, _DUOTONE = 0, 1, 2, 3, 4, 8
 _COLOUR_CHANNELS = {_BITMAP: 1, _GREY: 1, _INDEXED: 1, _RGB: 3, _CMYK: 4, _DUOTONE: 1}
 _SAMPLES = {1: "u1", 8: "u1", 16: ">u2", 32: ">f4"}
-_RESOLUTION, _IPTC, _ICC, _TRANSPARENT_INDEX, _VERSION, _EXIF, _XMP = 1005, 1028, 1039, 1047, 1057, 1058, 1060
+_RESOLUTION, _ICC, _TRANSPARENT_INDEX, _VERSION, _EXIF, _XMP = 1005, 1039, 1047, 1057, 1058, 1060
 _RAW, _PACKBITS = 0, 1
 _DEEP_LAYERS, _MERGED_TRANSPARENCY = (b"Lr16", b"Lr32"), (b"Mtrn", b"Mt16", b"Mt32")
 
@@ -36,7 +37,8 @@ class Psd(Decoder):
             raise UnsupportedError("Lab colour" if self._mode == 9 else "multichannel or unknown colour")
         self._length_bytes = 4 * version
         self._palette = self._take(self._number(4))
-        self._resources = _resources(self._take(self._number(4)))
+        self._resources = photoshop.resources(self._take(self._number(4)))
+        self.extras = photoshop.holdings(self._resources)
         if self._resources.get(_VERSION, b"")[4:5] == b"\0":
             raise UnsupportedError("layers with no merged picture (save it with Maximize Compatibility)")
         length = self._number(self._length_bytes)
@@ -67,7 +69,7 @@ class Psd(Decoder):
         metadata = Metadata(
             exif=self._resources.get(_EXIF),
             xmp=self._resources.get(_XMP),
-            iptc=self._resources.get(_IPTC),
+            iptc=self._resources.get(photoshop.IPTC),
             resolution=Resolution.stated(across / 65536, down / 65536, 1),
         )
         return Decoded(pixels, profile, metadata, orientation=1, colour_space=space)
@@ -126,17 +128,6 @@ class Psd(Decoder):
         if not (clear := self._resources.get(_TRANSPARENT_INDEX)):
             return table
         return np.column_stack([table, (np.arange(256) != int.from_bytes(clear)) * np.uint8(255)])
-
-
-def _resources(data: bytes) -> dict[int, bytes]:
-    resources, at = {}, 0
-    while at + 12 <= len(data):
-        number, name_bytes = struct.unpack_from(">4xHB", data, at)
-        at += 12 + name_bytes - name_bytes % 2
-        length = int.from_bytes(data[at - 4 : at])
-        resources[number] = data[at : at + length]
-        at += length + length % 2
-    return resources
 
 
 def _without_white_matte(band: Pixels) -> Pixels:

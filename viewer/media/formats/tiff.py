@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from viewer.base import notices
 from viewer.media.formats.decoder import INKS, CutOffError, Decoded, Decoder, UnsupportedError
+from viewer.media.formats.stacked import counted
 from viewer.media.formats.tiff_tags import extras_of, metadata_of
 from viewer.media.libraries import required
 from viewer.media.losses import Holding
@@ -33,6 +36,7 @@ _COLOUR_CHANNELS = {_RGB: 3, _CMYK: 4, _YCBCR: 3, _CIE_LAB: 3, _ICC_LAB: 3, 3489
 _UNSPECIFIED, _PREMULTIPLIED = 0, 1
 _UNCOMPRESSED, _OLD_JPEG, _THUNDERSCAN, _NEXT = 1, 6, 32809, 32766
 _NO_PREDICTOR = 1
+_ONE_BAND = "--at c=N reads one band as it is stored"
 _JPEG = (7, 33007, 34892)
 # A pyramid has a few dozen levels at most, and a long stack is not worth reading through to find none.
 _MOST_PAGES_SEARCHED = 64
@@ -53,12 +57,15 @@ class Tiff(Decoder):
     def read_header(self) -> None:
         # Told a file's flavour, tifffile would open its companion files and scan all its pages.
         self._pages = required("tifffile").TiffFile(self.file, name="picture", _multifile=False).pages
-        self.frame_count = len(self._pages)
-        if not self.frame_count:
+        if not (count := len(self._pages)):
             raise CutOffError
-        are_reduced = [self._page(i).is_reduced for i in range(min(self.frame_count, _MOST_PAGES_SEARCHED))]
-        self.primary = are_reduced.index(False) if False in are_reduced else 0
-        self.reduced_count = are_reduced.count(True) if False in are_reduced else 0
+        pages = [self._page(number) for number in range(min(count, _MOST_PAGES_SEARCHED))]
+        self._masks = _masks(pages)
+        self._numbers = [number for number in range(count) if number not in self._masks.values()]
+        self.frame_count = len(self._numbers)
+        self._reduced = _reduced(pages) - {*self._masks.values()}
+        self.reduced_count = len(self._reduced)
+        self.primary = next(at for at, number in enumerate(self._numbers) if number not in self._reduced)
         self._layout, _ = TagLayout.of(self.file)
         self.file.seek(self._pages.next_page_offset)
         if any(self.file.read(self._layout.offset.size)):
@@ -66,28 +73,46 @@ class Tiff(Decoder):
             self.add_extra(Holding("damaged", "the pages that cannot be read", is_content=True))
 
     def read(self, index: int) -> Decoded:
-        page = self._page(index)
+        return self.read_page(self._numbers[index])
+
+    def read_page(self, number: int, band: int | None = None) -> Decoded:
+        """A page by its number in the file, or one `band` of it as grey."""
+        page = self._page(number)
         self._check(page)
         orientation = int(page.tags.valueof("Orientation", 0))
         icc = page.iccprofile if isinstance(page.iccprofile, bytes) else None
-        if _needs_libtiff(page):
-            pixels = self._by_libtiff(page, index, orientation)
-        else:
-            pixels = _interpreted(self._samples(page), page)
-        colour_space = (
-            LINEAR if page.dtype is not None and page.dtype.kind == pixels.dtype.kind == "f" else SRGB
-        )
-        if (unshown := page.samplesperpixel - np.atleast_3d(pixels).shape[2]) > 0:
-            self.add_extra(
-                Holding("channels", f"{unshown} more channel{'s' * (unshown > 1)}", is_content=True)
+        metadata = metadata_of(page, self._page(0), self.file, is_reduced=number in self._reduced)
+        for holding in (*extras_of(self._page(0)), *extras_of(page)):
+            self.add_extra(holding)
+        colour_space = LINEAR if page.dtype is not None and page.dtype.kind == "f" else SRGB
+        if band is not None:
+            return Decoded(
+                self._samples(page)[..., band], None, metadata, orientation, colour_space=colour_space
             )
+        if _needs_libtiff(page):
+            pixels, colour_space = self._by_libtiff(page, number, orientation), SRGB
+        else:
+            pixels = _interpreted(self._samples(page), page, metadata.no_data)
+        self._account_for_bands(page, np.atleast_3d(pixels).shape[2], is_map=bool(metadata.georeference))
         if page.photometric == _CMYK:
             pixels, colour_space = rgb_by_profile(pixels, icc)
             self.add_extra(INKS)
-        for holding in extras_of(page):
-            self.add_extra(holding)
-        metadata = metadata_of(page, self.file, is_reduced=bool(self.reduced_count and page.is_reduced))
+        if page.photometric == _PALETTE:
+            metadata = replace(metadata, no_data=None)
+        if number in self._masks and np.atleast_3d(pixels).shape[2] in (1, 3):
+            self._check(mask := self._page(self._masks[number]))
+            is_opaque = self._samples(mask) > 0
+            pixels = np.dstack([pixels, np.multiply(is_opaque, _opaque(pixels), dtype=pixels.dtype)])
         return Decoded(pixels, icc, metadata, orientation, colour_space=colour_space)
+
+    def _account_for_bands(self, page: Any, shown: int, *, is_map: bool) -> None:
+        if (unshown := page.samplesperpixel - shown) > 0:
+            self.add_extra(Holding("channels", counted(unshown, "more channel"), True, _ONE_BAND))
+        elif is_map and page.photometric == _PALETTE:
+            self.add_extra(Holding("indices", "the palette's indices, which became RGB", remedy=_ONE_BAND))
+        elif is_map and shown in (2, 4) and page.photometric != _CMYK and not any(page.extrasamples):
+            message = f"{self.name}: its last band has no label, and is taken for alpha; {_ONE_BAND}"
+            notices.warn(message, topic=message)
 
     def _page(self, index: int) -> Any:
         return self._pages[index].aspage()
@@ -114,7 +139,7 @@ class Tiff(Decoder):
             raise UnsupportedError(f"samples of {page.bitspersample} bits in format {page.sampleformat}")
         if page.bitspersample == 24 and page.predictor != _NO_PREDICTOR:
             raise UnsupportedError("24-bit samples with a predictor")
-        planes = page.asarray(squeeze=False)[:, 0]  # Of a volume, the first slice.
+        planes = page.asarray(squeeze=False, maxworkers=os.cpu_count())[:, 0]  # Of a volume, the first slice.
         samples: Pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
         samples = samples.view(np.uint8) if samples.dtype == np.bool_ else samples
         bits = page.bitspersample
@@ -129,6 +154,30 @@ class Tiff(Decoder):
         # libtiff mirrors as the orientation asks, but never transposes: undo its half of the work.
         rgba = upright(rgba, orientation - 4 if orientation > 4 else orientation)
         return rgba[..., :3] if page.samplesperpixel > 1 or page.photometric == _PALETTE else rgba[..., 0]
+
+
+def _masks(pages: list[Any]) -> dict[int, int]:
+    """For each page that has one, the number of its transparency mask: a later page of the same size."""
+    masks, owners = {}, {}
+    for number, page in enumerate(pages):
+        size = page.imagewidth, page.imagelength
+        if not page.is_mask:
+            owners[size] = number
+        elif size in owners and page.samplesperpixel == 1:
+            masks[owners.pop(size)] = number
+    return masks
+
+
+def _reduced(pages: list[Any]) -> set[int]:
+    """The numbers of the smaller copies. Some programs give full-sized pages the same mark."""
+    areas = [page.imagewidth * page.imagelength for page in pages]
+    largest = max((area for area, page in zip(areas, pages, strict=True) if not page.is_reduced), default=0)
+    return {number for number, page in enumerate(pages) if page.is_reduced and areas[number] < largest}
+
+
+def _opaque(pixels: Pixels) -> int:
+    """Samples of any other type become floats, in which 1 is opaque."""
+    return int(white_of(pixels)) if pixels.dtype in (np.uint8, np.uint16) else 1
 
 
 def _reordered_24_bit(samples: Pixels, byte_order: str) -> Pixels:
@@ -146,7 +195,7 @@ def _needs_libtiff(page: Any) -> bool:
     return page.photometric in (_LOG_L, _LOG_LUV) or page.compression in (_OLD_JPEG, _THUNDERSCAN, _NEXT)
 
 
-def _interpreted(samples: Pixels, page: Any) -> Pixels:
+def _interpreted(samples: Pixels, page: Any, no_data: float | None) -> Pixels:
     """Grey, RGB or CMYK, with the first extra sample that is alpha."""
     colours = _COLOUR_CHANNELS.get(page.photometric, 1)
     if samples.shape[2] < colours:
@@ -164,7 +213,7 @@ def _interpreted(samples: Pixels, page: Any) -> Pixels:
     pixels = samples if len(lanes) == samples.shape[2] else samples[..., lanes]
 
     if page.photometric == _PALETTE:
-        return _from_palette(pixels, page)
+        return _from_palette(pixels, page, no_data)
     if alpha is not None and extras[alpha : alpha + 1] == [_PREMULTIPLIED]:
         pixels = unpremultiplied(pixels)
     if page.photometric == _MIN_IS_WHITE:
@@ -176,14 +225,18 @@ def _interpreted(samples: Pixels, page: Any) -> Pixels:
     return pixels
 
 
-def _from_palette(samples: Pixels, page: Any) -> Pixels:
-    """A palette picture as RGB: 16-bit if its indices have over 8 bits."""
+def _from_palette(samples: Pixels, page: Any, no_data: float | None) -> Pixels:
+    """A palette picture as RGB: 16-bit if its indices have over 8 bits. The no-data index is transparent."""
     table = np.ascontiguousarray(page.colormap.T)
     if table.max() < 256:  # Old writers left their 8-bit entries unscaled.
         table = table.astype(np.uint8)
     elif page.bitspersample <= 8:
         # Writers widen 8-bit entries either by 256 or by 257.
         table = np.rint(table / (257 if (table & 0xFF).any() else 256)).astype(np.uint8)
+    if no_data is not None and samples.shape[2] == 1:
+        table = np.column_stack([table, (np.arange(len(table)) != no_data) * _opaque(table)]).astype(
+            table.dtype
+        )
     rgb = looked_up(table, samples[..., 0])
     if samples.shape[2] == 1:
         return rgb

@@ -63,13 +63,12 @@ class TiffStack(Tiff):
         self._shape = tuple(series.shape[:count])
         letters = self._letters(series.axes[:count], "".join(picture))
         self._planes_in_a_page = math.prod(self._shape) if series.is_truncated else page.imagedepth
-        self._stack = Stack(
-            self.name,
-            dict(zip(letters, self._shape, strict=True)),
-            lambda place: self._decode(place).pixels,
-            self._channels(chosen),
-        )
-        self.stack = self._stack if letters else None
+        lengths = dict(zip(letters, self._shape, strict=True))
+        self._takes_a_band = "C" in self.options.plane_at and "C" not in lengths
+        if self._takes_a_band:
+            lengths["C"] = page.samplesperpixel
+        self._stack = Stack(self.name, lengths, lambda at: self._decode(at).pixels, self._channels(chosen))
+        self.stack = self._stack if lengths else None
 
     def _letters(self, stored: str, picture: str) -> str:
         """The stack's axes. `--axes` can rename them, but the rows and columns stay those of the pages."""
@@ -90,11 +89,12 @@ class TiffStack(Tiff):
         return imagej_channels(self._tiff.imagej_metadata) if self._series.kind == "imagej" else []
 
     def _decode(self, place: Place) -> Decoded:
-        number = int(np.ravel_multi_index(tuple(place.values()), self._shape)) if place else 0
+        indices, band = tuple(place.values())[: len(self._shape)], place["C"] if self._takes_a_band else None
+        number = int(np.ravel_multi_index(indices, self._shape)) if indices else 0
         page_number, within = divmod(number, self._planes_in_a_page)
         if (page := self._series[page_number]) is None:
             raise FileError(f"{self.name}: the plane at {spelled(place)} is missing from the file")
-        decoded = super().read(page.index)
+        decoded = self.read_page(page.index, band)
         if not within:
             return decoded
         first = self._series.keyframe
@@ -108,4 +108,5 @@ class TiffStack(Tiff):
             samples = planes[(within, *[slice(None)] * first.ndim)]
         else:
             samples = page.asarray().take(within, first.axes.index("Z"))
-        return decoded._replace(pixels=np.moveaxis(samples, 0, -1) if first.axes[0] == "S" else samples)
+        samples = np.moveaxis(samples, 0, -1) if first.axes[0] == "S" else samples
+        return decoded._replace(pixels=samples if band is None else np.atleast_3d(samples)[..., band])

@@ -17,7 +17,9 @@ from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 
 KINDS = frozenset({"exif", "xmp", "iptc", "texts", "resolution", "georeference", "no_data"})
-"""The keys of the holdings that are metadata."""
+"""The keys of the holdings that are metadata, and that some formats keep."""
+NEVER_KEPT = frozenset({"attributes", "c2pa", "extended xmp", "fits", "geojp2", "ome", "private", "rpc"})
+"""The keys of the holdings that are metadata, and that no format keeps."""
 
 # Thumbnails and embedded originals would show what an edit removed; the rest point to a clip, a depth map or
 # a gain map that is not saved.
@@ -26,9 +28,11 @@ _STALE_IN_XMP = re.compile(
     r"|tiff:([XY]Resolution|ResolutionUnit)"
 )
 _LOCATION = re.compile(
-    r"gps|latitude|longt?itude|altitude|location|coordinates|(^|:)(city|state|country|countrycode)$",
+    r"gps|latitude|longt?itude|altitude|location|coordinates|makernote"
+    r"|(^|[:_])(city|state|provincestate|country(code|name)?|lat|lon|lng)$|(?-i:Lat|Lon|Lng)$",
     re.IGNORECASE,
 )
+_GDAL_ITEM = re.compile(r'<Item name="([^"]*)"[^<]*</Item>')
 _MOST_KEYWORDS_NAMED = 3
 _DATE_LENGTH = len("2020-01-02T03:04:05")
 
@@ -103,9 +107,18 @@ def stripped(metadata: Metadata, strip: Strip | None, losses: Losses) -> Metadat
         exif=exif_data,
         xmp=xmp,
         iptc=metadata.iptc and iptc.without_location(metadata.iptc),
-        texts=tuple(pair for pair in metadata.texts if not _LOCATION.search(pair[0])),
+        texts=tuple(
+            (keyword, _GDAL_ITEM.sub(_unless_location, text))
+            for keyword, text in metadata.texts
+            if not _LOCATION.search(keyword)
+        ),
         georeference=None,
     )
+
+
+def _unless_location(item: re.Match[str]) -> str:
+    """GDAL copies a photo's EXIF fields into a list of its own."""
+    return "" if _LOCATION.search(item[1]) else item[0]
 
 
 def _moved_to_xmp(metadata: Metadata, holds: Collection[str], packet: Packet) -> Metadata:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -17,18 +18,21 @@ from viewer.media.metadata.directories import EXIF, GPS, INTEROPERABILITY, Field
 from viewer.picture.metadata import Resolution
 
 JPEG_PREFIX = b"Exif\0\0"
-DESCRIPTION, ARTIST, COPYRIGHT, MAKER_NOTE = 270, 315, 33432, 37500
+DESCRIPTION, MAKE, ARTIST, COPYRIGHT, MAKER_NOTE = 270, 271, 315, 33432, 37500
 RESOLUTION_TAGS = (282, 283, 296)
 
 _ORIENTATION, _SOFTWARE, _COLOUR_SPACE = 274, 305, 40961
 _UNCALIBRATED = 0xFFFF
 _INCHES_PER_UNIT = {2: 1.0, 3: 1 / 2.54}
 _WIDTHS, _HEIGHTS = (256, 40962), (257, 40963)
-_THUMBNAIL_OFFSET, _THUMBNAIL_BYTES = 513, 514
+# The tags for where a thumbnail's data begins, and for its length: as a JPEG, and as strips.
+_THUMBNAIL_EXTENTS = (513, 514), (273, 279)
+# A JPEG from the second byte of its start marker, since Minolta overwrites the first.
+_EMBEDDED_JPEG = re.compile(rb"\xd8\xff[\xc4\xdb\xe0\xe1\xfe]")
 # What a main directory says of the photograph, as opposed to how its pixels are stored: names, dates, the
 # camera, Windows' rating and captions.
 _DESCRIPTIVE_TAGS = frozenset(
-    {269, DESCRIPTION, 271, 272, 285, _SOFTWARE, 306, ARTIST, 316, 18246, 18249, COPYRIGHT, EXIF, GPS}
+    {269, DESCRIPTION, MAKE, 272, 285, _SOFTWARE, 306, ARTIST, 316, 18246, 18249, COPYRIGHT, EXIF, GPS}
     | set(range(40091, 40096))
 )
 _EMPTY = b"II*\0\x08\0\0\0" + bytes(6)
@@ -101,7 +105,7 @@ def split_orientation(exif: bytes | None) -> tuple[bytes | None, int | None]:
 
 
 def for_saving(exif: bytes | None, size: Size, *, is_srgb: bool) -> bytes | None:
-    """`exif`, made true of an upright picture of this size and colour space."""
+    """`exif`, made true of an upright picture of this size and colour space, and with no preview."""
     exif, _ = split_orientation(exif)
     if exif is None:
         return None
@@ -113,6 +117,7 @@ def for_saving(exif: bytes | None, size: Size, *, is_srgb: bool) -> bytes | None
         for tag, field in directory.items():
             if tag in values and isinstance(field, Field):
                 _overwrite(file, field, values[tag])
+    _erase_previews(file)
     return file.getvalue()
 
 
@@ -148,6 +153,13 @@ def from_tiff(file: BinaryIO, page_offset: int, *, keeps_description: bool = Tru
     return _packed(tree) if tree.keys() - {_SOFTWARE} else None
 
 
+def from_parts(main: bytes | None, details: bytes | None, gps: bytes | None) -> bytes | None:
+    """The EXIF data of a file that keeps each of the three directories as a TIFF of its own."""
+    children = {EXIF: tree_of(details), GPS: tree_of(gps)}
+    tree = descriptive(main) | {tag: found for tag, found in children.items() if found}
+    return _packed(tree) if tree else None
+
+
 def _bare(exif: bytes) -> bytes:
     return exif.removeprefix(JPEG_PREFIX).removeprefix(JPEG_PREFIX)  # Some writers double the prefix.
 
@@ -171,8 +183,29 @@ def _erase_thumbnail(file: io.BytesIO, layout: TagLayout, offset: int) -> None:
     (link,) = layout.offset.unpack_from(file.getvalue(), link_position)
     fields = dict(layout.fields(file, link)) if link else {}
     layout.link(file, link_position, 0)
-    if _THUMBNAIL_OFFSET in fields and _THUMBNAIL_BYTES in fields:
-        start = min(fields[_THUMBNAIL_OFFSET].number, size)
-        if file.getvalue().startswith(b"\xff\xd8", start):
-            file.seek(start)
-            file.write(bytes(min(fields[_THUMBNAIL_BYTES].number, size - start)))
+    for starts, lengths in _THUMBNAIL_EXTENTS:
+        if starts in fields and lengths in fields:
+            for start, length in zip(
+                fields[starts].words.tolist(), fields[lengths].words.tolist(), strict=False
+            ):
+                # Editors leave stale offsets, which may point at other fields.
+                is_jpeg = file.getvalue().startswith(b"\xff\xd8", min(start, size))
+                if is_jpeg or (starts == 273 and link < start < size):
+                    file.seek(start)
+                    file.write(bytes(min(length, size - start)))
+
+
+def _erase_previews(file: io.BytesIO) -> None:
+    """Nikon, Olympus, Pentax and others keep a second picture, which only their own note points to."""
+    data, position = file.getvalue(), 0
+    while found := _EMBEDDED_JPEG.search(data, position):
+        position = found.start() + 1
+        while data.startswith(b"\xff", position) and not data.startswith(b"\xff\xda", position):
+            position += 2 + int.from_bytes(data[position + 2 : position + 4])
+        if data.startswith(b"\xff\xda", position):
+            end = data.find(b"\xff\xd9", position)
+            position = len(data) if end < 0 else end + 2
+            file.seek(found.start())
+            file.write(bytes(position - found.start()))
+        else:
+            position = found.end()

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from viewer.media.metadata.directories import decoded
 
-PHOTOSHOP_PREFIX = b"Photoshop 3.0\0"
 XMP_NAMES = {
     5: "dc:title",
     10: "photoshop:Urgency",
@@ -38,7 +37,6 @@ XMP_NAMES = {
 _APPLICATION_RECORD, _VERSION = 2, 0
 _TIME_OF_DATE = {55: 60, 62: 63}
 _LOCATION = frozenset({26, 27, 90, 92, 95, 100, 101})
-_RESOURCE = b"8BIM\x04\x04"
 
 
 def fields(iptc: bytes | None) -> dict[int, list[str]]:
@@ -62,22 +60,6 @@ def without_location(iptc: bytes) -> bytes | None:
         if record != _APPLICATION_RECORD or dataset not in _LOCATION
     )
     return b"".join(kept) or None
-
-
-def from_resources(resources: bytes) -> bytes | None:
-    """The records among Photoshop's image resources, which is how JPEG holds them."""
-    start = 0
-    while resources.startswith(b"8BIM", start) and start + 12 <= len(resources):
-        size_at = start + 6 + (resources[start + 6] + 2 & ~1)  # A name, padded to an even length.
-        end = size_at + 4 + int.from_bytes(resources[size_at : size_at + 4])
-        if resources.startswith(_RESOURCE, start):
-            return resources[size_at + 4 : end] or None
-        start = end + end % 2
-    return None
-
-
-def as_resources(iptc: bytes) -> bytes:
-    return _RESOURCE + struct.pack(">2xI", len(iptc)) + iptc + bytes(len(iptc) % 2)
 
 
 def _datasets(iptc: bytes) -> Iterator[tuple[int, int, bytes, bytes]]:

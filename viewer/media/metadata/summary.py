@@ -24,16 +24,9 @@ XMP_NAMES = {
 """The XMP property for each of PNG's standard keywords."""
 EXIF_TAGS = {"Description": exif.DESCRIPTION, "Author": exif.ARTIST, "Copyright": exif.COPYRIGHT}
 
-_MAKE, _MODEL, _CHANGED_AT, _RATING = 271, 272, 306, 18246
-_SECONDS, _F_NUMBER, _ISO, _TAKEN_AT, _BIAS, _FOCAL_MM, _LENS = (
-    33434,
-    33437,
-    34855,
-    36867,
-    37380,
-    37386,
-    42036,
-)
+_MODEL, _CHANGED_AT, _RATING = 272, 306, 18246
+_SECONDS, _F_NUMBER, _ISO, _BIAS = 33434, 33437, 34855, 37380
+_TAKEN_AT, _FOCAL_MM, _LENS = 36867, 37386, 42036
 _MOST_CHARACTERS = 200
 
 
@@ -47,7 +40,7 @@ def summary(metadata: Metadata) -> dict[str, str]:
     """Labels and their short, printable texts, in the order for showing. Cheap to call on every frame."""
     tree, packet = exif.tree_of(metadata.exif), Packet(metadata.xmp)
     details, resolution = exif.child(tree, EXIF), metadata.resolution
-    make, model = exif.text(tree, _MAKE), exif.text(tree, _MODEL)
+    make, model = exif.text(tree, exif.MAKE), exif.text(tree, _MODEL)
     dates = [exif.text(details, _TAKEN_AT), *packet.values("xmp:CreateDate"), exif.text(tree, _CHANGED_AT)]
     rating = next(iter(packet.values("xmp:Rating")), "") or f"{exif.number(tree, _RATING) or 0:g}"
     lines = {

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from viewer.media.metadata.directories import decoded
+
 _Node: TypeAlias = Any
 """An element or an attribute of minidom's, which is imported only when a packet is parsed."""
 
@@ -34,7 +36,8 @@ _MOST_DEPTH = 100
 
 
 def split_orientation(xmp: bytes | None) -> tuple[bytes | None, int | None]:
-    """`xmp` with its orientation reset, and the orientation that it had. Too quick to need a parser."""
+    """`xmp` in UTF-8 with its orientation reset, and the orientation that it had."""
+    xmp = xmp and _as_utf8(xmp)
     if not (xmp and (found := _ORIENTATION.search(xmp))):
         return xmp or None, None
     return _ORIENTATION.sub(rb"\g<1>1", xmp), int(found[2])
@@ -50,7 +53,7 @@ class Packet:
         self.is_changed = False
         self.is_damaged = False
         try:
-            self._document: _Node = parseString((xmp or _EMPTY).strip(b"\0 \t\r\n"))
+            self._document: _Node = parseString(_without_padding(xmp or _EMPTY))
             if self._document.doctype or not self._document.getElementsByTagNameNS(_RDF, "RDF"):
                 raise ValueError
             _ = list(self._properties())
@@ -144,6 +147,20 @@ class Packet:
         for node in walk(self._document.getElementsByTagNameNS(_RDF, "RDF")[0], 0):
             if node.namespaceURI and not node.namespaceURI.startswith("http://www.w3.org/"):
                 yield f"{_PREFIXES.get(node.namespaceURI, node.prefix)}:{node.localName}", node
+
+
+def _as_utf8(xmp: bytes) -> bytes:
+    """Old programs wrote UTF-16, and careless ones Latin-1."""
+    if xmp.startswith((b"\0<", b"\xfe\xff")):
+        return xmp.decode("utf-16-be", "ignore").encode()
+    if xmp.startswith((b"<\0", b"\xff\xfe")):
+        return xmp.decode("utf-16-le", "ignore").encode()
+    return decoded(xmp).encode()
+
+
+def _without_padding(xmp: bytes) -> bytes:
+    """A packet that was rewritten in place may be followed by the remains of a longer one."""
+    return xmp.partition(b"<?xpacket end")[0].strip(b"\0 \t\r\n")
 
 
 def _is_element(node: _Node) -> bool:

@@ -76,7 +76,7 @@ WRITERS = (
         takes_quality=True, most_pixels_a_side=32768,
     ),
     Writer(
-        "JPEG XL", ".jxl", "jpeg_xl", _ANY, ("cicp",), ("exif", "xmp"),
+        "JPEG XL", ".jxl", "jpeg_xl", _ANY, ("cicp", "icc"), ("exif", "xmp"),
         takes_quality=True, takes_any_primaries=True,
     ),
     Writer("EXR", ".exr", "exr", ("float32",), ("chromaticities",), ("resolution", *_CREDITS)),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from viewer.media.formats import jpeg
 from viewer.media.libraries import required
-from viewer.media.metadata import exif, iptc
+from viewer.media.metadata import exif, photoshop
 from viewer.media.metadata.xmp import Packet
 from viewer.media.samples import packed
 from viewer.media.writers.job import Job, profile_of
@@ -51,10 +51,9 @@ def _segments(job: Job) -> Iterator[tuple[int, bytes]]:
     parts = _split(profile_of(job.first) or b"", len(jpeg.ICC_PREFIX) + 2)
     for number, part in enumerate(parts, 1):
         yield jpeg.APP2, jpeg.ICC_PREFIX + bytes([number, len(parts)]) + part
-    for part in _split(
-        iptc.as_resources(metadata.iptc) if metadata.iptc else b"", len(iptc.PHOTOSHOP_PREFIX)
-    ):
-        yield jpeg.APP13, iptc.PHOTOSHOP_PREFIX + part
+    resources = photoshop.of_iptc(metadata.iptc) if metadata.iptc else b""
+    for part in _split(resources, len(photoshop.JPEG_PREFIX)):
+        yield jpeg.APP13, photoshop.JPEG_PREFIX + part
     for keyword, text in metadata.texts:
         if keyword == "Comment":
             yield from ((jpeg.COMMENT, part) for part in _split(text.encode(), 0))

@@ -11,17 +11,18 @@ import numpy as np
 
 from viewer.base.geometry import Affine, Size
 from viewer.media.formats import jpeg
-from viewer.media.libraries import quiet_printing, required
+from viewer.media.libraries import MissingLibraryError, quiet_printing, required
+from viewer.media.losses import Losses
 from viewer.media.metadata import exif, xmp
 from viewer.media.samples import stored_from_upright
 
 _HUFFMAN_CODED = (0xC0, 0xC1, 0xC2)
-_APP14, _TABLES_8_BIT = 0xEE, 255
+_TABLES_8_BIT = 255
 # jpeglib keeps its state in globals.
 _library_turn = threading.Lock()
 
 
-def turned(data: bytes, upright_from_result: Affine) -> bytes | None:
+def turned(data: bytes, upright_from_result: Affine, losses: Losses) -> bytes | None:
     """The file's picture after a flip or a right angle, with no metadata. None if it must be encoded again.
 
     A partial block can only be last in its row or column, so a side that is reversed must be whole blocks.
@@ -40,19 +41,26 @@ def turned(data: bytes, upright_from_result: Affine) -> bytes | None:
     reverses_x, reverses_y = move.xx + move.xy < 0, move.yx + move.yy < 0
     if (reverses_x and header.width % block.width) or (reverses_y and header.height % block.height):
         return None
+    try:
+        return _by_jpeglib(bare, reverses_x, reverses_y, transposes=not move.xx)
+    except MissingLibraryError:  # It has no wheel for Linux or Windows on ARM.
+        losses.change("it was encoded again, since a turn with no loss needs jpeglib (pip install jpeglib)")
+    except OSError:
+        losses.change("it was encoded again, since its blocks could not be moved")
+    return None
+
+
+def _by_jpeglib(data: bytes, reverses_x: bool, reverses_y: bool, *, transposes: bool) -> bytes | None:
     with _library_turn, quiet_printing, tempfile.TemporaryDirectory() as folder:
         library, path = required("jpeglib"), Path(folder, "turned.jpg")
         library.version.set("turbo210")
-        path.write_bytes(bare)
-        try:
-            picture = library.read_dct(str(path))
-            picture.load()
-            if picture.qt.max() > _TABLES_8_BIT:
-                return None
-            _move_blocks(picture, reverses_x, reverses_y, transposes=not move.xx)
-            picture.write_dct(str(path), flags=["+OPTIMIZE_CODING"])
-        except OSError:
+        path.write_bytes(data)
+        picture = library.read_dct(str(path))
+        picture.load()
+        if picture.qt.max() > _TABLES_8_BIT:
             return None
+        _move_blocks(picture, reverses_x, reverses_y, transposes=transposes)
+        picture.write_dct(str(path), flags=["+OPTIMIZE_CODING"])
         return path.read_bytes()
 
 
@@ -60,7 +68,7 @@ def _is_grey_or_ycbcr(header: jpeg.Header) -> bool:
     """By libjpeg's rules, since the result gets a JFIF marker, which means YCbCr."""
     if header.channels != 3 or header.bodies(jpeg.APP0, jpeg.JFIF_PREFIX):
         return header.channels in (1, 3)
-    adobe = header.first(_APP14, b"Adobe")
+    adobe = header.first(jpeg.APP14, b"Adobe")
     return adobe[6:7] != b"\0" if adobe else header.bodies(header.kind)[0][6::3] != b"RGB"
 
 

@@ -10,11 +10,12 @@ import os
 import struct
 
 from viewer.base.errors import UsageError
+from viewer.media.formats import jpeg_xl_profile
 from viewer.media.formats.boxes import box, boxes
 from viewer.media.formats.jpeg_xl_header import Header
 from viewer.media.libraries import required
 from viewer.media.samples import packed
-from viewer.media.writers.job import Job
+from viewer.media.writers.job import Job, profile_of
 from viewer.picture.colour import ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.primaries import REC709
@@ -75,6 +76,22 @@ class _Bits:
             count = (19, 19, 20, 21)[selector]
             self.put(selector | number % (1 << count) << 2, 2 + count)
 
+    def long_number(self, value: int) -> None:
+        self.put(3 | value % 4096 << 2, 14)
+        for shift in range(12, value.bit_length(), 8):
+            self.put(1 | (value >> shift) % 256 << 1, 9)
+        self.put(0)
+
+    def plain_bytes(self, data: bytes) -> None:
+        """An entropy-coded stream, whose one prefix code gives every byte 8 bits."""
+        self.long_number(len(data))
+        self.put(0b1_00_1_0, 5)  # No LZ77, one cluster of contexts, and a prefix code.
+        self.put(15, 4)  # Each symbol is a whole value.
+        self.put(1 | 7 << 1 | 127 << 5, 12)  # There are 256 symbols.
+        self.put(0b0111 << 22, 2 + 2 * 17 + 4)  # Of Brotli's 18 code lengths, only the eleventh, 8, is used.
+        reversed_bits = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+        self.put(int.from_bytes(data.translate(reversed_bits), "little"), 8 * len(data))
+
     def depth(self, sample: str) -> None:
         self.put(*{"uint8": (0, 3), "uint16": (0b110 | 15 << 3, 9), "float32": (1 | 7 << 3, 7)}[sample])
 
@@ -94,12 +111,18 @@ def _header(frame: Frame) -> bytes:
         bits.put(0, 3)  # Not all default, and of the kind alpha.
         bits.depth(format.sample)
         bits.put(0, 5)  # Of full size, unnamed and straight.
-    bits.put(0, 3)  # Not XYB, not all default, and no ICC profile.
-    _put_colour_space(bits, frame)
+    bits.put(0, 2)  # Not XYB, and not all default.
+    bits.put(bool(space.profile))
+    if space.profile:
+        bits.enum(_GREY if format.is_grey else _RGB)
+    else:
+        _put_colour_space(bits, frame)
     if is_hdr:
         peak_nits = space.peak_nits or space.headroom * WHITE_NITS
         bits.put(int.from_bytes(struct.pack("<e", peak_nits), "little") << 1, 1 + 16 + 33)
     bits.put(0b100, 3)  # No extensions, and the default transforms.
+    if space.profile:
+        bits.plain_bytes(jpeg_xl_profile.as_commands(profile_of(frame) or space.profile))
     return _SIGNATURE + bytes(bits)
 
 

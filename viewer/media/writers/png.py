@@ -12,7 +12,7 @@ import numpy as np
 from viewer.media.formats.png import LIBPNG_MOST_PIXELS_A_SIDE, SIGNATURE, chunks, make_chunk
 from viewer.media.formats.png_tags import RAW_PROFILE, XMP_KEYWORD
 from viewer.media.libraries import required
-from viewer.media.metadata import iptc
+from viewer.media.metadata import photoshop
 from viewer.media.samples import packed
 from viewer.media.writers.job import Job, profile_of
 from viewer.picture.colour import SRGB
@@ -86,7 +86,7 @@ def _metadata_chunks(frame: Frame) -> Iterator[tuple[bytes, bytes]]:
     if metadata.xmp:
         yield b"iTXt", XMP_KEYWORD.encode() + bytes(5) + metadata.xmp
     if metadata.iptc:  # In ImageMagick's form, which ExifTool and Exiv2 read too.
-        records = iptc.as_resources(metadata.iptc)
+        records = photoshop.of_iptc(metadata.iptc)
         profile = f"\niptc\n{len(records):8}\n{records.hex()}\n".encode()
         yield b"zTXt", f"{RAW_PROFILE}iptc\0\0".encode() + zlib.compress(profile)
     for keyword, text in metadata.texts:

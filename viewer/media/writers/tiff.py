@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import math
+import os
 from typing import Any, BinaryIO
 
 from viewer.media.formats import tiff_tags
@@ -67,6 +68,7 @@ def _write_page(writer: Any, frame: Frame, description: str | None) -> Tree:
         extratags=_extra_tags(frame),
         metadata=None,
         software="clview",
+        maxworkers=os.cpu_count(),
         **options,
     )
     return fields

@@ -49,6 +49,10 @@ class Opened:
     """All that the file holds beside `frame`, for `Losses`."""
     stack: Stack | None = None
     """The axes of an input that is a stack of planes."""
+    layers: tuple[str, ...] = ()
+    """The names that `--layer` takes."""
+    layer: str | None = None
+    """Which of `layers` is read, if a name stands for it."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -171,7 +175,9 @@ def _open_picture(source: PictureFile, path: Path | None, options: ReadOptions) 
     name, is_clip = printable(path or "standard input"), source.is_animation or source.stack is not None
     is_clip |= options.frames is not None and source.frame_count > 1
     frame = source.read(0 if options.frames else options.frame)
-    opened = Opened(name, path, frame, None, options, source.holdings(frame), source.stack)
+    opened = Opened(
+        name, path, frame, None, options, source.holdings(frame), source.stack, source.layers, source.layer
+    )
     if not is_clip:
         if options.frame_range and options.frame_range.start:
             raise FileError(f"{name}: --frames {options.frames} holds no frame; it has 1 frame, numbered 0")

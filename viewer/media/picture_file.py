@@ -59,6 +59,7 @@ class PictureFile:
         self.is_animation = self._decoder.is_animation and self.frame_count > 1
         self.has_pages = self._decoder.has_pages or not self._decoder.is_animation
         self.stack = self._decoder.stack
+        self.layers, self.layer = self._decoder.layers, self._decoder.layer
 
     def read(self, index: int | None = None) -> Frame:
         """Decode a frame: by default the file's primary frame."""

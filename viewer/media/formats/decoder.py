@@ -62,6 +62,10 @@ class Decoder(ABC):
     """Which of the options `layer`, `axes` and `at` this file can use."""
     stack: Stack | None = None
     """The axes that the frames run along, if the file names any."""
+    layers: tuple[str, ...] = ()
+    """The names that `--layer` takes."""
+    layer: str | None = None
+    """Which of `layers` is read. None where no name stands for what is read."""
     extras: tuple[Holding, ...] = ()
     """What the file holds beside its frames and their metadata: a gain map, other layers, a clip."""
 

@@ -39,8 +39,8 @@ class Exr(Decoder):
         # The library decodes every part and every channel; four channels count as a pixel.
         self.check_size(sum(_window(p, "dataWindow").area * -(-len(_channels(p)) // 4) for p in parts), 1)
         self._chosen: list[str] | None = None
+        self.layers = tuple(layers := _layers(parts))
         if self.options.layer is not None:
-            layers = _layers(parts)
             self.primary, self._chosen = list(layers.values())[choose_layer(self, list(layers), "layer")]
         names = _channels(parts[self.primary])
         colours, alpha = _shown_channels(self._chosen or names)

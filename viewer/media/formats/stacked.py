@@ -44,6 +44,12 @@ def choose_layer(decoder: Decoder, names: Sequence[str], noun: str, usual: int |
 
     With no `--layer`, the choice is `usual`; or the first, with a warning, where the format has no usual one.
     """
+    index = _layer_index(decoder, names, noun, usual)
+    decoder.layers, decoder.layer = tuple(names), names[index]
+    return index
+
+
+def _layer_index(decoder: Decoder, names: Sequence[str], noun: str, usual: int | None) -> int:
     listed = printable(", ".join(names[:_MOST_NAMES_LISTED])) + ", ..." * (len(names) > _MOST_NAMES_LISTED)
     if len(names) > 1:
         decoder.extras += (Holding("layers", counted(len(names) - 1, f"other {noun}"), is_content=True),)

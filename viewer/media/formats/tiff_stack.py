@@ -50,6 +50,7 @@ class TiffStack(Tiff):
     def _read_series(self) -> None:
         everything = self._tiff.series
         names = [series.name or str(index) for index, series in enumerate(everything)]
+        self.layers = tuple(names)
         chosen = 0 if self._frames_are_pages else choose_layer(self, names, "series")
         self._series = series = everything[chosen]
         page = series.keyframe

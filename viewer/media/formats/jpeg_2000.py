@@ -77,7 +77,7 @@ class Jpeg2000(Decoder):
 def _resolution(res: bytes | memoryview) -> Resolution | None:
     """The resolution for display, or else that of the capture."""
     found = {each.kind: each.body for each in boxes(res)}
-    if len(body := found.get(b"resd") or found.get(b"resc", b"")) != 10:
+    if len(body := bytes(found.get(b"resd") or found.get(b"resc") or b"")) != 10:
         return None
     y_top, y_bottom, x_top, x_bottom, y_power, x_power = struct.unpack(">4H2b", body)
     x, y = x_top / (x_bottom or 1) * 10.0**x_power, y_top / (y_bottom or 1) * 10.0**y_power

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self, Unpack, get_args
 
+from viewer.api import notebook
 from viewer.api.arguments import (
     FileOptions,
     Options,
@@ -87,7 +88,8 @@ class Window:
         colormap, wanted = mapping_options(colormap, value_range)
         self._history = History(edit_from(edit, dict(options)))
         self._thread = threading.get_ident()
-        self._is_headless = bool(headless)
+        is_in_cell = not headless and notebook.needs_cell()
+        self._is_headless = bool(headless) or is_in_cell
         self._document: Document | None = None
         self._last_report: dict[str, Any] = {}
         settings = Settings(
@@ -102,12 +104,23 @@ class Window:
             look=Look(colormap=colormap, value_range=wanted),
         )
         self._app: Application | None = Application(settings)
+        self._cell = notebook.Cell(self) if is_in_cell else None
+        self._app.workspace.shown.panel &= not is_in_cell
+        if not self._is_headless:
+            notebook.keep_alive(self)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _repr_png_(self) -> str | None:
+        """What a notebook shows for a window that has no other place to be seen."""
+        if not (self._is_headless and self._app):
+            return None
+        self._note_change(is_shown=True)
+        return notebook.as_png(self)
 
     @property
     def is_open(self) -> bool:
@@ -128,6 +141,7 @@ class Window:
         (pane.document.history if pane.document else self._history).change(as_edit(edit))
         pane.select_last_filter()
         pane.screen.redraw()
+        self._note_change()
 
     @property
     def context(self) -> cl.Context:
@@ -143,11 +157,16 @@ class Window:
         """Show `frame`, which may be changed or freed as soon as this returns.
 
         It is a picture on the host, a pyopencl array or image, or a CUDA array; `axes="CHW"` has its channels
-        first. Work on a `pyopencl.Image` must be on `queue`, or finished.
+        first. Work on a `pyopencl.Image` must be on `queue`, or finished. A stack on the host is not copied:
+        its planes are read as they are shown.
         """
-        app = self._current()
-        if not app.screen.is_closing:
-            self._take(frame, ReadOptions(axes=axes))
+        app, reading = self._current(), ReadOptions(axes=axes)
+        if app.screen.is_closing:
+            return
+        if _is_stack(frame, reading):
+            self._take_stack(open_input(frame, reading))
+        else:
+            self._take(frame, reading)
 
     def wait(self) -> None:
         """Run until the user closes the window; with `headless`, only until the picture is exact."""
@@ -170,6 +189,8 @@ class Window:
         if self._app:
             with contextlib.closing(self._current()):
                 try:
+                    if self._cell:
+                        self._cell.close()
                     self._last_report, self._history = self.report(), History(self.edit)
                 finally:
                     self._app = self._document = None
@@ -197,6 +218,22 @@ class Window:
             raise without_traceback(next(iter(app.messages.errors.values())))
         return app
 
+    def _note_change(self, *, is_shown: bool = False) -> None:
+        if self._cell:
+            self._cell.is_changed = not is_shown
+
+    def _take_stack(self, opened: Opened) -> None:
+        app, edit = self._current(), self.edit
+        check_edit(edit, opened.frame.size, opened.frame.format)
+        is_again = app.pane.document is not None and app.pane.document.history is self._history
+        if not isinstance(self._history, FileHistory):
+            self._history = FileHistory(edit, opened)
+        with driver_errors():
+            document = Document.of(app.pane.device, replace(opened, name=self._title), self._history)
+        app.pane.show(document, keep_view=is_again)
+        self._note_change()
+        app.run_until(lambda: not app.pane.is_busy)
+
     def _take(self, frame: Any, reading: ReadOptions) -> None:
         pane, document = self._open_app().pane, self._document
         source = self._open_app().on_device(lambda: self._source_of(frame, reading))
@@ -206,6 +243,7 @@ class Window:
             pane.show(self._document)
         else:
             document.source = source
+        self._note_change()
         self._open_app().run_until(lambda: not pane.is_busy)
 
     def _source_of(self, frame: Any, reading: ReadOptions) -> Source:
@@ -237,14 +275,7 @@ class _Showing(Window):
         app = self._current()
         check_edit(self.edit, load.result().frame.size, load.result().frame.format)
         app.workspace.get(Files).start([load.path], load)
-
-    def open_stack(self, opened: Opened) -> None:
-        pane = self._current().pane
-        check_edit(self.edit, opened.frame.size, opened.frame.format)
-        with driver_errors():
-            pane.show(
-                Document.of(pane.device, replace(opened, name=self._title), FileHistory(self.edit, opened))
-            )
+        self._note_change()
 
     def press(self, keys: Iterable[str]) -> None:
         self._current().press(keys)
@@ -279,7 +310,7 @@ def show(
             content.result()
         elif array := device_array(picture):
             array.layout.as_picture(reading.axes, reading.plane_at)
-        elif len(getattr(picture, "shape", ())) > 2 and array_stack(picture, "array", reading).lengths:
+        elif _is_stack(picture, reading):
             content = stack.enter_context(open_input(picture, reading))
         else:
             content, reading = host_pixels(picture, reading.axes, reading.at), ReadOptions()
@@ -287,7 +318,7 @@ def show(
         if isinstance(content, Load):
             window.open(content)
         elif isinstance(content, Opened):
-            window.open_stack(content)
+            window._take_stack(content)
         else:
             window._take(content, reading)
         if presses is None:
@@ -295,3 +326,11 @@ def show(
         else:
             window.press(presses)
         return window.edit
+
+
+def _is_stack(picture: Any, reading: ReadOptions) -> bool:
+    """Whether `picture` is an array on the host with more axes than a picture has."""
+    is_on_host = len(getattr(picture, "shape", ())) > 2 and not (
+        isinstance(picture, cl.Image) or device_array(picture)
+    )
+    return is_on_host and bool(array_stack(picture, "array", reading).lengths)

@@ -6,6 +6,7 @@ from viewer.app import clipboard
 from viewer.app.browsing import actions as browsing
 from viewer.app.browsing.organiser import Organiser
 from viewer.app.compare import bindings as compare
+from viewer.app.compare.pair import Comparison
 from viewer.app.files import bindings as files
 from viewer.app.filtering import actions as filtering
 from viewer.app.geometry import bindings as geometry
@@ -15,6 +16,7 @@ from viewer.app.measure import bindings as measure
 from viewer.app.measure import inspector
 from viewer.app.playback import actions as playback
 from viewer.app.playback.playback import Playback
+from viewer.app.stacks import stacks
 from viewer.app.tone import picker as tone
 from viewer.app.viewing import actions as viewing
 from viewer.app.workspace import Workspace
@@ -28,6 +30,11 @@ def _dismiss(w: Workspace) -> None:
         w.messages.answer_offer(accept=False)
     else:
         w.messages.recent.clear()
+
+
+def _reset(w: Workspace) -> None:
+    w.get(Comparison).choose_mode("off")
+    w.pane.reset()
 
 
 def _focus_panel(w: Workspace) -> None:
@@ -55,12 +62,13 @@ BINDINGS: dict[str, list[Binding]] = {
     "Compare": compare.BINDINGS,
     "Measure": measure.BINDINGS,
     "Video": useful_if(lambda w: w.get(Playback).player, playback.BINDINGS),
+    "Stack": stacks.BINDINGS,
     "Files": [*files.BINDINGS, *clipboard.BINDINGS],
     "Browse": browsing.BINDINGS,
     "Window": [
         Binding("ctrl+z", "undo", lambda w: w.get(Organiser).undo(), repeats=True),
         Binding("ctrl+y ctrl+shift+z", "redo", lambda w: w.pane.redo(), repeats=True),
-        Binding("r", "reset the edit and the view", lambda w: w.pane.reset()),
+        Binding("r", "reset the edit and the view", _reset),
         Binding(
             "y",
             "accept what is offered",

@@ -25,6 +25,7 @@ from viewer.app.measure.selection import Selection
 from viewer.app.pane.levelling import Levelling
 from viewer.app.pane.placeholder import Placeholder
 from viewer.app.playback.playback import Playback
+from viewer.app.stacks.stacks import Stacks
 from viewer.app.tone.entering import CurveHistogram
 from viewer.app.tone.picker import WhiteBalance
 from viewer.app.viewing.range_follower import RangeFollower
@@ -64,6 +65,7 @@ COMPONENTS: list[Callable[[Workspace], Component | None]] = [
     lambda w: Inspector(w.pane, has_readout=not w.settings.bare),
     lambda w: Metrics(w.pane, w.get(Comparison), has_readout=not w.settings.bare),
     lambda w: Files(w.pane, w.settings.edit, w.settings.reading, keeps_work=w.settings.keeps_work),
+    lambda w: Stacks(w.pane, w.get(Playback)),
     lambda w: Playback(w.pane, autoplay=not w.settings.is_scripted, is_ready=w.get(Comparison).is_ready),
     # Below whatever changes the picture, to follow the change in the same turn.
     Comparison,

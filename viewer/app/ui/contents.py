@@ -20,6 +20,8 @@ from viewer.app.measure import interface as measure
 from viewer.app.playback import interface as playback
 from viewer.app.reading import section as reading
 from viewer.app.reading.actions import raw_format
+from viewer.app.stacks import section as stacks
+from viewer.app.stacks.stacks import layers_of
 from viewer.app.tone import adjusting
 from viewer.app.tone import interface as tone
 from viewer.app.ui import output
@@ -49,6 +51,8 @@ def _with_tool(name: str) -> Callable[[Workspace], object]:
 
 
 SECTIONS = [
+    Section("Layer", [stacks.layer], is_shown=layers_of),
+    Section("Stack", [stacks.section], is_shown=stacks.has_stack),
     Section("Raw", [reading.raw], is_shown=raw_format),
     Section("Geometry", [geometry.geometry]),
     Section("Adjust", [tone.section], is_shown=lambda _: adjusting.is_available()),
@@ -92,6 +96,7 @@ OVERLAYS: list[Draw] = [
 """Drawn on the picture, if there is one. The last is on top."""
 
 SIGNS: list[Callable[[Ui], Iterable[str]]] = [
+    stacks.signs,
     compare.signs,
     viewing.signs,
     tone.signs,

@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.support.display import ROOT, eventually, opened, picture_on_screen
 from tests.support.interface import using
-from tests.support.kernels import buffer_kernel, saved
+from tests.support.kernels import INVERT, buffer_kernel, saved
 from tests.support.pictures import RGB8, noise
 from viewer.app.live_kernels.live_kernels import LiveKernels
 from viewer.display.events import Drop, MouseMove
@@ -51,9 +51,27 @@ def test_a_refused_kernel_is_mended_by_a_setting_in_the_panel(tmp_path):
         user.keys("1")
         x, y = user.pane.placement.picture[:2]
         assert user.app.screenshot()[y + 9, x + 9].tolist() == [0, 0, PIXELS[9, 9, 2]]
+        user.click("##output=")
+        user.type("160X60")
+        user.keys("Enter")
+        assert user.pane.renderer.pyramid.chain.size == (160, 60)
 
 
-def test_any_passs_buffer_can_be_looked_at(tmp_path):
+def test_two_kernels_load_together_and_a_fatal_value_is_refused(tmp_path):
+    far = saved(
+        tmp_path, "// @param far = 0\n" + buffer_kernel("dst[i + ((long)far << 40)] = src[i];", ", int far")
+    )
+    with opened(PIXELS, filters=[saved(tmp_path, INVERT, "invert.cl"), far]) as app:
+        assert np.array_equal(picture_on_screen(app), 255 - PIXELS)
+        app.press(["Up"])
+        assert np.array_equal(picture_on_screen(app), 255 - PIXELS)
+        assert "not loaded" in app.messages.problems["stages"]
+        app.press(["Down"])
+        app.settle()
+        assert not app.messages.problems
+
+
+def test_the_buffer_of_any_pass_can_be_looked_at():
     with opened(PIXELS, filters=[f"{EXAMPLES / 'separable.cl'}:sigma=0.5"]) as app:
         blurred = picture_on_screen(app)
         app.press(["N"])

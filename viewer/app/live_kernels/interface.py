@@ -89,7 +89,14 @@ def _settings(ui: Ui, index: int) -> None:
         else:
             new = ui.field(f"@{key}", given, ui.fonts.plain(in_file or form.partition(":")[0]))
         if new is not None:
-            ui.later(change_setting, ui.pane, index, key, new)
+            ui.later(change_setting, ui.pane, index, f"@{key}", new)
+    for key, hint, tip in (
+        ("output", "WxH", "The result's size"),
+        ("kernel", "NAME", "One kernel of several"),
+    ):
+        ui.label(key, tip)
+        if (new := ui.field(f"{key}=", str(step.params.get(key, "")), hint)) is not None:
+            ui.later(change_setting, ui.pane, index, key, new.strip())
 
 
 def _layouts(ui: Ui, given: str, in_file: str) -> str | None:

@@ -152,7 +152,8 @@ class LiveKernel:
 
 
 def _case(text: KernelText, step: FilterStep, meeting: Meeting) -> Hashable:
-    return text, frozenset(pair for pair in step.settings if not isinstance(pair[1], float)), meeting
+    values = frozenset((name, None if isinstance(value, float) else value) for name, value in step.settings)
+    return text, values, meeting
 
 
 def _path_of(step: FilterStep) -> Path:

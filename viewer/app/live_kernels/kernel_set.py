@@ -153,9 +153,9 @@ class KernelSet:
         )
         for key in before.keys() - self._in_use.keys():
             self._kernels[key].close()
+        for key in self._in_use.keys() - self._kernels.keys():
+            self._kernels[key] = LiveKernel(self._pane.device, self._spare, self._pane.screen.wake)
         for key in self._in_use.keys() - before.keys():
-            if key not in self._kernels:
-                self._kernels[key] = LiveKernel(self._pane.device, self._spare, self._pane.screen.wake)
             if self._kernels[key].library.is_stale:
                 self._reload(self._in_use[key])
         if before.keys() != self._in_use.keys():

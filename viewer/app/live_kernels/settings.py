@@ -8,6 +8,7 @@ from dataclasses import replace
 from viewer.app.filtering.actions import starting_value
 from viewer.app.pane.pane import Pane
 from viewer.base.errors import ViewerError
+from viewer.base.values import as_size
 from viewer.filters import catalog
 from viewer.filters.step import FilterStep
 
@@ -24,7 +25,8 @@ def chosen_index(pane: Pane) -> int | None:
 def change_setting(pane: Pane, index: int, key: str, text: str) -> None:
     """A refused setting is kept, with its error on show: mending a kernel may take two settings."""
     steps = list(pane.edit.filters)
-    steps[index] = steps[index].with_setting(f"@{key}", text)
+    text = str(as_size(text, key)) if key == "output" and text.strip() else text
+    steps[index] = steps[index].with_setting(key, text)
     with contextlib.suppress(ViewerError):
         steps[index] = _with_every_value(steps[index])
     pane.apply(pane.edit.replace(filters=steps))

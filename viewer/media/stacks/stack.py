@@ -60,11 +60,15 @@ class Stack:
 
     def read(self, at: Place) -> Pixels:
         """One plane, and no more of the file. An axis that `at` leaves out is at 0."""
+        return as_pixels(self.read_stored(at))
+
+    def read_stored(self, at: Place) -> Pixels:
+        """As `read`, with samples of whatever type the stack has."""
         self.check(at)
         place = {axis: at.get(axis, 0) for axis in self.lengths}
         try:
             with self.lock, quiet_codecs:
-                return as_pixels(self._read_plane(place))
+                return self._read_plane(place)
         except (ViewerError, MemoryError):
             raise
         except Exception as error:  # Decoders and lazy arrays raise every kind there is.

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any, cast
 
-from viewer.api.arguments import HostPicture, host_pixels, is_instance
+from viewer.api.arguments import HostPicture, host_pixels
 from viewer.api.recipes import PathLike, as_path
 from viewer.base.errors import UsageError
-from viewer.base.values import as_integer, check_keys, shown
+from viewer.base.values import as_integer, check_keys, is_instance, shown
 from viewer.engine.comparison import Comparison, Input, Report
 from viewer.media.read_options import READ_KEYS, ReadOptions
 from viewer.runtime.device import shared_device

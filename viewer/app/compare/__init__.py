@@ -1,1 +1,1 @@
-"""The result beside its original, or beside a second picture."""
+"""Two pictures or clips in step: how they are shown, and how far they differ."""

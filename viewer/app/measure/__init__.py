@@ -1,1 +1,1 @@
-"""Numbers about the picture: pixel values, the histogram and differences."""
+"""Numbers about the picture: pixel values, the histogram, and a line or a box."""

@@ -239,8 +239,6 @@ class Application:
         self._clear([area.rect], cores)
         for component in self.workspace.components:
             component.prepare()
-        for pane in self.workspace.panes:
-            pane.renderer.prepare()
         self._prepared = _Prepared(self.screen.size, area, cores)
 
     def _clear(self, areas: list[Rect], holes: list[Rect]) -> None:

@@ -25,11 +25,8 @@ class Painter:
         self._attached: Texture | None = None
         self._target: Target | None = None
         self._backend = bridge.backend
-        self._written: Presentation | None = None
-        self._is_owed = False
 
     def write(self, presentation: Presentation) -> None:
-        self._written, self._is_owed = presentation, False
         try:
             self._target_for(presentation.placement.viewport).write(presentation)
         except (SharingError, cl.Error) as error:
@@ -38,18 +35,8 @@ class Painter:
             self._bridge.fall_back(SharingError(f"sharing stopped working: {error}"))
             self.write(presentation)
 
-    def prepare(self) -> None:
-        """Call between frames, when the next is likely to write again."""
-        self._is_owed = True
-        with contextlib.suppress(SharingError, cl.Error):  # The write will meet the fault, and fall back.
-            self._is_owed = self._target is not None and self._target.prepare()
-
     def draw(self, visible: Rect, window: Size) -> None:
         """Copy the texture's corner to `visible`, which is measured from the window's top left."""
-        if (
-            self._is_owed and self._written
-        ):  # A driver need not keep the pixels of a texture that was acquired.
-            self.write(self._written)
         if self._texture is None:
             return
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._reader)
@@ -64,7 +51,6 @@ class Painter:
 
     def close(self) -> None:
         self._drop_texture()
-        self._written = None
         if self._reader:
             GL.glDeleteFramebuffers(1, [self._reader])
             self._reader = 0
@@ -81,7 +67,7 @@ class Painter:
     def _drop_texture(self) -> None:
         target, texture, self._target, self._texture = self._target, self._texture, None, None
         if target:  # OpenCL lets go of the texture before OpenGL deletes it.
-            with contextlib.suppress(SharingError, cl.Error):
+            with contextlib.suppress(cl.Error):
                 target.close()
         if texture:
             texture.close()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from contextlib import AbstractContextManager
+from typing import Protocol
 
 import numpy as np
 
@@ -17,57 +17,30 @@ from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Bytes
 
 
-class Target:
+class Target(Protocol):
     def write(self, presentation: Presentation) -> None:
         """Put the visible pixels in the texture, from its first row and column."""
-        raise NotImplementedError
 
-    def prepare(self) -> bool:
-        """Do ahead what the next `write` can be spared. If True, OpenGL must wait for that `write`."""
-        return False
-
-    def close(self) -> None:
-        """Called before the texture is deleted."""
+    def close(self) -> None: ...
 
 
-class SharedTarget(Target):
+class SharedTarget:
     """The kernel writes the texture itself."""
 
     def __init__(self, device: Device, texture: Texture) -> None:
         self._device = device
         self._shared = SharedTexture(device.queue, texture.name)
-        self._held: tuple[AbstractContextManager[cl.Image], cl.Image] | None = None
 
     def write(self, presentation: Presentation) -> None:
         presentation.kernel(self._device, to_image=True)  # Any build comes before GL gives up the texture.
-        try:
-            presentation.write(self._device, self._acquire())
-        finally:
-            self._release()
-
-    def prepare(self) -> bool:
-        self._acquire()  # This takes longer than a frame's kernels do.
-        return True
+        with self._shared.acquired() as image:
+            presentation.write(self._device, image)
 
     def close(self) -> None:
-        try:
-            self._release()
-        finally:
-            self._shared.close()
-
-    def _acquire(self) -> cl.Image:
-        if self._held is None:
-            holding = self._shared.acquired()
-            self._held = holding, holding.__enter__()
-        return self._held[1]
-
-    def _release(self) -> None:
-        held, self._held = self._held, None
-        if held:
-            held[0].__exit__(None, None, None)
+        self._shared.close()
 
 
-class CopyTarget(Target):
+class CopyTarget:
     """The kernel writes a buffer, which goes to GL by way of the host."""
 
     def __init__(self, device: Device, texture: Texture) -> None:

@@ -49,7 +49,7 @@ class Renderer:
         self._taken_for: object = None
         self._settle_at_s: float | None = None
         self._build: Future[None] | None = None
-        self._has_failed = self._is_moving = False
+        self._has_failed = False
 
     @property
     def pyramid(self) -> Pyramid | None:
@@ -104,12 +104,6 @@ class Renderer:
                 return False, _RETRY_S
             self._has_failed, self.error = True, without_traceback(error)
         return changed, wait_s
-
-    def prepare(self) -> None:
-        """Call after a swap. A picture that has just changed is likely to change again."""
-        if self._is_moving:
-            self._painter.prepare()
-        self._is_moving = False
 
     def draw(self, viewport: Rect) -> Rect:
         """Copy the texture into `viewport`. Returns the part of the window that the picture covers."""
@@ -170,7 +164,6 @@ class Renderer:
         if changed:
             with device.timing(displaying):
                 self._painter.write(presentation)
-            self._is_moving = self._settle_at_s is not None
             resampling = resampling if resampling.is_used else self.watches["resample"]
             self.watches = {"resample": resampling, "display": displaying}
         self.presented, self._taken_for, device.is_watched = presentation, key, True

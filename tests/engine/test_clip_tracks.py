@@ -15,6 +15,7 @@ from viewer.engine.conversion import Converter
 from viewer.engine.frames import frame_source
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
+from viewer.media.video.containers.holdings import gives_a_place
 from viewer.media.write_options import WriteOptions
 from viewer.picture.colour import NAMED_SPACES
 from viewer.pipeline.download import to_array
@@ -301,3 +302,29 @@ def test_a_colour_map_and_a_depth_apply_to_clips(export, device, tmp_path):
     assert darkest == pytest.approx((68, 1, 84), abs=2)
     with open_input(export(source, "deep.y4m", depth=16)) as opened:
         assert opened.read(1).yuv.codes_at(0, 0) == (257,)
+
+
+def test_strip_keeps_fonts_and_no_other_attachment(export, tmp_path, caplog):
+    with av.open(write_video(tmp_path / "plain.mkv", 2)) as plain, av.open(tmp_path / "a.mkv", "w") as output:
+        video = output.add_stream_from_template(plain.streams.video[0])
+        output.add_attachment("route.gpx", "application/gpx+xml", b"<trkpt lat='48.8577'/>")
+        output.add_attachment("a.TTF", "font/ttf", b"glyphs")
+        for packet in (each for each in plain.demux() if each.size):
+            packet.stream = video
+            output.mux(packet)
+    data = export(tmp_path / "a.mkv", "b.mkv", writing={"strip": "gps"}).read_bytes()
+    assert (b"48.8577" in data, b"glyphs" in data) == (False, True)
+    assert "cannot look inside it" in caplog.text
+
+
+def test_a_dashcams_subtitles_give_a_place():
+    places = ["$GPRMC,123519,A,4807.038,N", "12:00 48.11730N 11.51667E 60KM/H", "N:48.1173, E:11.5166"]
+    assert all(map(gives_a_place, places))
+    assert not any(map(gives_a_place, ["It weighs 1.250 N.", "Pi is 3.14159, N is 2", "GPS is down"]))
+
+
+def test_deep_video_goes_into_webm(export, tmp_path, caplog):
+    np.save(tmp_path / "a.npy", np.full((32, 32, 3), 128 * 257, np.uint16))
+    (frame,) = decoded(export(tmp_path / "a.npy", "a.webm"))
+    assert frame.to_ndarray(format="rgb24").mean() == pytest.approx(128, abs=2)
+    assert "rounded to 8 bits" in caplog.text

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+import viewer
 from tests.support import colour as science
 from tests.support import picture_files as make
 from tests.support.picture_files import by_pillow, noise, ramps
@@ -171,3 +172,13 @@ def test_a_missing_or_impossible_gain_map_is_reported(caplog):
     assert "flat: has no gain map" in caplog.text
     with pytest.raises(FileError, match="parameters are impossible"):
         read_picture(with_gain_map(iso_segment(0)), options=ReadOptions(gain_map=True))
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".jxl", ".exr"])
+def test_light_from_a_gain_map_is_not_saved_under_the_photos_curve(suffix, tmp_path):
+    data, profile = with_gain_map(iso_segment(1)), b"ICC_PROFILE\0\1\1" + bytes(make.rgb_profile())
+    (source := tmp_path / "a.jpg").write_bytes(data[:2] + make.jpeg_segment(0xE2, profile) + data[2:])
+    result = render(source, tmp_path / f"a{suffix}", gain_map=True)
+    expected = viewer.render(source, gain_map=True, colour_space="linear")
+    assert expected.max() > 1
+    np.testing.assert_allclose(viewer.render(result, colour_space="linear"), expected, atol=0.002)

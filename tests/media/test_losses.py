@@ -239,6 +239,9 @@ def test_digits_that_float32_lacks_are_named(tmp_path, caplog):
     assert "last digits" not in caplog.text
     render(source, source)
     assert "the last digits of its uint32 values" in caplog.text
+    np.save(source := tmp_path / "a.npy", np.float64([[0.1]]))
+    render(source, source)
+    assert "the last digits of its float64 values" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -336,3 +339,10 @@ def test_a_cancelled_save_leaves_nothing(scan, device):
         save(device, opened, (), Edit(rotate=90), scan, WriteOptions(force=True), progress)
     assert seen == [(0, 3), (1, 3), (2, 3)]
     assert (list(scan.parent.iterdir()), scan.read_bytes()) == ([scan], before)
+
+
+def test_numbered_pictures_are_not_replaced_by_their_own_clip(tmp_path):
+    for n, frame in enumerate(FRAMES):
+        Image.fromarray(frame).save(tmp_path / f"f-{n}.png")
+    with pytest.raises(FileError, match="is read by this save"):
+        render(tmp_path / "f-%d.png", tmp_path / "f-1.png")

@@ -2,10 +2,12 @@ import contextlib
 import functools
 import io
 import struct
+import sys
 
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from tests.support import more_files as more
@@ -347,7 +349,8 @@ def test_lossless_jpeg_xl_keeps_any_profile(platform, tmp_path, caplog):
     profile = len(profile).to_bytes(4) + profile[4:40] + platform + profile[44:]
     frame = opened(save(tmp_path / "a.jxl", RGBA, ColourSpace.from_icc(profile)).read_bytes()).read()
     same(frame.pixels, RGBA)
-    assert (frame.colour_space.icc, caplog.messages) == (profile, [])
+    assert frame.colour_space.icc == (None if sys.platform == "win32" else profile)
+    assert ("cannot be read" in caplog.text) == (sys.platform == "win32")
 
 
 def test_a_lossy_jpeg_xl_can_be_asked_for_12_bits():
@@ -374,3 +377,19 @@ def test_jpeg_2000_has_its_resolution():
     end = header + int.from_bytes(data[header : header + 4])
     data = data[:header] + box(b"jp2h", data[header + 8 : end], added) + data[end:]
     assert opened(data).read().metadata.resolution == (300, 100, True)
+
+
+def test_a_dng_that_lacks_whole_tiles_is_cut_off():
+    tags = [(271, "s", 0, "Maker"), (272, "s", 0, "Model"), (50706, "B", 4, (1, 4, 0, 0))]
+    tags += [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    coding = {
+        "compression": "jpeg",
+        "compressionargs": {"lossless": True, "bitspersample": 16},
+        "bitspersample": 16,
+    }
+    data = make.tiff(
+        make.noise(64, 64, dtype=np.uint16), photometric="cfa", tile=(32, 32), extratags=tags, **coding
+    )
+    assert read(data).shape == (64, 64, 3)
+    with pytest.raises(FileError, match="cut off"):
+        read(data[: tifffile.TiffFile(io.BytesIO(data)).pages.first.dataoffsets[2]])

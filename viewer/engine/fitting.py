@@ -10,7 +10,7 @@ import numpy as np
 from viewer.media.losses import Losses
 from viewer.media.writers import Writer
 from viewer.picture import icc
-from viewer.picture.colour import NAMED_SPACES, ColourSpace
+from viewer.picture.colour import LINEAR, NAMED_SPACES, ColourSpace
 from viewer.picture.colour_transform import transform_between
 from viewer.picture.frame import Frame
 from viewer.picture.tone_mapping import is_tone_mapped
@@ -33,6 +33,8 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
     if writer.colour_tags is not None and not is_data and not plain:
         tags = () if space.icc and not icc.describes(space.icc, stored) else writer.colour_tags
         picture = for_output(picture, tags, writer.samples[-1])
+        if _outgrew_profile(picture.colour_space):
+            picture = Converted(picture, picture.format.with_sample("float32"), LINEAR)
     changes, new_space = [], plain or picture.colour_space
     if not (plain or stored.is_float) and transform_between(space, new_space):
         verb = "tone-mapped" if is_tone_mapped(space, new_space) else "converted"
@@ -59,16 +61,21 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
     return replace(frame, content=pixels, colour_space=new_space, gain_map=None)
 
 
+def _outgrew_profile(space: ColourSpace) -> bool:
+    """Whether the values were made linear, as by a gain map, so that the profile's curves are untrue."""
+    return bool(space.profile and space.is_linear and not icc.is_linear(space.profile))
+
+
 def _without_profile(space: ColourSpace) -> ColourSpace | None:
     """`space` as primaries and a curve. A profile can be so only if it is that of a well-known space."""
     if not space.profile:
         return replace(space, icc=None)
-    if space.is_linear != icc.is_linear(space.profile) or icc.is_grey(space.profile):
+    if _outgrew_profile(space) or icc.is_grey(space.profile):
         return None
     colours = np.indices((5, 5, 5), np.float32).reshape(3, 1, -1).T / 4
     with contextlib.suppress(icc.ProfileError):
         light = icc.to_linear_srgb(colours, space.profile)
-        for named in NAMED_SPACES.values():
+        for named in (each.linearised() if space.is_linear else each for each in NAMED_SPACES.values()):
             known = icc.make_profile(named.name, named.primaries, named.transfer)
             if np.allclose(light, icc.to_linear_srgb(colours, known), rtol=0, atol=_SAME_LIGHT_WITHIN):
                 return named

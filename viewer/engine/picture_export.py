@@ -6,7 +6,7 @@ import contextlib
 import functools
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from viewer.media.files import check_writable
 from viewer.media.losses import Holding, Losses
 from viewer.media.metadata import carrying
 from viewer.media.opening import Opened
-from viewer.media.video.numbered import Numbering
+from viewer.media.video.numbered import NumberedClip, Numbering
 from viewer.media.write_options import WriteOptions
 from viewer.media.writers import Writer
 from viewer.media.writing import check_destination, check_fits, write_frames, writer_of
@@ -77,6 +77,8 @@ class PictureExport:
         """Returns the rest of the work, for which a single picture no longer needs its source in memory."""
         check_destination(self.output, force=self.writing.force)
         opened, output, writing, losses = self.opened, self.output, self.writing, self._losses
+        if isinstance(opened.clip, NumberedClip):
+            _refuse_any_read([output], opened.clip.paths)
         is_sequence = self._keeps_frames(writer_of(output))
         if is_sequence or (opened.options.frames is not None and opened.frame_count == 1):
             losses.settle("frames")
@@ -104,12 +106,10 @@ class PictureExport:
         opened, force, done = self.opened, self.writing.force, 0
         first, total = opened.frame.index, opened.frame_count
         check_destination(numbering.path(first), force=force)
-        sources = {os.path.realpath(path) for path in getattr(opened.clip, "paths", [opened.path]) if path}
-        for index in numbering.taken():
-            if first <= index and (total is None or index < first + total):
-                check_writable(path := numbering.path(index), force=force)
-                if os.path.realpath(path) in sources:
-                    raise FileError(f"{printable(path)}: is read by this save; choose another name")
+        taken = [numbering.path(n) for n in numbering.taken() if first <= n < first + (total or math.inf)]
+        for path in taken:
+            check_writable(path, force=force)
+        _refuse_any_read(taken, opened.clip.paths if isinstance(opened.clip, NumberedClip) else [opened.path])
         self._losses.settle("frames", "reduced")
         self._catch_up()
         faults: list[FileError] = []
@@ -221,7 +221,8 @@ class PictureExport:
         edit, frame, writing = self.edit, self.opened.frame, self.writing
         changes = (
             *(writing.quality, writing.colormap, writing.value_range, frame.gain_map, self.stages),
-            *(edit.rotate % 90, edit.auto_rotate, edit.perspective, edit.depth == "float", edit.colour_space),
+            *(edit.rotate % 90, edit.auto_rotate, edit.perspective, edit.colour_space),
+            edit.depth and str(edit.depth) != "8",
         )
         if any(changes) or not frame.metadata.jpeg_data or writer_of(self.output).name != "JPEG":
             return None
@@ -239,6 +240,13 @@ class PictureExport:
         """Windows replaces no file that is open."""
         if self._losses.replaces_source:
             self.opened.close()
+
+
+def _refuse_any_read(outputs: Iterable[Path], sources: Iterable[Path | None]) -> None:
+    read = {os.path.realpath(path) for path in sources if path}
+    for path in outputs:
+        if os.path.realpath(path) in read:
+            raise FileError(f"{printable(path)}: is read by this save; choose another name")
 
 
 def _source_from_result(edit: Edit, size: Size) -> Affine | None:

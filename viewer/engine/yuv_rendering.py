@@ -21,7 +21,7 @@ from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, UNSPECIFIED, Field, YuvColour, YuvFrame, planar_layout
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.colour import for_output
-from viewer.pipeline.export import edited
+from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
@@ -93,7 +93,7 @@ class YuvRenderer:
     def _picture(self, frame: Frame) -> Source:
         """The edited frame, in colours that the output can name. Video stays in its own colours."""
         source, options = frame_source(self._device, frame), self._destination.options
-        picture = edited(source, self._stages.at(frame), self._edit)
+        picture = edited_with_gaps(source, self._stages.at(frame), self._edit, frame.metadata.no_data)
         picture = colour_mapped(
             picture, source, options.colormap, options.value_range, frame.metadata, is_yuv=bool(frame.yuv)
         )

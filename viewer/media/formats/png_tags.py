@@ -31,8 +31,8 @@ _LENGTHS = {
 TAG_CHUNKS = frozenset({b"iCCP", *_TEXT_CHUNKS, *_LENGTHS})
 
 _MOST_INFLATED_BYTES = 32 << 20
-# ImageMagick's copies of EXIF fields, and its file dates: they would be stale after a save.
-_DERIVED_KEYWORD = re.compile("(exif|date):")
+# ImageMagick's copies of EXIF's and a profile's fields, and its file dates: they would be stale after a save.
+_DERIVED_KEYWORD = re.compile("(exif|icc|date):")
 
 
 class PngTags:

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, BinaryIO
 
 from viewer.media.formats import FORMATS
-from viewer.media.formats.decoder import Decoder, UnsupportedError
+from viewer.media.formats.decoder import CutOffError, Decoder, UnsupportedError
 from viewer.media.formats.tiff import Tiff
 from viewer.media.libraries import required
 from viewer.media.read_options import ReadOptions
@@ -23,6 +23,8 @@ def open_tiff(file: BinaryIO, name: str, options: ReadOptions | None = None) -> 
         return Tiff(file, name, options)
     first, has_raw_name = tiff.pages.first, PurePath(name).suffix.lower() in _RAW_SUFFIXES
     if "DNGVersion" in first.tags or ("Make" in first.tags and (has_raw_name or _has_mosaic(first))):
+        if "DNGVersion" in first.tags and any(_ends_early(page) for page in _with_sub_pictures(first)):
+            raise CutOffError  # LibRaw would leave the missing tiles as whatever was in memory.
         from viewer.media.formats.camera_raw import CameraRaw
 
         try:
@@ -47,6 +49,15 @@ def open_alone(file: BinaryIO) -> Any:
     )
 
 
+def _with_sub_pictures(first: Any) -> list[Any]:
+    return [first, *(first.pages[:_MOST_SUB_PICTURES] if first.subifds else ())]
+
+
 def _has_mosaic(first: Any) -> bool:
-    pages = [first, *(first.pages[:_MOST_SUB_PICTURES] if first.subifds else ())]
+    pages = _with_sub_pictures(first)
     return any(page.photometric == _COLOUR_FILTER_ARRAY or "CFAPattern" in page.tags for page in pages)
+
+
+def _ends_early(page: Any) -> bool:
+    """Only where each piece starts is trusted, since writers overstate lengths."""
+    return bool(max(page.dataoffsets, default=0) >= page.parent.filehandle.size)

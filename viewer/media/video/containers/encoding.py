@@ -38,8 +38,9 @@ def nearest_blank(codec: Codec, wanted: YuvFrame) -> YuvFrame:
     block = layout.block if layout.block in (Size(2, 1), Size(1, 1)) and not layout.is_grey else I420.block
     held = planar_layout(block, 8 if layout.bits == 8 else 10)
     if codec == "libvpx-vp9":
+        # PyAV's wheels have a libvpx that is built for 8 bits.
+        held = I420.with_alpha() if layout.has_alpha else planar_layout(block, 8)
         # Only the container could say that VP9's pixels are not square, and PyAV 18 cannot set that.
-        held = I420.with_alpha() if layout.has_alpha else held
         return replace(wanted, layout=held, pixel_aspect=Fraction(1), first_field=None)
     rows = block.height * (2 if wanted.first_field else 1)  # Each field needs whole chroma blocks.
     size = Size(size.width + size.width % block.width, size.height + -size.height % rows)

@@ -21,6 +21,12 @@ _TECHNICAL = re.compile(
     re.IGNORECASE,
 )
 _ISO_6709 = re.compile(r"[+-]\d{2}\.\d+[+-]\d{3}\.\d+")
+# A GPS receiver's own sentences, or a latitude and a longitude with their hemispheres, as dashcams write.
+_POSITION = re.compile(
+    r"G[A-Z](RMC|GGA|GLL),"
+    r"|\b[NS][: ]?\d+\.\d{3,}\W+[EW][: ]?\d"
+    r"|\d\.\d{3,}\W{0,2}[NS]\W+\d+\.\d+\W{0,2}[EW]"
+)
 _DEGREES = re.compile(r"\d\.\d{3}|\d°")
 _PLACE_WORD = re.compile(
     r"location|gps|xyz|latitude|longitude|longtitude|altitude|coordinates|\blat\b", re.IGNORECASE
@@ -87,4 +93,5 @@ def own_tags(tags: dict[str, str], strip: Strip | None = None) -> dict[str, str]
 
 def gives_a_place(text: str) -> bool:
     """Whether a tag's value or a subtitle holds coordinates, as drones' subtitles do."""
-    return bool(_ISO_6709.search(text) or (_PLACE_WORD.search(text) and _DEGREES.search(text)))
+    is_labelled = _PLACE_WORD.search(text) and _DEGREES.search(text)
+    return bool(is_labelled or _ISO_6709.search(text) or _POSITION.search(text))

@@ -11,42 +11,11 @@ from typing import BinaryIO
 MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 """FFmpeg's name for the container that each suffix means, for writing."""
 _MOTION_JPEG_SUFFIXES = (".mjpeg", ".mjpg", ".mjp")
-SUFFIXES = frozenset(
-    (
-        *MUXERS,
-        *_MOTION_JPEG_SUFFIXES,
-        *(
-            ".ts",
-            ".mts",
-            ".m2ts",
-            ".avi",
-            ".mxf",
-            ".mpg",
-            ".mpeg",
-            ".m2v",
-            ".vob",
-            ".flv",
-            ".ivf",
-            ".wmv",
-            ".asf",
-        ),
-        *(
-            ".3gp",
-            ".ogv",
-            ".dv",
-            ".nut",
-            ".obu",
-            ".h264",
-            ".264",
-            ".avc",
-            ".h265",
-            ".265",
-            ".hevc",
-            ".266",
-            ".vvc",
-        ),
-    )
+_READ_ONLY_SUFFIXES = (
+    ".ts .mts .m2ts .avi .mxf .mpg .mpeg .m2v .vob .flv .ivf .wmv .asf .3gp .ogv .dv .nut .obu "
+    ".h264 .264 .avc .h265 .265 .hevc .266 .vvc"
 )
+SUFFIXES = frozenset((*MUXERS, *_MOTION_JPEG_SUFFIXES, *_READ_ONLY_SUFFIXES.split()))
 """The usual suffixes of containers that are read, for listing folders."""
 
 _EBML = b"\x1a\x45\xdf\xa3"

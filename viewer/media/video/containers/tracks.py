@@ -72,7 +72,7 @@ class Tracks:
         if starts_late and any([self._tags.pop("timecode", None), video.metadata.pop("timecode", None)]):
             self._losses.add(Holding("timecode", "the timecode"))
         self._output.metadata.update(self._tags)
-        self._losses.settle("tags", *["video xmp"] * bool(strip))
+        self._losses.settle("tags", *["video xmp"] * (strip == "all"))
         if self._muxer in ("mp4", "mov") and {key.lower() for key in self._tags} - _MP4_TAGS:
             self._output.container_options["movflags"] += "+use_metadata_tags"
 
@@ -119,8 +119,9 @@ class Tracks:
 
     def _add(self, track: Stream) -> None:
         holding, is_cover = holdings.track_holding(track), bool(track.disposition & Disposition.attached_pic)
-        # A camera's data track is where its route is kept, and a cover may have EXIF data of its own.
-        if self._strip and (track.type == "data" or (is_cover and self._may_not_keep_cover(track))):
+        # A route may be kept in a data track or an attachment, and a cover may have EXIF data of its own.
+        is_opaque = track.type == "data" or (track.type == "attachment" and not _is_font(track))
+        if self._strip and (is_opaque or (is_cover and self._may_not_keep_cover(track))):
             if self._strip == "all":
                 self._losses.settle(holding.key)
             else:
@@ -241,6 +242,10 @@ def _way_into(muxer: str, track: Stream) -> str | None:
         trial.start_encoding()
         return "copy"
     return "convert" if track.type == "subtitle" and track.name in _TEXT_SUBTITLES else None
+
+
+def _is_font(track: Stream) -> bool:
+    return track.metadata.get("filename", "").lower().endswith((".ttf", ".otf", ".ttc", ".woff", ".woff2"))
 
 
 def _copy_of(output: OutputContainer, track: Stream) -> Stream:

@@ -30,7 +30,7 @@ class StackDecoder(Decoder):
         return self._planes.place(index, self.options.plane_at)
 
     def read(self, index: int) -> Decoded:
-        return Decoded(self._planes.read(self.place(index)))
+        return Decoded(self._planes.read_stored(self.place(index)))
 
 
 def other_planes(stack: Stack, at: Place) -> tuple[Holding, ...]:

@@ -44,7 +44,9 @@ def tune(size: Size) -> Iterator[str]:
         groups = [(x, y) for x in range(1, most + 1) for y in range(1, most // x + 1) if x * y >= 16]
         ranked = sorted(groups, key=lambda group: tuner.measure(stage, (group,), 2).device_ms)
         # The leaders and the tuner's choice are timed again side by side, so that luck favours neither.
-        final = {g: tuner.measure(stage, (g,), 40).device_ms for g in [*ranked[:10], best.groups[0]]}
+        leaders = list(dict.fromkeys([*ranked[:20], best.groups[0]]))
+        timed = tuner.side_by_side([(stage, (group,)) for group in leaders])
+        final = {group: measured.device_ms for group, measured in zip(leaders, timed, strict=True)}
     winner = min(final, key=final.__getitem__)
     chosen_ms, best_ms = final[best.groups[0]], final[winner]
     yield f"emboss.cl at {size} on {device.name}: as it stands, {tuning.first.measured.device_ms:.4f} ms"

@@ -33,7 +33,7 @@ kernel void shift(global const float *from, global float *to) {
     to[get_global_id(0)] = from[(get_global_id(0) + 1) % get_global_size(0)];
 }
 kernel void scale(read_only image2d_t from, write_only image2d_t to, float by) {
-    write_imagef(to, AT, by * read_imagef(from, CLK_ADDRESS_NONE, AT));
+    write_imagef(to, AT, by * read_imagef(from, AT));
 }
 kernel void spoil(global float *to) { to[get_global_id(0) + 1] = log(-1.0f - get_global_id(0)); }
 kernel void brighten(global const uchar *previous, global uchar *dst) {

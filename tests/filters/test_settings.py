@@ -25,7 +25,7 @@ BOOK = """
 #define Y get_global_id(1)
 #define AT (int2)(X, Y)
 #define SIZED int w, int h
-#define READ(image) read_imagef(image, CLK_ADDRESS_NONE, AT)
+#define READ(image) read_imagef(image, AT)
 #define IMAGES read_only image2d_t src, write_only image2d_t dst
 typedef struct { char on; float3 tint; struct { short lift[2]; } more; } Options;
 typedef struct { uchar b, g, r; } Bgr;
@@ -33,8 +33,11 @@ typedef struct { uchar b, g, r; } Bgr;
 kernel void first_channel(IMAGES) { write_imagef(dst, AT, (float4)(READ(src).x, 0, 0, 0)); }
 kernel void no_alpha(IMAGES) { write_imagef(dst, AT, (float4)(READ(src).zyx, 0)); }
 kernel void doubled(IMAGES) { write_imagef(dst, (int2)(2 * X, Y), READ(src)); }
-kernel void unnormalised(IMAGES) { write_imagef(dst, AT, read_imagef(src, CLK_NORMALIZED_COORDS_TRUE, AT)); }
-kernel void signed_image(IMAGES) { write_imagei(dst, AT, 255 - read_imagei(src, CLK_ADDRESS_NONE, AT)); }
+kernel void unnormalised(IMAGES) {
+    const sampler_t sampler = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_CLAMP;
+    write_imagef(dst, AT, read_imagef(src, sampler, AT));
+}
+kernel void signed_image(IMAGES) { write_imagei(dst, AT, 255 - read_imagei(src, AT)); }
 kernel void to_buffer(read_only image2d_t src, global float *gain, global float *out, SIZED) {
     out[Y * w + X] = gain[0] * READ(src).x;
 }

@@ -88,8 +88,8 @@ def test_generated_files_are_read_as_the_compiler_reads_them(tmp_path, device, s
 
 
 def test_the_devices_own_macros_choose_a_type(tmp_path, device):
-    # No usual compiler is assumed to define CLK_FILTER_LINEAR, so only the device can tell.
-    code = """#ifdef CLK_FILTER_LINEAR\ntypedef float real;\n#else\ntypedef int real;\n#endif
+    # No usual compiler is assumed to define FLT_RADIX, so only the device can tell.
+    code = """#ifdef FLT_RADIX\ntypedef float real;\n#else\ntypedef int real;\n#endif
         #if 0\n#include "once.h"\n#endif\n#include "once.h"\n#include "once.h"
         kernel void f(global const uchar *a, global uchar *b, real gain) { b[ID] = a[ID] * gain + lift; }"""
     saved(tmp_path, "#pragma once\n#define ID get_global_id(0)\nconstant int lift = 1;", "once.h")

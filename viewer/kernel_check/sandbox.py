@@ -48,6 +48,8 @@ class Cell:
 
     def __init__(self, device: Device, answers: IO[bytes], printed: IO[bytes]) -> None:
         self.device = device
+        self.keeps_memory = False
+        """Idle device memory is kept for the next job, so that every job finds its buffers in one place."""
         self._answers = answers
         self._printed = printed
 
@@ -207,7 +209,8 @@ def serve() -> None:
                     job, arguments = jobs.get()
                     job(cell, *arguments)
                     cell.take_printed()
-                    cell.device.free_idle_memory()
+                    if not cell.keeps_memory:
+                        cell.device.free_idle_memory()
                     cell.send(None)
         except ViewerError as error:
             outcome = KernelError(str(error)) if isinstance(error, KernelError) else error

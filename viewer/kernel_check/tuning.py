@@ -29,10 +29,10 @@ Group = tuple[int, ...]
 Groups = tuple[Group | None, ...]
 """For each pass, a work-group, or None to leave the pass as it is."""
 
-_QUICK_RUNS, _CAREFUL_RUNS = 3, 15
-_FINALISTS = 5
+_QUICK_RUNS, _CAREFUL_RUNS = 6, 15
+_FINALISTS = 10
 # A run that takes longer than this is steadier, and counts for several.
-_ENOUGH_MS = 5
+_ENOUGH_MS = 3
 _FEWEST_ITEMS = 1024
 
 
@@ -48,6 +48,12 @@ class Measured(NamedTuple):
     @property
     def device_ms(self) -> float:
         return sum(self.times_ms)
+
+    @property
+    def chosen_groups(self) -> Groups:
+        return tuple(
+            group if most else None for group, most in zip(self.groups, self.most_items, strict=True)
+        )
 
 
 class Row(NamedTuple):
@@ -90,6 +96,17 @@ class Tuner:
         measured: Measured = answer
         return measured
 
+    def side_by_side(self, variants: Sequence[tuple[Stage, Groups]]) -> list[Measured]:
+        """Each variant's median over several rounds, in which they take turns: a card's clock drifts."""
+        rounds = [[self.measure(*variant, _CAREFUL_RUNS) for variant in variants]]
+        is_quick = all(measured.device_ms < _ENOUGH_MS for measured in rounds[0]) and is_gpu(
+            self._device.info
+        )
+        rounds += [
+            [self.measure(*variant, _CAREFUL_RUNS) for variant in variants] for _ in range(4 * is_quick)
+        ]
+        return [sorted(own, key=lambda m: m.device_ms)[len(own) // 2] for own in zip(*rounds, strict=True)]
+
     def tune(self, variants: Iterable[tuple[Mapping[str, str], Stage | str]]) -> Tuning:
         """Each variant is a set of macros, with its stage or the reason why it has none."""
         first = Row({}, self.measure(self._subject.stage, (), _CAREFUL_RUNS))
@@ -104,12 +121,12 @@ class Tuner:
                 failures.append((defines, str(error)))
         # The best of many quick timings is partly luck, so the leaders are timed again with more care.
         rows.sort(key=lambda pair: (not pair[0].measured.is_same, pair[0].measured.device_ms))
-        for index, (row, stage) in enumerate(rows[:_FINALISTS]):
-            pairs = zip(row.measured.groups, row.measured.most_items, strict=True)
-            careful = self.measure(
-                stage, tuple(group if most else None for group, most in pairs), _CAREFUL_RUNS
-            )
-            rows[index] = Row(row.defines, careful), stage
+        finalists = [
+            (stage, row.measured.chosen_groups)
+            for row, stage in rows[: _FINALISTS if is_gpu(self._device.info) else 3]
+        ]
+        for index, careful in enumerate(self.side_by_side(finalists)):
+            rows[index] = Row(rows[index][0].defines, careful), rows[index][1]
         ranked = sorted((row for row, _ in rows), key=lambda row: row.measured.device_ms)
         kernels = [each.kernel for each in self._subject.stage.declaration.passes]
         return Tuning(ranked, first, failures, kernels, self.moved_bytes, self.copy_ms)
@@ -187,6 +204,7 @@ def _start(cell: Cell, subject: Subject) -> None:
     """Sends the bytes that the filter must move, and the time of a plain copy that moves as many."""
     device, call = cell.device, subject.call(cell.device, subject.size.rect)
     conditions = Conditions(device, limiter=lambda who: cell.limited(subject.limit_s, who))
+    cell.keeps_memory = True
     _benches[:] = [_Bench(call, subject.limit_s, transfer.download(device, conditions.run(call)))]
     forms, planes = conditions.run_passes(call)
     has_source = call.declaration.is_in_place or call.declaration.binding("source")

@@ -69,7 +69,7 @@ def test_a_tensor_with_channels_first_that_requires_grad(torch, dtype):
 @pytest.mark.parametrize("is_current", [True, False])
 def test_a_slow_producer_on_a_side_stream_is_waited_for(torch, is_current):
     tensor, side = torch.zeros(1080, 1920, device="cuda"), torch.cuda.Stream()
-    viewer.render(tensor, flip="h")
+    viewer.render(tensor.add_(0), flip="h")  # Loading a kernel for the first time would wait for the stream.
     with torch.cuda.stream(side):
         torch.cuda._sleep(500_000_000)
         tensor += 1

@@ -5,15 +5,27 @@ from __future__ import annotations
 import argparse
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks import builds, end_to_end, kernels, photo, size, video_export
+from benchmarks import browsing, builds, compare, end_to_end, hdr, kernels, photo, size, video_export, window
 from viewer.base.geometry import Size
-from viewer.runtime.device import shared_device
+from viewer.runtime.device import Device, shared_device
 
-SUITES = ("end-to-end", "kernels", "photo", "builds", "window", "video", "size")
+_HD = Size(1920, 1080)
+SUITES: dict[str, Callable[[Device, argparse.Namespace], Iterable[dict[str, Any]]]] = {
+    "end-to-end": lambda device, options: end_to_end.measure(device, options.seconds),
+    "kernels": lambda device, options: kernels.measure(device, options.only, options.seconds),
+    "photo": lambda device, options: photo.measure(device, options.only, options.seconds),
+    "builds": lambda _, options: builds.measure(options.only),
+    "window": lambda device, _: window.measure(on_gpu=device.like_gpu),
+    "browsing": lambda device, _: browsing.measure(on_gpu=device.like_gpu),
+    "video": lambda device, _: (row._asdict() for row in video_export.measure(device, _HD, 60)),
+    "compare": lambda device, _: compare.measure(device, _HD, 60),
+    "hdr": lambda device, _: hdr.measure(device),
+    "size": lambda *_: size.measure(),
+}
 
 
 def main() -> None:
@@ -28,25 +40,9 @@ def main() -> None:
     results: dict[str, Any] = {"device": device.name}
     print(device.name)
     for suite in options.suite or SUITES:
-        if suite == "kernels":
-            rows: Iterable[dict[str, Any]] = kernels.measure(device, options.only, options.seconds)
-        elif suite == "photo":
-            rows = photo.measure(device, options.only, options.seconds)
-        elif suite == "end-to-end":
-            rows = end_to_end.measure(device, options.seconds)
-        elif suite == "builds":
-            rows = builds.measure(options.only)
-        elif suite == "window":
-            from benchmarks import window
-
-            rows = window.measure(on_gpu=device.like_gpu)
-        elif suite == "video":
-            rows = (row._asdict() for row in video_export.measure(device, Size(1920, 1080), 60))
-        else:
-            rows = size.measure()
         results[suite] = []
         try:
-            results[suite].extend(rows)
+            results[suite].extend(SUITES[suite](device, options))
         finally:
             print(f"\n{table(results[suite])}", flush=True)
             options.json.write_text(json.dumps(results, indent=2) + "\n")

@@ -18,7 +18,7 @@ from viewer.editing.edit import Edit, EditOptions
 from viewer.editing.plane_move import PlaneMove
 from viewer.editing.view import Look, Placement, View
 from viewer.engine.frames import frame_source
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.filters import catalog
 from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
@@ -63,7 +63,7 @@ def _looked_up(device: Device, pixels: Pixels) -> Pixels:
         path = Path(folder, "swap.cube")
         np.savetxt(path, [*np.ndindex(2, 2, 2)], header="LUT_3D_SIZE 2", comments="")
         edit = Edit(filters=[{"name": "lut", "params": {"file": path}}])
-        return to_array(edited(HostSource(device, pixels), StageLoader(device).stages(edit), edit))
+        return to_array(edited(HostSource(device, pixels), FilterLibrary(device).stages(edit), edit))
 
 
 def resampled(device: Device, pixels: Pixels, **options: Unpack[EditOptions]) -> Pixels:

@@ -17,7 +17,7 @@ import numpy as np
 import viewer
 from benchmarks import peers
 from benchmarks.cases import CASES, Call, Case, median_ms
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import Resident
@@ -70,7 +70,7 @@ def _from_array(case: Case, pixels: Pixels) -> Call:
 
 def _on_device(device: Device, case: Case, pixels: Pixels) -> Call:
     source = Resident(device, transfer.upload(device, pixels))
-    result, rect = edited(source, StageLoader(device).stages(case.edit), case.edit), source.size.rect
+    result, rect = edited(source, FilterLibrary(device).stages(case.edit), case.edit), source.size.rect
 
     def run() -> Surface:
         if case.operation == "copy":

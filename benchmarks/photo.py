@@ -24,7 +24,7 @@ import viewer
 from benchmarks.cases import Call, median_ms
 from viewer.base import resources
 from viewer.base.values import as_size
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.filters.cube import read_cube
 from viewer.filters.tone import curve_values
 from viewer.filters.tuned import denoise
@@ -95,7 +95,7 @@ def _ours(device: Device, case: Case, pixels: Pixels) -> tuple[Call, Call]:
     """On the device, and from array to array."""
     edit = viewer.Edit(filters=[{"name": case.name, "params": case.params}])
     source = Resident(device, transfer.upload(device, pixels))
-    stages = StageLoader(device).stages(edit)
+    stages = FilterLibrary(device).stages(edit)
     result = edited(source, stages, edit)
 
     def run() -> object:

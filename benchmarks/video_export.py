@@ -21,7 +21,7 @@ import numpy as np
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit
 from viewer.engine.clip_export import export_clip
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.media.opening import open_input
 from viewer.media.write_options import WriteOptions
 from viewer.picture.yuv import I420
@@ -107,7 +107,9 @@ def _seconds(export: Callable[[Path, Path], None], clip: Path, output: Path) -> 
 
 def _with_clview(device: Device, edit: Edit, clip: Path, output: Path) -> None:
     with open_input(clip) as opened:
-        export_clip(device, opened, StageLoader(device).stages(edit), edit, output, WriteOptions(force=True))
+        export_clip(
+            device, opened, FilterLibrary(device).stages(edit), edit, output, WriteOptions(force=True)
+        )
 
 
 def _with_ffmpeg(size: Size, graph: str, clip: Path, output: Path) -> None:

@@ -89,7 +89,7 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
             assert re.match(expected, capsys.readouterr().out)
         else:
             (tmp_path / {"c": "sharpen.cl", "python": "reference.py"}[language]).write_text(text)
-    assert statuses == [1, 0]
+    assert statuses == [1, 0, 0]
 
 
 def test_the_python_page(tmp_path, monkeypatch):

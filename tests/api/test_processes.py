@@ -13,7 +13,7 @@ import pytest
 from tests.support.display import ROOT, environment
 from tests.support.pictures import noise
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.pipeline import chain
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
@@ -135,7 +135,7 @@ def test_strips_give_the_pixels_of_one_launch(each_device, monkeypatch, tmp_path
     def render(longest_s):
         monkeypatch.setattr(chain, "LONGEST_LAUNCH_S", longest_s)
         source = HostSource(Device(each_device.info, like_gpu=each_device.like_gpu), noise(1100, 600))
-        return to_array(edited(source, StageLoader(source.device).stages(edit), edit))
+        return to_array(edited(source, FilterLibrary(source.device).stages(edit), edit))
 
     in_strips = render(0)
     assert max(size.width for size in sizes) < 600

@@ -11,7 +11,7 @@ from tests.support import kernels
 from tests.support.pictures import GREY8, RGB8, RGBA8, noise
 from tests.support.rendering import capacity, render_on
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.pipeline import replay
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import HostSource, Resident
@@ -41,7 +41,7 @@ def replays(monkeypatch):
 
 def replayed_on(source, **options):
     edit = Edit(**options)
-    return to_array(replay.edited_or_replayed(source, StageLoader(source.device).stages(edit), edit))
+    return to_array(replay.edited_or_replayed(source, FilterLibrary(source.device).stages(edit), edit))
 
 
 @pytest.mark.parametrize("options", EDITS, ids=str)

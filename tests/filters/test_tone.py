@@ -10,7 +10,7 @@ from tests.support.reference import to_linear, to_srgb
 from tests.support.rendering import render_on
 from viewer.editing.edit import Edit
 from viewer.editing.recipe import to_recipe
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.filters.tone import curve_values, white_balance
 from viewer.filters.tuned import tables
 from viewer.picture.colour import ColourSpace
@@ -72,7 +72,7 @@ def test_adjust_decodes_once_whatever_the_edit_has_done(device):
 def test_a_stop_doubles_the_light_on_any_curve(device, gamma):
     pixels, edit = noise(20, 9, RGB8), Edit(filters=["adjust:exposure=-1"])
     source = HostSource(device, pixels, ColourSpace(TransferCurve.power(gamma)))
-    result = to_array(edited(source, StageLoader(device).stages(edit), edit))
+    result = to_array(edited(source, FilterLibrary(device).stages(edit), edit))
     assert largest_difference(result, pixels * 0.5 ** (1 / gamma)) <= 0.51
 
 

@@ -2,7 +2,7 @@ import contextlib
 from dataclasses import replace
 
 from viewer.editing.edit import Edit
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import HostSource
@@ -10,7 +10,7 @@ from viewer.pipeline.source import HostSource
 
 def render_on(device, pixels, **options):
     edit = Edit(**options)
-    return to_array(edited(HostSource(device, pixels), StageLoader(device).stages(edit), edit))
+    return to_array(edited(HostSource(device, pixels), FilterLibrary(device).stages(edit), edit))
 
 
 @contextlib.contextmanager

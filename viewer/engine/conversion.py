@@ -15,7 +15,7 @@ from viewer.engine.clip_export import Progress as Progress
 from viewer.engine.clip_export import export_clip
 from viewer.engine.frames import frame_source
 from viewer.engine.picture_export import PictureExport
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.video.numbered import Numbering
@@ -59,7 +59,7 @@ class Converter:
     def __post_init__(self) -> None:
         self.refusal: KernelError | None = None
         """Why a kernel failed its trial. No more files are converted after that."""
-        self._loader = StageLoader(self.device)
+        self._loader = FilterLibrary(self.device)
         # A missing file is told at once. A trial waits for a picture, since its size matters.
         self._loader.stages(self.edit, vet=False)
         self._device_turn = threading.Lock()

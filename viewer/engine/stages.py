@@ -115,6 +115,3 @@ class FilterLibrary:
         """The declaration in `text`, with the macros of the device's own compiler. This may compile."""
         kernel = step.params.get("kernel")
         return declare(text, None if kernel is None else str(kernel), step.params, self._device)
-
-
-StageLoader = FilterLibrary

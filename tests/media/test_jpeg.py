@@ -100,3 +100,9 @@ def test_without_jpeglib_a_turn_is_encoded_again_and_says_so(tmp_path, monkeypat
     (source := tmp_path / "a.jpg").write_bytes(by_pillow(noise(32, 48, 3), "JPEG"))
     assert read_picture(render(source, source, rotate=90)).size == (32, 48)
     assert "encoded again" in caplog.text
+
+
+def test_a_depth_that_jpeg_lacks_is_not_ignored(tmp_path, caplog):
+    (source := tmp_path / "a.jpg").write_bytes(by_pillow(noise(32, 48, 3), "JPEG"))
+    render(source, source, depth=16)
+    assert "rounded to 8 bits" in caplog.text

@@ -12,9 +12,11 @@ from tests.support import picture_files as make
 from tests.support.picture_files import noise, ramps
 from tests.support.saving import render
 from viewer.editing.edit import Edit
+from viewer.media.metadata.exif import from_parts
 from viewer.media.metadata.summary import summary
 from viewer.media.metadata.xmp import Packet
 from viewer.media.reading import read_picture
+from viewer.picture.metadata import Metadata
 from viewer.pipeline.download import to_array
 from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.source import HostSource
@@ -298,3 +300,24 @@ def test_exifs_resolution_outranks_a_default_in_jfif():
         (exif := Image.Exif()).update({282: stated, 283: stated, 296: 2})
         data = make.by_pillow(ramps(), "JPEG", exif=exif, dpi=(jfif, jfif))
         assert read_picture(data).metadata.resolution == (300, 300, True)
+
+
+def test_a_thumbnail_that_is_not_compressed_is_erased():
+    main = struct.pack("<H2HII4x", 1, 274, 3, 1, 1)[:-4] + (26).to_bytes(4, "little")
+    thumbnail = struct.pack("<H2HII2HII4x", 2, 273, 4, 1, 56, 279, 4, 1, 6)
+    data = make.by_pillow(
+        ramps(), "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0" + main + thumbnail + b"secret, more"
+    )
+    assert read_picture(data).metadata.exif.endswith(bytes(6) + b", more")
+
+
+def test_a_cr3s_three_directories_become_one_block():
+    main, details, gps = (Image.Exif() for _ in range(3))
+    main[271], details[36867] = "Maker", "2020:01:02 03:04:05"
+    gps.update({1: "N", 2: (6.0, 9.0, 0.0)})
+    joined = from_parts(main.tobytes(), details.tobytes(), gps.tobytes())
+    assert summary(Metadata(joined)) == {
+        "Camera": "Maker",
+        "Date": "2020-01-02 03:04:05",
+        "Location": "6.15000° N",
+    }

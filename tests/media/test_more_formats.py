@@ -393,3 +393,9 @@ def test_a_dng_that_lacks_whole_tiles_is_cut_off():
     assert read(data).shape == (64, 64, 3)
     with pytest.raises(FileError, match="cut off"):
         read(data[: tifffile.TiffFile(io.BytesIO(data)).pages.first.dataoffsets[2]])
+
+
+def test_fits_images_of_one_name_differ_by_version():
+    data = more.fits(np.int16([[1, 1]]), np.int16([[2, 2]]), EXTVER=1).replace(b"'ERR ", b"'SCI ")
+    head, _, tail = data.rpartition(b"EXTVER  =                    1")
+    assert read(head + b"EXTVER  =                    2" + tail, layer="sci:2").tolist() == [[2, 2]]

@@ -24,8 +24,8 @@ from viewer.picture.pixels import Pixels
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 LIBPNG_MOST_PIXELS_A_SIDE = 1_000_000
+AFTER_HEADER = len(SIGNATURE) + 25
 
-_AFTER_HEADER = len(SIGNATURE) + 25
 _CLEAR, _RESTORE = 1, 2
 # Hints to a decoder or a display, and the file's date: none would be true of a result.
 _HINTS = frozenset(b"IHDR acTL fcTL fdAT bKGD caNv hIST iDOT orNT sBIT sPLT tIME vpAg".split())
@@ -46,8 +46,8 @@ class Png(Decoder):
     is_animation = True
 
     def read_header(self) -> None:
-        head = self.file.read(_AFTER_HEADER)
-        if len(head) < _AFTER_HEADER:
+        head = self.file.read(AFTER_HEADER)
+        if len(head) < AFTER_HEADER:
             raise CutOffError
         if not head.startswith(SIGNATURE) or head[12:16] != b"IHDR":
             raise ValueError("its header is wrong")

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from viewer.media.formats.png import LIBPNG_MOST_PIXELS_A_SIDE, SIGNATURE, chunks, make_chunk
+from viewer.media.formats.png import AFTER_HEADER, LIBPNG_MOST_PIXELS_A_SIDE, chunks, make_chunk
 from viewer.media.formats.png_tags import RAW_PROFILE, XMP_KEYWORD
 from viewer.media.libraries import required
 from viewer.media.metadata import photoshop
@@ -20,17 +20,16 @@ from viewer.picture.frame import Frame
 from viewer.picture.metadata import INCHES_PER_METRE
 from viewer.picture.pixels import Pixels
 
-_AFTER_HEADER = len(SIGNATURE) + 25
 _MOST_TICKS = 65535
 
 
 def write(job: Job) -> None:
     file, data = job.file, _encoded(job.first.pixels)
-    file.write(data[:_AFTER_HEADER])
+    file.write(data[:AFTER_HEADER])
     for kind, body in (*_colour_chunks(job.first), *_metadata_chunks(job.first)):
         file.write(make_chunk(kind, body))
     if job.others is None:
-        file.write(data[_AFTER_HEADER:])
+        file.write(data[AFTER_HEADER:])
         return
     count_position, count, number = file.tell(), 0, 0
     file.write(make_chunk(b"acTL", bytes(8)))

@@ -25,6 +25,7 @@ from viewer.editing.edit import Edit
 from viewer.engine.frames import frame_source
 from viewer.engine.stages import FilterLibrary
 from viewer.engine.timeline import Playthrough
+from viewer.filters import catalog
 from viewer.filters.step import FilterStep
 from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
@@ -105,7 +106,8 @@ def _stages(edit: Edit, source: Source) -> tuple[Stage, ...]:
 
 
 def _reads_no_file(stage: Stage) -> bool:
-    return stage.declaration.is_built_in and not (stage.pictures or stage.tables)
+    """A user's file may take the name of any built-in but a reserved one."""
+    return catalog.is_reserved(stage.step.name) and not (stage.pictures or stage.tables)
 
 
 def _on_device(array: DeviceArray, reading: ReadOptions, wanted: int | str | None) -> Source:

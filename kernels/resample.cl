@@ -41,8 +41,25 @@ INLINE colour filtered(SOURCE src, axis across, axis down, whole column, whole r
 #endif
 }
 
-INLINE whole integer_part(WIDE(long) position) { return CAST(int, position >> 32); }
-INLINE real fraction(WIDE(long) position) { return CAST(float, CAST(int, position >> 8) & 0xffffff) * 0x1p-24f; }
+// How far each lane is from the first, in halves of 32 bits: a vector has twice as many of those as of longs.
+typedef struct { whole integer; WIDE(uint) fraction; } positions;
+
+INLINE positions lane_offsets(long step)
+{
+    const WIDE(long) offset = CAST(long, LANE_INDICES) * step;
+    return (positions){CAST(int, offset >> 32), CAST(uint, offset)};
+}
+
+INLINE whole integer_part(long first, positions offset)
+{
+    const whole sum = (int)(first >> 32) + offset.integer;
+    return (uint)first + offset.fraction < offset.fraction ? sum + 1 : sum;
+}
+
+INLINE real fraction(long first, positions offset)
+{
+    return CAST(float, AS_WHOLE(((uint)first + offset.fraction) >> 8)) * 0x1p-24f;
+}
 
 // The arguments are one structure, since setting a dozen takes the host nearly as long as a GPU's launch.
 typedef struct {
@@ -58,46 +75,136 @@ typedef struct {
     int4 region;                // In dst: width, height, the index of its first pixel, and the pitch.
 } job;
 
-NO_AUTO_VECTORISE
-kernel void resample(SOURCE src, global uchar *dst, job the)
-{
-    const long4 steps = the.steps;
-    const long2 origin = the.origin;
-    const int4 held = the.held, region = the.region;
-    const int2 size = the.size, taps = WIDENED ? the.taps : (int2)(TAPS);
-    const int edge = the.edge.x;
-    const float4 background = the.background * WHITE;
-    const axis across = {size.x, held.x, held.z}, down = {size.y, held.y, held.w};
-    const int right = min(held.x + held.z, size.x), bottom = min(held.y + held.w, size.y);
-    const WIDE(long) lane = CAST(long, LANE_INDICES), lane_x = lane * steps.x, lane_y = lane * steps.y;
+// Some pixels of a row: the position of the first pixel's first tap, and the box that holds all the taps.
+typedef struct { long x, y; int left, top, right, bottom; } run;
 
-    FOR_EACH_RUN(x, y, region.x, region.y) {
-        const long px = origin.x + x * steps.x + y * steps.z, py = origin.y + x * steps.y + y * steps.w;
-        const int x0 = px >> 32, x1 = (px + (RUN_WIDTH - 1) * steps.x) >> 32;
-        const int y0 = py >> 32, y1 = (py + (RUN_WIDTH - 1) * steps.y) >> 32;
-        const int x_low = x0 < x1 ? x0 : x1, x_high = (x0 < x1 ? x1 : x0) + taps.x;
-        const int y_low = y0 < y1 ? y0 : y1, y_high = (y0 < y1 ? y1 : y0) + taps.y;
+INLINE run span_at(const job *the, int x, int y, int length)
+{
+    const long4 steps = the->steps;
+    const long px = the->origin.x + x * steps.x + y * steps.z, py = the->origin.y + x * steps.y + y * steps.w;
+    const int x0 = px >> 32, x1 = (px + (length - 1) * steps.x) >> 32;
+    const int y0 = py >> 32, y1 = (py + (length - 1) * steps.y) >> 32;
+    const int2 taps = WIDENED ? the->taps : (int2)(TAPS);
+    return (run){px, py, x0 < x1 ? x0 : x1, y0 < y1 ? y0 : y1,
+                 (x0 < x1 ? x1 : x0) + taps.x, (y0 < y1 ? y1 : y0) + taps.y};
+}
+
+INLINE run run_at(const job *the, int x, int y) { return span_at(the, x, y, RUN_WIDTH); }
+
+INLINE bool is_background(const job *the, run r)
+{
+    return the->edge.x == BORDER && (r.right <= 0 || r.bottom <= 0 || r.left >= the->size.x || r.top >= the->size.y);
+}
+
+INLINE bool is_inside(const job *the, run r)
+{
+    const int4 held = the->held;
+    const int right = held.x + held.z < the->size.x ? held.x + held.z : the->size.x;
+    const int bottom = held.y + held.w < the->size.y ? held.y + held.w : the->size.y;
+    return r.left >= held.x && r.top >= held.y && r.right + OVERREAD <= right && r.bottom <= bottom;
+}
+
+// Any run. `may_be_inside` is false where the runs that are inside have been dealt with.
+INLINE colour sampled(SOURCE src, const job *the, run r, positions lane_x, positions lane_y, bool may_be_inside)
+{
+    const int2 size = the->size, taps = WIDENED ? the->taps : (int2)(TAPS);
+    const float4 background = the->background * WHITE;
+    const axis across = {size.x, the->held.x, the->held.z}, down = {size.y, the->held.y, the->held.w};
+#define FILTERED(all_inside)                                                                                   \
+    filtered(src, across, down, integer_part(r.x, lane_x), integer_part(r.y, lane_y), fraction(r.x, lane_x),   \
+             fraction(r.y, lane_y), the->edge.x, background, taps, the->first_offset, the->filter_from_source, \
+             all_inside)
+    if (may_be_inside && is_inside(the, r)) return FILTERED(true);
+    if (is_background(the, r)) return uniform_colour(background);
+    return FILTERED(false);
+}
 
 #if RUN_WIDTH > 1
-        // A CPU's prefetcher misses reads along a slant, so each row prefetches a quarter of a later row's source.
-        for (int i = y % 4 * RUN_WIDTH / 4, end = i + RUN_WIDTH / 4; i < end; i += 2) {
-            const long column = ((px + 8 * steps.z + i * steps.x) >> 32) - held.x;
-            const long row = ((py + 8 * steps.w + i * steps.y) >> 32) - held.y;
-            PREFETCH(src, (row * held.z + column) * pixel_bytes(SRC_CHANNELS, SRC_BITS));
-        }
-        PREFETCH(dst, (region.z + (y + 4L) * region.w + x) * pixel_bytes(DST_CHANNELS, DST_BITS));
+
+// A CPU's prefetcher misses reads along a slant, so each row prefetches a quarter of a later row's source.
+// `offset` is in bytes, from the start of the source to the run's first tap.
+INLINE void prefetch_ahead(SOURCE src, global uchar *dst, const job *the, long offset, int x, int y)
+{
+    const long4 steps = the->steps;
+    UNROLLED for (int n = 0; n < RUN_WIDTH / 8; n++) {
+        const int i = (y & 3) * (RUN_WIDTH / 4) + 2 * n;
+        const long columns = (8 * steps.z + i * steps.x) >> 32, rows = (8 * steps.w + i * steps.y) >> 32;
+        PREFETCH(src, offset + (rows * the->held.z + columns) * SRC_BYTES);
+    }
+    UNROLLED for (int n = 0; n < RUN_WIDTH * DST_BYTES; n += 64)
+        PREFETCH(dst, (the->region.z + (y + 4L) * the->region.w + x) * DST_BYTES + n);
+}
+
 #endif
 
-#define FILTERED(all_inside)                                                                                 \
-    filtered(src, across, down, integer_part(px + lane_x), integer_part(py + lane_y), fraction(px + lane_x), \
-             fraction(py + lane_y), edge, background, taps, the.first_offset, the.filter_from_source, all_inside)
-        colour c;
-        if (x_low >= held.x && y_low >= held.y && x_high + OVERREAD <= right && y_high <= bottom)
-            c = FILTERED(true);
-        else if (edge == BORDER && (x_high <= 0 || y_high <= 0 || x_low >= size.x || y_low >= size.y))
-            c = uniform_colour(background);
-        else
-            c = FILTERED(false);
-        store_result(dst, region, x, y, c);
+#if RUN_WIDTH > 1 && TAPS > 1 && !WIDENED
+
+// Whole runs that are all inside. The offsets come first, in a loop of their own: a processor can then start
+// on a run's reads while it finishes the run before.
+INLINE void sample_inside(SOURCE src, global uchar *dst, const job *the, int left, int right, int y, positions lane_x,
+                          positions lane_y)
+{
+    const int4 held = the->held;
+    const run first = run_at(the, left, y);
+    const long step_x = RUN_WIDTH * the->steps.x, step_y = RUN_WIDTH * the->steps.y;
+    const int runs = (right - left) / RUN_WIDTH;
+    lanes offsets[ITEM_WIDTH / RUN_WIDTH];
+    real fx[ITEM_WIDTH / RUN_WIDTH], fy[ITEM_WIDTH / RUN_WIDTH];
+    long px = first.x - ((long)held.x << 32), py = first.y - ((long)held.y << 32);
+    NOT_UNROLLED for (int n = 0; n < runs; n++, px += step_x, py += step_y) {
+        offsets[n].all = (integer_part(py, lane_y) * held.z + integer_part(px, lane_x)) * SRC_BYTES;
+        fx[n] = fraction(px, lane_x), fy[n] = fraction(py, lane_y);
+    }
+    NOT_UNROLLED for (int n = 0; n < runs; n++) {
+        const int x = left + n * RUN_WIDTH;
+        prefetch_ahead(src, dst, the, offsets[n].lane[0], x, y);
+        const colour c = interpolated_inside(src, held.z, offsets[n].lane, fx[n], fy[n]);
+        store_pixels(dst, the->region, x, y, RUN_WIDTH, c);
     }
 }
+
+// The runs of a row that are inside lie together, between those that reach past the source's edges.
+NO_AUTO_VECTORISE
+kernel void resample(SOURCE src, global uchar *dst, job given)
+{
+    const job the = given;
+    const positions lane_x = lane_offsets(the.steps.x), lane_y = lane_offsets(the.steps.y);
+    const int left = get_global_id(0) * ITEM_WIDTH, top = get_global_id(1) * ITEM_HEIGHT;
+    const int right = left + ITEM_WIDTH < the.region.x ? left + ITEM_WIDTH : the.region.x;
+    for (int y = top; y < top + ITEM_HEIGHT && y < the.region.y; y++) {
+        int from = left, to = right - right % RUN_WIDTH;
+        const run row = span_at(&the, left, y, ITEM_WIDTH);
+        if (is_background(&the, row)) {
+            const colour background = uniform_colour(the.background * WHITE);
+            NOT_UNROLLED for (int x = from; x < to; x += RUN_WIDTH)
+                store_pixels(dst, the.region, x, y, RUN_WIDTH, background);
+        } else {
+            if (!is_inside(&the, row)) {
+                while (from < to && !is_inside(&the, run_at(&the, from, y))) from += RUN_WIDTH;
+                while (from < to && !is_inside(&the, run_at(&the, to - RUN_WIDTH, y))) to -= RUN_WIDTH;
+            }
+            sample_inside(src, dst, &the, from, to, y, lane_x, lane_y);
+        }
+        for (int x = left; (x = x == from ? to : x) < right; x += RUN_WIDTH)
+            store_result(dst, the.region, x, y, sampled(src, &the, run_at(&the, x, y), lane_x, lane_y, false));
+    }
+}
+
+#else
+
+NO_AUTO_VECTORISE
+kernel void resample(SOURCE src, global uchar *dst, job given)
+{
+    const job the = given;
+    const positions lane_x = lane_offsets(the.steps.x), lane_y = lane_offsets(the.steps.y);
+    FOR_EACH_RUN(x, y, the.region.x, the.region.y) {
+        const run r = run_at(&the, x, y);
+#if RUN_WIDTH > 1
+        const long index = ((r.y >> 32) - the.held.y) * the.held.z + (r.x >> 32) - the.held.x;
+        prefetch_ahead(src, dst, &the, index * SRC_BYTES, x, y);
+#endif
+        store_result(dst, the.region, x, y, sampled(src, &the, r, lane_x, lane_y, true));
+    }
+}
+
+#endif

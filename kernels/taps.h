@@ -5,7 +5,15 @@
 //   TAPS       the filter's width: 1 nearest, 2 linear, 4 Catmull-Rom, 6 Lanczos
 //   WIDENED    the filter is stretched over the footprint of a destination pixel, for shrinking
 //   IMAGE      the source is an image object
+//   PACKED     on a CPU, both pictures are RGB with no padding, and the source has two pixels or more
 #include "wide.h"
+
+#define SRC_LANES (SRC_CHANNELS == 3 && !PACKED ? 4 : SRC_CHANNELS)
+#define SRC_BYTES (SRC_LANES * SRC_BITS / 8)
+#define DST_BYTES (PACKED ? SRC_BYTES : pixel_bytes(DST_CHANNELS, DST_BITS))
+#if PACKED
+#include "packed_rgb.h"
+#endif
 
 enum { BORDER, EDGE, REPEAT, MIRROR };
 
@@ -56,6 +64,8 @@ INLINE colour fetch(SOURCE src, int pitch, place x, place y, float4 background, 
     const float4 texel = read_imagef(src, exact, (int2)(x.held, y.held));
     colour c = uniform_colour(SRC_CHANNELS == 1 ? texel.xxxw : SRC_CHANNELS == 2 ? texel.xxxy : texel);
     if (SRC_CHANNELS == 3) c.a = WHITE;
+#elif PACKED
+    colour c = load_packed_rgb(src, y.held * pitch + x.held);
 #else
     colour c = load_colour(src, y.held * pitch + x.held, SRC_CHANNELS, SRC_BITS);
 #endif
@@ -65,30 +75,14 @@ INLINE colour fetch(SOURCE src, int pitch, place x, place y, float4 background, 
                     beyond ? (real)background.z : c.b, beyond ? (real)background.w : c.a};
 }
 
-// How many pixels past its last tap `fetch_row` reads when told that all are inside.
-#define OVERREAD (RUN_WIDTH > 1 && TAPS == 2 && SRC_CHANNELS * SRC_BITS == 8 ? 2 : 0)
-
-// The taps of one row. Where they lie side by side, a CPU takes them in one load.
+// The taps of one row.
 INLINE void fetch_row(SOURCE src, int pitch, const place *xs, place y, float4 background, bool all_inside, colour *row)
 {
-#if !IMAGE && (TAPS == 2 || TAPS == 4)
-    if (all_inside && pixel_bytes(SRC_CHANNELS, SRC_BITS) == 4) {
+#if RUN_WIDTH == 1 && !IMAGE && (TAPS == 2 || TAPS == 4)
+    if (all_inside && SRC_BYTES == 4) {
         whole words[4];
         gather_words(src, y.held * pitch + xs[0].held, 4, TAPS, words);
         UNROLLED for (int i = 0; i < TAPS; i++) row[i] = colour_of(words + i, SRC_CHANNELS, SRC_BITS);
-        return;
-    }
-#endif
-#if RUN_WIDTH > 1 && (TAPS == 2 || TAPS == 4)
-    const int bytes = pixel_bytes(SRC_CHANNELS, SRC_BITS);
-    if (all_inside && bytes < 4) {
-        UNROLLED for (int first = 0; first < TAPS; first += 4 / bytes) {
-            const whole word = gather_loose(src, (y.held * pitch + xs[first].held) * bytes);
-            UNROLLED for (int i = first; i < first + 4 / bytes && i < TAPS; i++) {
-                const whole shifted = word >> (i - first) * bytes * 8;
-                row[i] = colour_of(&shifted, SRC_CHANNELS, SRC_BITS);
-            }
-        }
         return;
     }
 #endif
@@ -136,6 +130,46 @@ INLINE colour averaged(colour sum, real total)
     return (colour){sum.r * over, sum.g * over, sum.b * over, sum.a / total};
 }
 
+INLINE void add_row(colour *sum, real *total, const colour *row, real fx, real row_weight)
+{
+    UNROLLED for (int i = 0; i < TAPS; i++) {
+        const real weight = tap_weight(i, fx) * row_weight;
+        *sum = added(*sum, row[i], weight);
+        *total += weight;
+    }
+}
+
+// Only Lanczos's weights fail to add up to 1.
+INLINE colour normalised(colour sum, real total) { return averaged(sum, TAPS == 6 ? total : (real)1.0f); }
+
+#if RUN_WIDTH > 1 && TAPS > 1
+
+// A row's taps lie side by side, so a CPU reads them as a stream of words: in fours, and then 1, 2 or 4 more.
+#define ROW_WORDS ((TAPS * SRC_BYTES + 3) / 4 + ((TAPS * SRC_BYTES + 3) / 4 % 4 == 3))
+// How many pixels past its last tap `interpolated_inside` reads.
+#define OVERREAD ((ROW_WORDS * 4 + SRC_BYTES - 1) / SRC_BYTES - TAPS)
+
+// As `interpolated`, where every tap is on the device. The first taps are so many bytes into `src`.
+INLINE colour interpolated_inside(SOURCE src, int pitch, const int *offsets, real fx, real fy)
+{
+    colour sum = uniform_colour((float4)(0.0f));
+    real total = 0.0f;
+    UNROLLED for (int j = 0; j < TAPS; j++) {
+        whole words[ROW_WORDS];
+        global const uchar *row = src + j * pitch * SRC_BYTES;
+        UNROLLED for (int n = 0; n < ROW_WORDS; n += 4)
+            gather_loose(row + 4 * n, offsets, ROW_WORDS - n < 4 ? ROW_WORDS - n : 4, words + n);
+        colour taken[TAPS];
+        UNROLLED for (int i = 0; i < TAPS; i++) taken[i] = colour_from(words, i * SRC_LANES, SRC_CHANNELS, SRC_BITS);
+        add_row(&sum, &total, taken, fx, tap_weight(j, fy));
+    }
+    return normalised(sum, total);
+}
+
+#else
+#define OVERREAD 0
+#endif
+
 // The filter at its own width, with its first tap at (column, row) and the position (fx, fy) further on.
 INLINE colour interpolated(SOURCE src, axis across, axis down, whole column, whole row, real fx, real fy, int edge,
                            float4 background, bool all_inside)
@@ -145,36 +179,38 @@ INLINE colour interpolated(SOURCE src, axis across, axis down, whole column, who
     return fetch(src, pitch, locate(column, across, edge, all_inside), locate(row, down, edge, all_inside),
                  background, all_inside);
 #else
+#if RUN_WIDTH > 1
+    if (all_inside) {
+        const lanes offsets = {((row - down.held_from) * pitch + column - across.held_from) * SRC_BYTES};
+        return interpolated_inside(src, pitch, offsets.lane, fx, fy);
+    }
+#endif
     colour sum = uniform_colour((float4)(0.0f));
     real total = 0.0f;
     place xs[TAPS];
-    real weights[TAPS];
-#pragma unroll
-    for (int i = 0; i < TAPS; i++) {
-        xs[i] = locate(column + i, across, edge, all_inside);
-        weights[i] = tap_weight(i, fx);
-    }
-#pragma unroll
-    for (int j = 0; j < TAPS; j++) {
-        const place y = locate(row + j, down, edge, all_inside);
-        const real row_weight = tap_weight(j, fy);
+    UNROLLED for (int i = 0; i < TAPS; i++) xs[i] = locate(column + i, across, edge, all_inside);
+    UNROLLED for (int j = 0; j < TAPS; j++) {
         colour taken[TAPS];
-        fetch_row(src, pitch, xs, y, background, all_inside, taken);
-#pragma unroll
-        for (int i = 0; i < TAPS; i++) {
-            sum = added(sum, taken[i], weights[i] * row_weight);
-            total += weights[i] * row_weight;
-        }
+        fetch_row(src, pitch, xs, locate(row + j, down, edge, all_inside), background, all_inside, taken);
+        add_row(&sum, &total, taken, fx, tap_weight(j, fy));
     }
-    // Only Lanczos's weights fail to add up to 1.
-    return averaged(sum, TAPS == 6 ? total : (real)1.0f);
+    return normalised(sum, total);
 #endif
 }
 
 // `region` is, in dst: the width, the height, the index of the first pixel, and the pitch.
-INLINE void store_result(global uchar *dst, int4 region, int x, int y, colour c)
+INLINE void store_pixels(global uchar *dst, int4 region, int x, int y, int count, colour c)
 {
     const float scale = full_scale(DST_BITS) / WHITE;
     c = (colour){c.r * scale, c.g * scale, c.b * scale, c.a * scale};
-    store_colour(dst, region.z + y * region.w + x, region.x - x, c, DST_CHANNELS, DST_BITS);
+#if PACKED
+    store_packed_rgb(dst, region.z + y * region.w + x, count, c);
+#else
+    store_colour(dst, region.z + y * region.w + x, count, c, DST_CHANNELS, DST_BITS);
+#endif
+}
+
+INLINE void store_result(global uchar *dst, int4 region, int x, int y, colour c)
+{
+    store_pixels(dst, region, x, y, region.x - x, c);
 }

@@ -36,10 +36,12 @@
 #endif
 #define LOAD_RUN(p) LOAD_VECTOR(RUN_WIDTH, p)
 #define STORE_RUN(v, p) STORE_VECTOR(RUN_WIDTH, v, p)
-// A work-item takes a block of 128 x 64, whose source stays in the cache at any angle. See launch_runs.
-#define FOR_EACH_RUN(x, y, width, height)                                                    \
-    for (int y = get_global_id(1) * 64, y_end = y + 64; y < y_end && y < height; y++)        \
-        for (int x = get_global_id(0) * 128, x_end = x + 128; x < x_end && x < width; x += RUN_WIDTH)
+// A work-item takes a block whose source stays in the cache at any angle. See launch_runs.
+#define ITEM_WIDTH 128
+#define ITEM_HEIGHT 64
+#define FOR_EACH_RUN(x, y, width, height)                                                               \
+    for (int y = get_global_id(1) * ITEM_HEIGHT, y_end = y + ITEM_HEIGHT; y < y_end && y < height; y++) \
+        for (int x = get_global_id(0) * ITEM_WIDTH, x_end = x + ITEM_WIDTH; x < x_end && x < width; x += RUN_WIDTH)
 
 #endif
 
@@ -84,36 +86,37 @@ INLINE whole gather(global const uchar *array, whole index, int bytes)
     return got.all;
 }
 
-// The 4 bytes that start at each `offset`, which need not be aligned. For CPUs.
-INLINE whole gather_loose(global const uchar *array, whole offset)
+#if RUN_WIDTH == 1
+
+// 2 or 4 words from the pixel at `index`, which has so many `bytes`.
+INLINE void gather_words(global const uchar *picture, int index, int bytes, int count, int *words)
 {
-    const lanes at = {offset};
-    lanes got;
-    FOR_EACH_LANE(i) got.lane[i] = as_int(LOAD_VECTOR(4, array + at.lane[i]));
-    return got.all;
+#define LOADED(n) \
+    (bytes == 4 * n ? ((global const int##n *)picture)[index] \
+                    : LOAD_VECTOR(n, (global const int *)picture + index * (bytes / 4)))
+    const int4 all = count == 2 ? (int4)(LOADED(2), 0, 0) : LOADED(4);
+    words[0] = all.x, words[1] = all.y, words[2] = all.z, words[3] = all.w;
 }
 
-// 2 or 4 words from each of the pixels at `index`, which have so many `bytes`.
-// One load to a pixel, then shuffles, beats a gather to each word.
-INLINE void gather_words(global const uchar *picture, whole index, int bytes, int count, whole *words)
-{
-    const lanes at = {index};
-#define LOADED(n, i)                                                                    \
-    (bytes == 4 * n ? ((global const int##n *)picture)[at.lane[i]]                      \
-                    : LOAD_VECTOR(n, (global const int *)picture + at.lane[i] * (bytes / 4)))
-#define PAIR(i) LOADED(2, i)
-#define QUAD(i) LOADED(4, i)
-#if RUN_WIDTH == 1
-    const int4 all = count == 2 ? (int4)(PAIR(0), 0, 0) : QUAD(0);
-    words[0] = all.x, words[1] = all.y, words[2] = all.z, words[3] = all.w;
 #else
+
+// 1, 2 or 4 words from each of RUN_WIDTH `offsets` in bytes, which need not be aligned.
+// One load to a lane, then shuffles, beats a gather to each word.
+INLINE void gather_loose(global const uchar *array, const int *offsets, int count, whole *words)
+{
+#define PAIR(i) as_int2(LOAD_VECTOR(8, array + offsets[i]))
+#define QUAD(i) as_int4(LOAD_VECTOR(16, array + offsets[i]))
 #if RUN_WIDTH == 16
 #define QUARTER(load, n) load(4 * n), load(4 * n + 1), load(4 * n + 2), load(4 * n + 3)
 #else
 #define QUARTER(load, n) load(2 * n), load(2 * n + 1)
 #endif
 #define UNZIP(a, b, evens, odds) evens = (whole)(a.even, b.even), odds = (whole)(a.odd, b.odd)
-    if (count == 2) {
+    if (count == 1) {
+        lanes got;
+        FOR_EACH_LANE(i) got.lane[i] = as_int(LOAD_VECTOR(4, array + offsets[i]));
+        words[0] = got.all;
+    } else if (count == 2) {
         const whole a = (whole)(QUARTER(PAIR, 0), QUARTER(PAIR, 1)), b = (whole)(QUARTER(PAIR, 2), QUARTER(PAIR, 3));
         UNZIP(a, b, words[0], words[1]);
     } else {
@@ -123,8 +126,15 @@ INLINE void gather_words(global const uchar *picture, whole index, int bytes, in
         UNZIP(first_02, second_02, words[0], words[2]);
         UNZIP(first_13, second_13, words[1], words[3]);
     }
-#endif
 }
+
+INLINE void gather_words(global const uchar *picture, whole index, int bytes, int count, whole *words)
+{
+    const lanes offsets = {index * bytes};
+    gather_loose(picture, offsets.lane, count, words);
+}
+
+#endif
 
 // Sample number `n` of a pixel that has been read as 32-bit `words`.
 INLINE real sample_of(const whole *words, int n, int bits)
@@ -133,15 +143,18 @@ INLINE real sample_of(const whole *words, int n, int bits)
     return CAST(float, (words[n * bits / 32] >> (n * bits % 32)) & ((1 << bits) - 1));
 }
 
-INLINE colour colour_of(const whole *words, int channels, int bits)
+// The pixel that starts at sample number `first` of `words`.
+INLINE colour colour_from(const whole *words, int first, int channels, int bits)
 {
     colour c;
-    c.r = sample_of(words, 0, bits);
-    c.g = channels <= 2 ? c.r : sample_of(words, 1, bits);
-    c.b = channels <= 2 ? c.r : sample_of(words, 2, bits);
-    c.a = channels % 2 ? (real)full_scale(bits) : sample_of(words, channels - 1, bits);
+    c.r = sample_of(words, first, bits);
+    c.g = channels <= 2 ? c.r : sample_of(words, first + 1, bits);
+    c.b = channels <= 2 ? c.r : sample_of(words, first + 2, bits);
+    c.a = channels % 2 ? (real)full_scale(bits) : sample_of(words, first + channels - 1, bits);
     return c;
 }
+
+INLINE colour colour_of(const whole *words, int channels, int bits) { return colour_from(words, 0, channels, bits); }
 
 // The pixels at `index`, with white at full_scale(bits). `channels` and `bits` must be constants.
 INLINE colour load_colour(global const uchar *picture, whole index, int channels, int bits)
@@ -161,15 +174,37 @@ INLINE whole stored_bits(real v, int bits)
     return CAST(int, v < full_scale(bits) ? v : full_scale(bits));
 }
 
-// Writes `count` pixels from `index` on, rounded and clipped unless they are floats. Grey is taken from red.
-INLINE void store_colour(global uchar *picture, int index, int count, colour c, int channels, int bits)
+// The four `words` of each pixel, rounded and clipped unless they are floats. Grey is taken from red.
+INLINE void words_of(colour c, int channels, int bits, lanes *words)
 {
     const real samples[4] = {c.r, channels == 2 ? c.a : c.g, c.b, c.a};
-    const int bytes = pixel_bytes(channels, bits);
-    lanes words[4] = {{(whole)0}, {(whole)0}, {(whole)0}, {(whole)0}};
-#pragma unroll
-    for (int n = 0; n < 4; n++)
+    UNROLLED for (int n = 0; n < 4; n++) words[n].all = 0;
+    UNROLLED for (int n = 0; n < 4; n++)
         if (n < channels) words[n * bits / 32].all |= stored_bits(samples[n], bits) << (n * bits % 32);
+}
+
+#if RUN_WIDTH > 1
+// Puts the first `count` of each pixel's `words` side by side, as they are stored.
+INLINE void zip(lanes *words, int count)
+{
+    // Each round interleaves the first half of the words with the second.
+    UNROLLED for (int round = 1; round < count; round *= 2) {
+        const whole before[4] = {words[0].all, words[1].all, words[2].all, words[3].all};
+        UNROLLED for (int n = 0; n < count / 2; n++) {
+            const whole a = before[n], b = before[n + count / 2];
+            words[2 * n].all.even = a.lo, words[2 * n].all.odd = b.lo;
+            words[2 * n + 1].all.even = a.hi, words[2 * n + 1].all.odd = b.hi;
+        }
+    }
+}
+#endif
+
+// Writes `count` pixels from `index` on.
+INLINE void store_colour(global uchar *picture, int index, int count, colour c, int channels, int bits)
+{
+    const int bytes = pixel_bytes(channels, bits);
+    lanes words[4];
+    words_of(c, channels, bits, words);
 
     global ushort *shorts = (global ushort *)picture;
     global int *ints = (global int *)picture;
@@ -179,17 +214,8 @@ INLINE void store_colour(global uchar *picture, int index, int count, colour c, 
 #if RUN_WIDTH > 1
     else if (count >= RUN_WIDTH) {
         const int each = bytes / 4;
-        whole zipped[4] = {words[0].all, words[1].all, words[2].all, words[3].all};
-        // Each round interleaves the first half of the words with the second.
-        UNROLLED for (int round = 1; round < each; round *= 2) {
-            const whole before[4] = {zipped[0], zipped[1], zipped[2], zipped[3]};
-            UNROLLED for (int n = 0; n < each / 2; n++) {
-                const whole a = before[n], b = before[n + each / 2];
-                zipped[2 * n].even = a.lo, zipped[2 * n].odd = b.lo;
-                zipped[2 * n + 1].even = a.hi, zipped[2 * n + 1].odd = b.hi;
-            }
-        }
-        UNROLLED for (int n = 0; n < each; n++) STORE_RUN(zipped[n], ints + index * each + n * RUN_WIDTH);
+        zip(words, each);
+        UNROLLED for (int n = 0; n < each; n++) STORE_RUN(words[n].all, ints + index * each + n * RUN_WIDTH);
     }
 #endif
     else for (int i = 0; i < RUN_WIDTH && i < count; i++) {

@@ -41,28 +41,42 @@ class Resampled(Derived):
             self._sampled_format = upstream.format.with_alpha() if self.format.has_alpha else upstream.format
         # Pixels of 8 bytes or more are bound by memory, which short work-items keep busier.
         self._rows_each = 1 if self.format.device_bytes >= 8 else ROWS_EACH
-        self._kernels: dict[bool, cl.Kernel] = {}
+        self._kernels: dict[tuple[bool, bool], cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:
-        result = self.device.surface(rect, self.format)
-        self.read_into(rect, result)
+        held = self._held_for(rect)
+        if held and self._stays_packed(held):
+            result = transfer.blank(self.device, rect, self.format, 3)
+        else:
+            result = self.device.surface(rect, self.format)
+        self._fill(held, rect, result)
         return result
 
     def read_into(self, rect: Rect, whole: Surface) -> None:
-        if isinstance(self._upstream, Resident):
-            self._launch(self._upstream.surface, rect, whole)
-            return
-        needed = self._taps.footprint(rect, self._upstream.size)
-        if rect.area > 1 and not self._upstream.fits_one_tile(needed):
-            for half in rect.halves():
-                self.read_into(half, whole)
-        else:
-            self._launch(self._read_upstream(needed), rect, whole)
+        self._fill(self._held_for(rect), rect, whole)
 
     @property
     def halo_px(self) -> int | None:
         halo_px = self._upstream.halo_px
         return halo_px and math.ceil(halo_px / self._sampling.shrink[1])
+
+    def _held_for(self, rect: Rect) -> Surface | None:
+        """The source pixels that `rect` is made from, or None if they are too many for one tile."""
+        if isinstance(self._upstream, Resident):
+            return self._upstream.surface
+        needed = self._taps.footprint(rect, self._upstream.size)
+        return self._read_upstream(needed) if rect.area <= 1 or self._upstream.fits_one_tile(needed) else None
+
+    def _stays_packed(self, held: Surface) -> bool:
+        is_plain = held.format == self.format and not (self._transform or self._taps.is_widened)
+        return held.samples[1] == 3 and is_plain and held.rect.area > 1
+
+    def _fill(self, held: Surface | None, rect: Rect, whole: Surface) -> None:
+        if held:
+            self._launch(held, rect, whole)
+        else:
+            for half in rect.halves():
+                self.read_into(half, whole)
 
     def _read_upstream(self, needed: Rect) -> Surface:
         upstream, (width, height) = self._upstream, self._upstream.size
@@ -89,18 +103,20 @@ class Resampled(Derived):
     def _sample(self, held: Surface, rect: Rect, whole: Surface) -> None:
         device, (x, y, width, height), (left, top, pitch, _) = self.device, rect, whole.rect
         as_image = samples_images(device, held)
+        is_packed = whole.samples[1] == 3 and self._stays_packed(held)
+        pictures = (held.samples[0], whole.samples[0]) if is_packed else (held.block, whole.block)
         region = width, height, (y - top) * pitch + x - left, pitch
         device.launch_runs(
-            self._kernels.get(as_image) or self._load_kernel(as_image),
+            self._kernels.get((as_image, is_packed)) or self._load_kernel(as_image, is_packed),
             rect.size,
-            transfer.as_image(device, held) if as_image else held,
-            whole,
+            transfer.as_image(device, held) if as_image else pictures[0],
+            pictures[1],
             self._taps.job(self._upstream.size, held.rect, rect, region),
             rows_each=self._rows_each,
         )
 
-    def _load_kernel(self, as_image: bool) -> cl.Kernel:
-        self._kernels[as_image] = self.device.kernel(
+    def _load_kernel(self, as_image: bool, is_packed: bool) -> cl.Kernel:
+        self._kernels[as_image, is_packed] = self.device.kernel(
             *self._taps.kernel,
             SRC_CHANNELS=self._upstream.format.channels,
             SRC_BITS=8 * self._upstream.format.sample_bytes,
@@ -109,9 +125,10 @@ class Resampled(Derived):
             TAPS=self._taps.width,
             WIDENED=self._taps.is_widened,
             IMAGE=as_image,
+            PACKED=is_packed,
             ROWS_EACH=self._rows_each,
         )
-        return self._kernels[as_image]
+        return self._kernels[as_image, is_packed]
 
 
 class _InTiles(Derived):

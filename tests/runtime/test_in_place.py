@@ -1,0 +1,78 @@
+"""A CPU's kernels read a program's array where it lies, so they must touch nothing on either side of it."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+
+from tests.support.pictures import GREY8, RGB8, RGBA8, noise
+from tests.support.rendering import render_on
+from viewer.editing.edit import EDGES, Edit
+from viewer.engine.stages import StageLoader
+from viewer.picture.pixels import PixelFormat
+from viewer.pipeline.download import to_array
+from viewer.pipeline.export import edited
+from viewer.pipeline.source import Resident
+from viewer.runtime import transfer
+from viewer.runtime.device import Device
+
+TURNS = [
+    {"rotate": angle, "interp": "linear", "edge": edge, "canvas": "same"}
+    for angle in (0.1, 30, 179.9)
+    for edge in EDGES
+]
+FILTERS = [
+    {"filters": [option]}
+    for option in ("median", "erode:size=5", "erode:size=21", "box:size=5", "box:size=31", "gaussian:sigma=2")
+]
+CASES = [
+    (RGB8, [*TURNS, *FILTERS, {"flip": "hv"}]),
+    (GREY8, TURNS + FILTERS),
+    (RGBA8, FILTERS),
+    (PixelFormat(3, "uint16"), TURNS),
+    (PixelFormat(3, "float32"), [*TURNS, FILTERS[-1]]),
+]
+
+
+def fenced(pixels):
+    """A copy that fills whole pages, between two pages that cannot be read."""
+    page = mmap.PAGESIZE
+    assert pixels.nbytes % page == 0
+    memory = np.frombuffer(mmap.mmap(-1, pixels.nbytes + 2 * page), np.uint8)
+    for fence in memory[:page], memory[-page:]:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence.ctypes.data), ctypes.c_size_t(page), 0) == 0
+    copy = memory[page:-page].view(pixels.dtype).reshape(pixels.shape)
+    copy[...] = pixels
+    return copy
+
+
+@pytest.fixture(scope="module")
+def cpu(device, other_device):
+    return other_device if device.like_gpu else device
+
+
+@pytest.fixture(scope="module")
+def other_width(cpu):
+    other = Device(cpu.info, like_gpu=False)
+    other.run_width = 24 - other.run_width
+    return other
+
+
+def assert_same_in_place(device, pixels, edits):
+    """The reference is resident, and so padded if it is RGB."""
+    copy, padded = fenced(pixels), Resident(device, transfer.upload(device, pixels))
+    for options in edits:
+        edit = Edit(**options)
+        expected = to_array(edited(padded, StageLoader(device).stages(edit), edit))
+        np.testing.assert_array_equal(render_on(device, copy, **options), expected, str(options))
+
+
+@pytest.mark.parametrize(("pixel", "edits"), CASES, ids=[str(pixel) for pixel, _ in CASES])
+def test_an_array_between_unreadable_pages(cpu, pixel, edits):
+    for width, height in (256, mmap.PAGESIZE // 256), (1, mmap.PAGESIZE), (67, mmap.PAGESIZE):
+        assert_same_in_place(cpu, noise(width, height, pixel), edits)
+
+
+def test_packed_rgb_with_the_other_width_of_vector(other_width):
+    assert_same_in_place(other_width, noise(256, mmap.PAGESIZE // 256, RGB8), [TURNS[4], *FILTERS[-2:]])

@@ -1,5 +1,8 @@
 """CuPy's and PyTorch's arrays, on NVIDIA's own driver."""
 
+import gc
+import os
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -107,3 +110,22 @@ def test_a_window_shows_a_cuda_array_with_no_bytes_through_the_host(cupy):
             window.update(frame)
         assert_array_equal(window.screenshot(), 255 - PIXELS)
         assert window.report()["host_bytes_per_frame"] == 0
+
+
+def test_windows_and_growing_arrays_leave_no_memory_or_descriptor_behind(cupy):
+    def held():
+        gc.collect()
+        return len(os.listdir("/proc/self/fd")), cupy.cuda.runtime.memGetInfo()[0] >> 20  # noqa: PTH208
+
+    def show_all():
+        with viewer.Window(headless=True, bare=True, size=(64, 64)) as window:
+            for rows in range(1024, 4097, 1024):
+                window.update(frame[:rows])
+
+    frame = cupy.zeros((4096, 4096, 4), np.uint8)
+    show_all()
+    descriptors, free_mib = held()
+    for _ in range(4):
+        show_all()
+    assert held()[0] <= descriptors
+    assert held()[1] > free_mib - 64

@@ -105,7 +105,7 @@ def exchange_for(device: Device, ordinal: int) -> SharedExchange | HostExchange:
     def choose() -> SharedExchange | HostExchange:
         try:
             return SharedExchange(device, ordinal)
-        except DeviceError as error:
+        except (DeviceError, cl.Error) as error:
             warn_of_host_route(str(error))
             return HostExchange()
 

@@ -29,7 +29,7 @@ from viewer.filters.cube import read_cube
 from viewer.filters.tone import curve_values
 from viewer.filters.tuned import denoise
 from viewer.picture.pixels import Pixels
-from viewer.pipeline.export import edited
+from viewer.pipeline.chain import filtered
 from viewer.pipeline.source import Resident
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, shared_device
@@ -95,12 +95,12 @@ def _ours(device: Device, case: Case, pixels: Pixels) -> tuple[Call, Call]:
     """On the device, and from array to array."""
     edit = viewer.Edit(filters=[{"name": case.name, "params": case.params}])
     source = Resident(device, transfer.upload(device, pixels))
-    stages = FilterLibrary(device).stages(edit)
-    result = edited(source, stages, edit)
+    stages, rect = FilterLibrary(device).stages(edit), source.size.rect
+    result = filtered(source, stages, linear=False)
 
     def run() -> object:
         # A filter of the whole picture keeps its result, so it is set up anew each time.
-        surface = (edited(source, stages, edit) if result.halo_px is None else result).read(source.size.rect)
+        surface = (filtered(source, stages, linear=False) if result.halo_px is None else result).read(rect)
         device.finish()
         return surface
 

@@ -8,16 +8,26 @@
 #define COLOURS (CHANNELS <= 2 ? 1 : 3)
 #define RADIUS (PATCH / 2)
 
+// NVIDIA's compiler fuses a product into a later sum for some of a block's rows and not others, so tiles would
+// differ. An explicit fma leaves it no choice.
+#if RUN_WIDTH == 1
+#define MULTIPLY_ADD fma
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
 INLINE colour premultiplied(colour c)
 {
-    const real a = HAS_ALPHA ? c.a * (1.0f / full_scale(BITS)) : (real)1.0f;
-    return (colour){c.r * a, c.g * a, c.b * a, a};
+    if (!HAS_ALPHA) return (colour){c.r, c.g, c.b, (real)1.0f};
+    const real a = c.a * (1.0f / full_scale(BITS));
+    return (colour){MULTIPLY_ADD(c.r, a, 0.0f), MULTIPLY_ADD(c.g, a, 0.0f), MULTIPLY_ADD(c.b, a, 0.0f), a};
 }
 
 INLINE real squared_distance(colour a, colour b)
 {
     const real r = a.r - b.r, g = a.g - b.g, blue = a.b - b.b;
-    return COLOURS == 1 ? r * r : r * r + g * g + blue * blue;
+    const real first = MULTIPLY_ADD(r, r, 0.0f);
+    return COLOURS == 1 ? first : MULTIPLY_ADD(blue, blue, MULTIPLY_ADD(g, g, first));
 }
 
 // `sum` with `other` added, whose patch differs by `unlike`. `falloff` takes that to minus the weight's log2.

@@ -1,5 +1,6 @@
 // filters/clahe.cl for 8-bit pictures, with no global atomics and one lookup to a pixel.
-// The host defines CHANNELS and BITS, and launches the three kernels in order.
+// The host defines CHANNELS and BITS, and launches the three kernels in order. With IN_WORDS, the picture is grey
+// and its tiles are whole words wide and need no padding, so that a GPU can take four pixels in one load.
 #include "tone/runs.h"
 #include "tone/clahe.h"
 
@@ -26,11 +27,19 @@ kernel void count(global const uchar *src, global int *counts, int width, int he
     const int row_items = min(items, 32), rows = items / row_items;
     for (int y = item < rows * row_items ? top + item / row_items : bottom; y < bottom; y += rows) {
         const int row = mirrored(y, height) * width;
+#if IN_WORDS
+#pragma unroll 4
+        for (int x = left + item % row_items * 4; x < right; x += row_items * 4) {
+            const uint word = *(global const uint *)(src + row + x);
+            UNROLLED for (int i = 0; i < 4; i++) atomic_inc(&histograms[item % 4][word >> 8 * i & 255]);
+        }
+#else
 #pragma unroll 8
         for (int x = left + item % row_items; x < inside; x += row_items)
             atomic_inc(&histograms[item % 4][level_of(load_run(src, row + x, 1))]);
         for (int x = max(left, inside) + item % row_items; x < right; x += row_items)
             atomic_inc(&histograms[0][level_of(load_run(src, row + mirrored(x, width), 1))]);
+#endif
     }
 #else
     for (int y = top; y < bottom; y++) {
@@ -83,21 +92,37 @@ kernel void make_tables(global const int *counts, global uchar *cells, int width
     }
 }
 
+// What a pixel of this `level` gains at (x, y).
+INLINE real gain_at(whole level, whole x, int y, global const uchar *cells, int tiles, float2 tiles_per_px)
+{
+    const real at_x = CAST(float, x) * tiles_per_px.x + 0.5f;
+    const float at_y = y * tiles_per_px.y + 0.5f;
+    const whole column = at_x < (float)tiles ? CAST(int, at_x) : (whole)tiles;
+    const int row = at_y;
+    const whole four = gather(cells, (row * (tiles + 1) + column) * LEVELS + level, 4);
+    const real fx = at_x - CAST(float, column), left_top = sample_of(&four, 0, 8), left_bottom = sample_of(&four, 2, 8);
+    const real top = left_top + fx * (sample_of(&four, 1, 8) - left_top);
+    const real bottom = left_bottom + fx * (sample_of(&four, 3, 8) - left_bottom);
+    return top + (at_y - row) * (bottom - top) - CAST(float, level);
+}
+
 NO_AUTO_VECTORISE
 kernel void equalise(global const uchar *src, global uchar *dst, global const uchar *cells, int width, int height,
                      int tiles, float2 tiles_per_px)
 {
+#if IN_WORDS
+    FOR_EACH_RUN(word, y, width / 4, height) {
+        const int index = y * (width / 4) + word;
+        union { uint all; uchar each[4]; } pixels = {((global const uint *)src)[index]};
+        UNROLLED for (int i = 0; i < 4; i++)
+            pixels.each[i] = pixels.each[i] + gain_at(pixels.each[i], 4 * word + i, y, cells, tiles, tiles_per_px) + 0.5f;
+        ((global uint *)dst)[index] = pixels.all;
+    }
+#else
     FOR_EACH_RUN(x, y, width, height) {
         const colour c = load_run(src, y * width + x, width - x);
-        const real at_x = CAST(float, x + LANE_INDICES) * tiles_per_px.x + 0.5f;
-        const float at_y = y * tiles_per_px.y + 0.5f;
-        const whole level = level_of(c), column = at_x < (float)tiles ? CAST(int, at_x) : (whole)tiles;
-        const int row = at_y;
-        const whole four = gather(cells, (row * (tiles + 1) + column) * LEVELS + level, 4);
-        const real fx = at_x - CAST(float, column), left_top = sample_of(&four, 0, 8), left_bottom = sample_of(&four, 2, 8);
-        const real top = left_top + fx * (sample_of(&four, 1, 8) - left_top);
-        const real bottom = left_bottom + fx * (sample_of(&four, 3, 8) - left_bottom);
-        const real gain = top + (at_y - row) * (bottom - top) - CAST(float, level);
+        const real gain = gain_at(level_of(c), x + LANE_INDICES, y, cells, tiles, tiles_per_px);
         store_colour(dst, y * width + x, width - x, (colour){c.r + gain, c.g + gain, c.b + gain, c.a}, CHANNELS, BITS);
     }
+#endif
 }

@@ -32,7 +32,9 @@ static inline int equalised(int level, int below, int total, int2 tile)
 {
     const int area = tile.x * tile.y, share = (area - total) / LEVELS, remainder = (area - total) % LEVELS;
     const int extra = remainder ? min(level / (LEVELS / remainder) + 1, remainder) : 0;
-    return min((int)rint((below + share * (level + 1) + extra) * ((LEVELS - 1.0f) / area)), LEVELS - 1);
+    // A GPU's division may be off in its last bit, which would move a tie. The residual corrects the quotient.
+    const float rough = (LEVELS - 1.0f) / area, scale = rough + fma(-rough, (float)area, LEVELS - 1.0f) / area;
+    return min((int)rint((below + share * (level + 1) + extra) * scale), LEVELS - 1);
 }
 
 #endif

@@ -17,8 +17,10 @@ def run(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface
     pixel, (width, height), tiles = source.format, source.size, int(number(values, "tiles"))
     if pixel.sample != "uint8":
         return None
+    extra_px = bool(width % tiles or height % tiles)
+    in_words = device.like_gpu and pixel.channels == 1 and not (extra_px or width % (4 * tiles))
     count, make_tables, equalise = (
-        device.kernel("tone/clahe.cl", name, CHANNELS=pixel.channels, BITS=8)
+        device.kernel("tone/clahe.cl", name, CHANNELS=pixel.channels, BITS=8, IN_WORDS=in_words)
         for name in ("count", "make_tables", "equalise")
     )
     groups, items = (_GROUPS_ON_GPU, 256) if device.like_gpu else (_GROUPS_ON_CPU, 1)
@@ -34,8 +36,7 @@ def run(device: Device, source: Surface, values: Mapping[str, Value]) -> Surface
     device.launch(
         make_tables, (tiles * group[0], tiles), group, counts, cells, width, height, tiles, bands, clip
     )
-    extra_px = bool(width % tiles or height % tiles)
     tiles_per_px = floats(1 / (width // tiles + extra_px), 1 / (height // tiles + extra_px))
     arguments = source, result, cells, width, height, tiles, tiles_per_px
-    device.launch_runs(equalise, source.size, *arguments, group=(64, 4))
+    device.launch_runs(equalise, source.size.divided(4 if in_words else 1, 1), *arguments, group=(64, 4))
     return result

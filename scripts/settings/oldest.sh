@@ -6,7 +6,7 @@ export EXPECT_DRIVER='embedded PoCL' EXPECT_WINDOW_SYSTEM=X11 CLVIEW_DEVICE=embe
 install_conda "$prefix/conda" python=$EXPECT_PYTHON
 uv pip compile --python "$prefix/conda/bin/python" --resolution lowest-direct --only-binary :all: \
     pyproject.toml >"$prefix/lowest.txt"
-install_product "$prefix/conda" --constraint "$prefix/lowest.txt" hypothesis pytest scipy
+install_product "$prefix/conda" --constraint "$prefix/lowest.txt" dask hypothesis pytest scipy
 start_xvfb
 run_journeys "$prefix/conda" "$@"
 "$prefix/conda/bin/pytest" --quiet tests/media "$@"

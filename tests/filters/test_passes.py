@@ -92,6 +92,16 @@ def test_a_scratch_image_holds_floats(tmp_path, device):
     assert np.array_equal(apply_filter(device, PIXELS, f"{saved(tmp_path, STEPS)}:{passes}"), PIXELS)
 
 
+def test_a_destination_that_is_read_first_starts_as_the_source(tmp_path, device):
+    passes = "@pass=scale from=picture to=a by=0.5;scale from=a to=picture by=2,@buffer=a"
+    assert np.array_equal(apply_filter(device, PIXELS, f"{saved(tmp_path, STEPS)}:{passes}"), PIXELS)
+    backwards = f"{saved(tmp_path, STEPS)}:@pass=copy from=a to=dst;copy from=src to=a,@buffer=a 9"
+    assert (
+        "before any pass"
+        in Edit(filters=[f"{backwards},@destination=dst"]).filters[0].declaration().doubts[0]
+    )
+
+
 def test_check_covers_every_pass(tmp_path, capsys):
     passes = "@pass=spoil to=a;copy from=src to=dst,@buffer=a width*height"
     Image.fromarray(noise(9, 4, GREY8)).save(tmp_path / "in.png")

@@ -15,6 +15,7 @@ from viewer.base.errors import KernelError, UsageError
 from viewer.base.geometry import Size
 from viewer.editing.edit import Edit
 from viewer.engine.stages import FilterLibrary
+from viewer.filters.expression import whole
 from viewer.filters.step import FilterStep
 from viewer.kernel_check import trial
 from viewer.picture.pixels import PixelFormat
@@ -63,6 +64,13 @@ kernel void counted(global const uchar *src, global uchar *dst, SIZED, int chann
 kernel void to_grey(global const uchar *src, global uchar *dst, SIZED) {
     dst[Y * w + X] = src[3 * (Y * w + X) + 1];
 }
+kernel void thirds(global const uchar *src, global uchar *dst) { dst[X] = X % 3 ? 0 : src[X]; }
+kernel void gamma(global const float *src, global float *dst) { dst[X] = 255.0f * sqrt(src[X] / 255); }
+kernel void unpadded(global const uchar *src, global uchar *dst, SIZED, int step) {
+    dst[Y * w + X] = src[Y * step + X];
+}
+typedef struct { uchar a, r, g, b; } Argb;
+kernel void alpha_first(global const Argb *src, global Argb *dst) { dst[X] = src[X]; }
 kernel void records(global const Bgr *src, global Bgr *dst) { dst[X] = (Bgr){src[X].b, 0, 9}; }
 kernel void over_128(global const float *src, global float *dst) { dst[X] = src[X] > 128 ? 255 : 0; }
 kernel void plus_50(global const float *src, global float *dst) { dst[X] = src[X] + 50; }
@@ -130,6 +138,7 @@ def grey(plane):
         ("in_place", "", RGB, 255 - RGB),
         ("taps", "weights=1 9 0.2,by=7 1", GREY, np.minimum(GREY + 51.0, 255)),
         ("taps", "weights=1 -9 1 / (width - 15),by=7 height/12", GREY, np.minimum(GREY + 51.0, 255)),
+        ("unpadded", "@align=16 1,step=(width+15)/16*16,@launch=(width*2+1)/2 height", GREY, GREY),
         ("staged", "@group=4,row=group_width", GREY, GREY.reshape(12, 5, 4)[..., ::-1].reshape(12, 20)),
         ("sizes", "w=width-1,@launch=width 1", GREY[:1], np.full((1, 20), 19)),
     ],
@@ -156,6 +165,10 @@ def test_a_structures_fields_arrive(book, device):
         ("over_128", "", RGB8, "@white=255", "@white=255"),
         ("plus_50", "", RGB8, "@white=255", "@white=255"),
         ("planar", "", RGB8, "@layout=planar", "@layout=planar"),
+        ("thirds", "", RGB8, "@layout=rgb", None),
+        ("gamma", "", RGB8, "@white=255", "@white=255"),
+        ("alpha_first", "", RGB8, "in the order argb", "@layout=rgba"),
+        ("unpadded", "step=pitch,@align=16", GREY8, "'@align=N 1'", " 1"),
         ("doubled", "", RGB8, "give the @launch", None),
         ("unnormalised", "", RGB8, "@define=CLK_NORMALIZED_COORDS_TRUE=0", None),
         ("every_fourth", "", GREY8, "75% of its result unwritten", None),
@@ -250,3 +263,34 @@ def test_prose_that_looks_like_a_setting_only_warns(tmp_path):
     declaration = FilterStep.of(saved(tmp_path, prose + GAIN)).declaration()
     assert [doubt.split("'")[1] for doubt in declaration.doubts] == ["@define the gain", "@group filters"]
     assert declaration.settings.group == ()
+
+
+@pytest.mark.parametrize(
+    ("comments", "layout", "warning"),
+    [
+        ("// @Layout bgr  // as OpenCV has it\n// @ingroup filters", "bgr", None),
+        ("// @layuot bgr", None, "did you mean '@layout'"),
+        ("// @layout bgr\n// @layout rgb", "rgb", "a later '@layout rgb' wins"),
+        ("#if 0\n// @layout rgb\n#endif", "rgb", "under an #if"),
+        ('#include "said.h"', None, "in said.h, which is ignored"),
+    ],
+)
+def test_no_setting_is_lost_or_obeyed_with_no_word(tmp_path, comments, layout, warning):
+    saved(tmp_path, "// @layout bgr", "said.h")
+    declaration = FilterStep.of(saved(tmp_path, f"{comments}\n#define T float\n{GAIN}")).declaration()
+    assert declaration.settings.layout == (layout and (layout, layout))
+    assert [warning in doubt for doubt in declaration.doubts] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("width/4", 25),
+        ("(width+15)/16", 7),
+        ("(width*3+3)/4*4", 292),
+        ("ceil(width/16)*16", 112),
+        ("width/2.0+1", 50),
+    ],
+)
+def test_a_count_divides_as_its_host_program_did(text, count):
+    assert whole(text, {"width": 97}, "", 0, 999) == count

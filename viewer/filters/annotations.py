@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
 import itertools
 import re
@@ -32,7 +33,47 @@ def read_comments(text: str) -> tuple[str, Notes]:
     opening = itertools.dropwhile(lambda line: not line, comments)
     summary = " ".join(itertools.takewhile(lambda line: line and line[0] != "@", opening))
     matches = (re.match(r"@(\w+)(.*)", line) for line in comments)
-    return summary, tuple((match[1], match[2].strip()) for match in matches if match)
+    return summary, tuple(_note(match[1], match[2]) for match in matches if match)
+
+
+def _note(tag: str, text: str) -> tuple[str, str]:
+    """A setting may be in any letter case, and have a comment of its own after it."""
+    if tag.lower() in SETTINGS:
+        return tag.lower(), re.split(r"\s(?://|/\*)", text)[0].strip()
+    return tag, text.strip()
+
+
+@functools.lru_cache(32)
+def doubts_about_comments(text: KernelText, notes: Notes) -> tuple[str, ...]:
+    """Warnings of settings that would otherwise be lost, or be obeyed, with no word."""
+    doubts, said = [], dict(notes)
+    for tag, words in notes:
+        near = difflib.get_close_matches(tag.lower(), SETTINGS, 1, 0.8) if tag not in SETTINGS else []
+        if near and not tag.endswith(near[0]):  # Doxygen has @ingroup.
+            doubts.append(f"has the comment '@{tag}', which is ignored: did you mean '@{near[0]}'?")
+        elif (
+            tag in SETTINGS
+            and tag not in (*REPEATABLE, "include")
+            and words != said[tag]
+            and "/" not in words
+        ):
+            doubts.append(f"has '@{tag} {words}', which is ignored: a later '@{tag} {said[tag]}' wins")
+    for file in text.files[1:]:
+        for tag in {tag for tag, _ in read_comments(file.text)[1]} & SETTINGS.keys() - {"source"}:
+            doubts.append(
+                f"includes a '@{tag}' in {file.path.name}, which is ignored: move it to the kernel's file"
+            )
+    conditions: list[str] = []
+    for line in text.files[0].text.split("\n"):
+        if directive := re.match(r"\s*#\s*(if\w*|endif)", line):
+            conditions = conditions[:-1] if directive[1] == "endif" else [*conditions, directive[1]]
+        elif (
+            set(conditions) - {"ifndef"}
+            and (match := re.search(r"@(\w+)", line))
+            and match[1].lower() in SETTINGS
+        ):
+            doubts.append(f"has a '@{match[1]}' under an #if; a setting holds whichever way the #if goes")
+    return tuple(doubts)
 
 
 def settings_in(notes: Notes, given: Mapping[str, object]) -> tuple[Setting, ...]:

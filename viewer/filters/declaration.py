@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from viewer.base import resources
 from viewer.base.errors import KernelError, UsageError, suggest
 from viewer.filters import annotations as comments
 from viewer.filters.derivation import derive_overrides, derive_parameters
-from viewer.filters.expression import LAUNCH_NAMES, names_in, whole
+from viewer.filters.expression import LAUNCH_NAMES, evaluate, names_in
 from viewer.filters.inference.doubts import check_layout, doubts_from_code
 from viewer.filters.inference.pictures import find_pictures
 from viewer.filters.inference.roles import SUPPORTED_SIGNATURES, Binding, Candidate, Role, assign_roles
@@ -103,9 +104,9 @@ class Declaration:
         if any(isinstance(values.get(name), str) for name in names_in(self.reach) or ()):
             return None
         try:
-            return max(whole(self.reach, {**self.macros, **values}, "@reach", -(2**63), 2**63), 0)
+            return max(math.ceil(evaluate(self.reach, {**self.macros, **values})), 0)
         except UsageError as error:
-            raise KernelError(f"{self.path}: {error}") from error
+            raise KernelError(f"{self.path}: @reach {error}") from error
 
 
 def declare(
@@ -125,6 +126,7 @@ def declare(
     try:
         settings = comments.settings_in(notes, given)
         text, doubts = comments.with_preamble(text, settings)
+        doubts += () if _is_built_in(path) else comments.doubts_about_comments(text, notes)
         macros = macros_of(device)
         while (
             device and not _is_built_in(path) and not are_known(device, names := foreign_names(text, macros))

@@ -35,23 +35,31 @@ _LONGEST_EXPRESSION = 200
 _DEEPEST_NAME = 4
 
 
-def evaluate(expression: str, names: Mapping[str, Any], depth: int = 0) -> float:
-    """The finite value of `expression`. A name whose value is text stands for a further expression."""
+def evaluate(expression: str, names: Mapping[str, Any], *, as_c: bool = False, depth: int = 0) -> float:
+    """The finite value of `expression`. A name whose value is text stands for a further expression.
 
-    def value_of(node: ast.expr) -> Any:
+    With `as_c`, dividing two integers drops the fraction, as in a host program, except within `ceil`.
+    """
+
+    def value_of(node: ast.expr, as_c: bool) -> Any:
         match node:
             case ast.Constant(int() | float() as number):
                 return number
             case ast.Name() | ast.Attribute():
                 if (name := ast.unparse(node)) not in names:
                     raise ValueError(f"{name} is not a number or a parameter; {suggest(name, names)}")
-                return evaluate(value, names, depth + 1) if isinstance(value := names[name], str) else value
+                if not isinstance(value := names[name], str):
+                    return value
+                number = evaluate(value, names, as_c=as_c, depth=depth + 1)
+                return int(number) if number.is_integer() else number
             case ast.UnaryOp(ast.USub(), operand):
-                return -float(value_of(operand))
+                return -value_of(operand, as_c)
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _OPERATORS[type(op)](float(value_of(left)), float(value_of(right)))
+                a, b = value_of(left, as_c), value_of(right, as_c)
+                result = _OPERATORS[type(op)](float(a), float(b))
+                return math.trunc(result) if as_c and isinstance(a, int) and isinstance(b, int) else result
             case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
-                return _FUNCTIONS[name](*map(value_of, arguments))
+                return _FUNCTIONS[name](*(value_of(each, as_c and name != "ceil") for each in arguments))
         raise ValueError(
             f"{ast.unparse(node)} is not a number, a parameter or one of {', '.join(_FUNCTIONS)}"
         )
@@ -59,7 +67,7 @@ def evaluate(expression: str, names: Mapping[str, Any], depth: int = 0) -> float
     try:
         if depth > _DEEPEST_NAME:
             raise ValueError("the value depends on itself")
-        if not math.isfinite(result := float(value_of(_parsed(expression)))):
+        if not math.isfinite(result := float(value_of(_parsed(expression), as_c))):
             raise ValueError("the value is not finite")
     except UsageError:
         raise
@@ -69,14 +77,24 @@ def evaluate(expression: str, names: Mapping[str, Any], depth: int = 0) -> float
 
 
 def whole(expression: str, names: Mapping[str, Any], subject: str, least: int, most: int) -> int:
-    """`expression` rounded up, as a count of work-items, elements or pixels is."""
+    """A count of work-items, elements or pixels, in C's arithmetic. But `width/4` is rounded up.
+
+    A division of a sum is left as C has it, since `(width+3)/4` does its own rounding.
+    """
     try:
-        count = math.ceil(round(evaluate(expression, names), 6))
+        count = math.ceil(round(evaluate(expression, names, as_c=not _is_plain_division(expression)), 6))
     except UsageError as error:
         raise UsageError(f"{subject} {error}") from error
     if not least <= count <= most:
         raise UsageError(f"{subject} {expression} comes to {count:,}, and must be from {least} to {most:,}")
     return count
+
+
+def _is_plain_division(expression: str) -> bool:
+    match _parsed(expression) if names_in(expression) is not None else None:
+        case ast.BinOp(dividend, ast.Div(), _):
+            return not any(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(dividend))
+    return False
 
 
 def names_in(expression: str) -> set[str] | None:

@@ -18,7 +18,7 @@ SETTINGS = {
     "layout": f"IN [OUT], from {', '.join(LAYOUTS)}",
     "white": "N [OUT]: the value of white in the kernel's samples",
     "pad": "N: the source has N more pixels on each side",
-    "align": "BYTES: rows start on a multiple of this",
+    "align": "BYTES [OUT]: rows start on a multiple of this",
     "source": "ARG: the argument that is given the picture",
     "destination": "ARG: the argument that holds the result",
     "define": "NAME=VALUE...: macros, as the compiler's -D",
@@ -70,7 +70,7 @@ class Settings:
     layout: tuple[Layout, Layout] | None = None
     white: tuple[str, ...] = ()
     pad: str | None = None
-    align: str | None = None
+    align: tuple[str, ...] = ()
     source: str | None = None
     destination: str | None = None
     launch: tuple[str, ...] = ()
@@ -88,8 +88,8 @@ class Settings:
                 return replace(self, white=_expressions(words, known))
             case "pad", [_]:
                 return replace(self, pad=_expressions(words, known)[0])
-            case "align", [_]:
-                return replace(self, align=_expressions(words, known)[0])
+            case "align", [_] | [_, _]:
+                return replace(self, align=_expressions(words, known))
             case "source", [name]:
                 return replace(self, source=_buffer_name(name, known))
             case "destination", [name]:

@@ -207,6 +207,8 @@ def _lacking(parameter: Parameter, declaration: Declaration) -> str:
         return (
             f"{message}, or an expression in width, height, channels or pitch (with @layout, if interleaved)"
         )
+    if parameter.length == 2:
+        return f"{message}, which may be expressions, as in '{name}=width height'"
     if parameter.is_buffer or parameter.kind == "picture":
         return f"{message}; or make it the @source, the @destination or a @buffer"
     return message

@@ -61,10 +61,19 @@ def find_symptoms(
         return
 
     colour = samples[..., :3]
-    if not declaration.is_in_place and np.mean(colour == 0) > 0.25:
+    # Packed rows that are written into aligned ones fall short of the last pixel.
+    is_short = (
+        form.row_bytes(call.result_rect.size)
+        > colour.shape[1] * form.strides(call.result_rect.size)[0] * form.sample_bytes
+        and not colour[-1, -1].any()
+    )
+    if not declaration.is_in_place and (is_short or np.mean(colour == 0) > 0.25):
         refilled = run_once(replace(plain, destination_fill=FILLS[0]), call)[1][..., :3]
         fill = np.frombuffer(bytes([FILLS[0]]) * form.sample_bytes, samples.dtype)[0]
-        if (share := np.mean((colour == 0) & (refilled == fill))) > 0.25:
+        is_unwritten = (colour == 0) & (refilled == fill)
+        if is_short and is_unwritten[-1, -1].all() and not is_unwritten[0].any():
+            yield "leaves its result's end unwritten; if only the source is aligned, set '@align=N 1'"
+        if (share := np.mean(is_unwritten)) > 0.25:
             yield f"leaves {share:.0%} of its result unwritten; {_LAYOUT_HINT}"
             return
     if not settings.layout and form.has_alpha and colour.any():
@@ -97,4 +106,5 @@ def _may_expect_levels(conditions: Conditions, call: FilterCall) -> bool:
     is_off = any(
         call.values[p.name] == 0 for p in declaration.parameters if p.is_number and p.name not in counts
     )
+    is_off |= not declaration.context.isdisjoint(["time", "frame", "mouse"])  # These are 0 in a trial.
     return bool(has_source) and (source.is_float or source.access == "f") and not is_off

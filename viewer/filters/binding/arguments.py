@@ -66,7 +66,11 @@ class Arguments:
                 }
                 return _packed(binding, context.get(name, [is_linear]))
             case "constant":
-                return _packed(binding, [evaluate(name, self._names)] * argument.fields[0].length)
+                return _packed(
+                    binding,
+                    [evaluate(name, self._names, as_c=argument.fields[0].scalar in INTEGER_RANGES)]
+                    * argument.fields[0].length,
+                )
             case "sampler":
                 return self._sampler(name)
             case "local":
@@ -102,7 +106,8 @@ class Arguments:
     def _numbers(self, name: str) -> Sequence[float]:
         value = self._call.values[name]
         if isinstance(value, str) and self._declared(name).kind in ("list", "picture"):
-            return [evaluate(word, self._names) for word in split_words(value)]
+            is_integer = isinstance(self._declared(name).type_range[1], int)
+            return [evaluate(word, self._names, as_c=is_integer) for word in split_words(value)]
         return value if isinstance(value, tuple) else [self._number(name)]
 
     def _number(self, name: str) -> float:
@@ -112,7 +117,7 @@ class Arguments:
         parameter = self._declared(name)
         if parameter.kind == "choice":
             return parameter.choices.index(value)
-        number = evaluate(value, self._names)
+        number = evaluate(value, self._names, as_c=parameter.kind == "int")
         # An integer argument drops the fraction, as it would in the host program's C.
         return cast(
             float, parameter.checked(math.trunc(round(number, 6)) if parameter.kind == "int" else number)

@@ -25,9 +25,7 @@ class Forms:
         if min(self._whites, default=1) <= 0:
             raise UsageError("@white must be above 0")
         self._pad_px = whole(settings.pad, names, "@pad", 0, _MOST_PAD_PX) if settings.pad else 0
-        self._align_bytes = (
-            whole(settings.align, names, "@align", 1, _MOST_ALIGN_BYTES) if settings.align else 1
-        )
+        self._aligns_bytes = [whole(each, names, "@align", 1, _MOST_ALIGN_BYTES) for each in settings.align]
         self._result = next(b for b in reversed(declaration.bindings) if b.role == "destination")
         self._source = declaration.binding("source") or declaration.binding("previous") or self._result
         ends = self._source.argument, self._result.argument
@@ -94,7 +92,7 @@ class Forms:
             scalar, lanes = "uchar", 4
         else:
             lanes = max(count if count <= 4 else 0, len(layout))
-        align_bytes = self._align_bytes if is_set else 1
+        align_bytes = self._aligns_bytes[-side] if is_set and self._aligns_bytes else 1
         form = Form(layout, scalar, lanes, white or _usual_white(scalar), "", pad_px, align_bytes)
         if align_bytes % form.sample_bytes and form.sample_bytes % align_bytes:
             raise UsageError(f"@align {align_bytes} would part a {scalar} between rows")

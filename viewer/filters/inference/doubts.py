@@ -63,14 +63,35 @@ def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str
                 "or else give the sizes with '@launch=X Y Z'"
             )
         yield from _image_doubts(each)
+        source = each.binding("source") or each.binding("destination")
+        reads_floats = (
+            source and source.argument.is_buffer and source.argument.type.startswith(("float", "double"))
+        )
+        if (
+            reads_floats
+            and not settings.white
+            and re.search(r"(?<![\w.])255(?:\.0*)?[fF]?(?![\w.])", each.usage.code)
+        ):
+            yield "has the number 255, but its floats have white at 1; set @white=255, or else @white=1"
         if settings.layout:
             continue
         pictures = [binding.argument for binding in each.bindings if binding.role in _PICTURE_ROLES]
+        for argument in filter(lambda a: a.is_structure, pictures):
+            order = "".join(field.path[1].lower() for field in argument.fields)
+            if set("rgb") <= set(order) and not order.startswith(("rgb", "bgr")):
+                yield (
+                    f"has the fields of {argument.name!r} in the order {order}, but they are given in turn "
+                    "as red, green, blue and alpha; @layout=rgba or bgra accepts that"
+                )
         scalars = [a for a in pictures if a.samples and a.samples[1] == 1]
-        if steps := {step for a in scalars for step in Indexing(each.usage.code).pixel_steps(a.name)}:
+        if steps := {
+            step
+            for a in scalars
+            for step in Indexing(each.usage.code).pixel_steps(a.name, is_flat=each.shape == "flat")
+        }:
             layout = "rgba" if steps == {"4"} else "rgb"
             yield (
-                f"multiplies an index by {min(steps)}, but is given one channel at a time; if it expects "
+                f"takes its samples {min(steps)} at a time, but is given one channel; if it expects "
                 f"interleaved channels set @layout={layout}, or else @layout=planes"
             )
         elif scalars and any(a.is_image for a in pictures):

@@ -48,8 +48,11 @@ class Indexing:
                             found.add(Stride(factor.head, self._axes(row), self._axes(*rest)))
         return found
 
-    def pixel_steps(self, buffer: str) -> set[str]:
-        """The 3 of `buffer[3 * i]`, or a 4 or `channels` there, where `i` comes from an id."""
+    def pixel_steps(self, buffer: str, *, is_flat: bool) -> set[str]:
+        """The 3 of `buffer[3 * i]`, or a 4 or `channels` there, where `i` comes from an id.
+
+        In a flat kernel, `i % 3` and `i / 3` count too.
+        """
         flow = self._flow
         indices = [
             n.parts[-1] for n in self._operations if n.head == "[" and flow.plain(n.parts[0]).head == buffer
@@ -60,6 +63,12 @@ class Indexing:
             for place, factor in self._factors(node)
             if self._axes(place)
         }
+        parted = (
+            n
+            for n in self._operations
+            if n.head in ("%", "/") and flow.plain(n.parts[0]).head == "get_global_id"
+        )
+        steps |= {"3" for node in parted if is_flat and flow.constant(node.parts[1]) == 3}
         moves = (node for node in flow.nodes if node.head.startswith(("vload", "vstore")))
         steps |= {n.head[-1] for n in moves if n.parts and flow.plain(n.parts[-1]).head == buffer}
         return {

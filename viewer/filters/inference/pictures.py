@@ -64,7 +64,20 @@ def find_pictures(
     source = _find_source(others, destination, settings)
     # A buffer that is the kernel's only picture starts as the source, whether it is read or not.
     is_in_place = source is None and not destination.argument.is_image and "previous" not in roles
-    is_in_place = is_in_place or settings.source == destination.name
+    first_uses = {use.name: use for use in reversed(uses)}
+    is_read_first = source is None and not first_uses[destination.name].argument.is_writable
+    is_in_place = is_in_place or is_read_first or settings.source == destination.name
+    unfilled = [scratch.name for scratch in settings.buffers if not scratch.is_kept]
+    for name in [*unfilled, *[destination.name] * (not is_in_place)]:
+        if name in first_uses and not any(
+            use.argument.is_writable
+            for use in uses
+            if use.name == name and use.candidate is first_uses[name].candidate
+        ):
+            doubts.append(
+                f"reads {name!r} in kernel {first_uses[name].candidate.kernel} before any pass writes it, "
+                "and gets zeros; put the passes in order, or give that argument another buffer with ARG=NAME"
+            )
     roles |= {source.name: "source"} if source else {}
     roles[destination.name] = "destination"
 

@@ -25,10 +25,10 @@ from benchmarks.processes import clview
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
 from viewer.app.playback.playback import Playback
-from viewer.app.workspace import Settings
+from viewer.app.settings import Settings
 from viewer.base import resources
 from viewer.base.geometry import Size
-from viewer.display.bridge import Backend
+from viewer.display.screen import Backend
 from viewer.editing.edit import Edit
 
 Row = dict[str, Any]

@@ -16,7 +16,7 @@ RESIZING = """
 import numpy as np, pytest
 from tests.support.display import show
 from viewer.app.application import Application
-from viewer.app.workspace import Settings
+from viewer.app.settings import Settings
 from viewer.display import glfw_screen
 from viewer.display.glfw_library import glfw
 from viewer.base.geometry import Size

@@ -8,7 +8,7 @@ from PIL import Image
 from tests.support.interface import User
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
-from viewer.app.workspace import Settings
+from viewer.app.settings import Settings
 from viewer.base.geometry import Size
 from viewer.base.keys import parse_keys
 from viewer.editing.edit import Edit

@@ -13,7 +13,7 @@ from PIL import Image
 
 from viewer.app.application import Application
 from viewer.app.pane.document import Document
-from viewer.app.workspace import Settings
+from viewer.app.settings import Settings
 from viewer.base.geometry import Size
 from viewer.display.events import Drop
 from viewer.editing.edit import Edit

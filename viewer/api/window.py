@@ -22,13 +22,13 @@ from viewer.api.recipes import as_edit, as_path
 from viewer.app.application import Application
 from viewer.app.files.navigation import Files
 from viewer.app.pane.document import Document, FileHistory
-from viewer.app.workspace import Settings
+from viewer.app.settings import Settings
 from viewer.arrays.opencl_arrays import read_image
 from viewer.arrays.recognising import device_array
 from viewer.base.errors import UsageError, without_traceback
 from viewer.base.keys import parse_keys
 from viewer.base.values import as_choice, as_size, check_keys, shown
-from viewer.display.bridge import Backend
+from viewer.display.screen import Backend
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
 from viewer.editing.view import Look

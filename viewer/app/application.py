@@ -7,28 +7,24 @@ import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self, TypeVar
 
-from viewer.app import window_state
-from viewer.app.component import Component
+from viewer.app import startup, window_state
 from viewer.app.pane.renderer import build_in_background
 from viewer.app.playback.playback import Playback
-from viewer.app.workspace import Settings, Workspace
+from viewer.app.settings import Settings
+from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import DisplayError, ViewerError, printable
 from viewer.base.geometry import Rect, Size
 from viewer.display import gl, painter
 from viewer.display.bridge import Bridge
-from viewer.display.desktop import WindowState
 from viewer.display.events import Close, Event, KeyDown, KeyUp, Redraw
-from viewer.display.screen import DEFAULT_SIZE_PT
-from viewer.display.screens import open_screen
+from viewer.display.screen import Screen
 from viewer.editing.recipe import to_recipe
-from viewer.engine.background import in_background
 from viewer.filters.step import FilterStep
 from viewer.picture.pixels import Pixels
 from viewer.runtime.device import NotBuilt
 from viewer.runtime.drivers.opencl import driver_errors
 from viewer.runtime.priority import Busy
-from viewer.runtime.selection import choose_device
 
 _T = TypeVar("_T")
 _BACKDROP, _BARE_BACKDROP = (0.08, 0.08, 0.08, 1), (0, 0, 0, 1)
@@ -45,17 +41,11 @@ class _Prepared(NamedTuple):
 class Application:
     """For use from one thread, which on macOS must be the main thread."""
 
-    def __init__(self, settings: Settings) -> None:
-        # The features are imported while this thread waits for the drivers to make a window and a context.
-        features = in_background("importer", lambda: _features(bare=settings.bare), lambda: None)
-        # ROCm finds no device if GL has started first.
-        choose_device(settings.device)
+    def __init__(self, settings: Settings, screen: Screen | None = None) -> None:
+        """Takes over `screen`, if `startup.open_window` has been called already."""
+        features = startup.import_features(bare=settings.bare)
         with contextlib.ExitStack() as stack, contextlib.ExitStack() as listening:
-            self.screen = stack.enter_context(
-                contextlib.closing(
-                    open_screen(settings.size, headless=settings.headless, state=_first_state(settings))
-                )
-            )
+            self.screen = stack.enter_context(contextlib.closing(screen or startup.open_window(settings)))
             if settings.remembers_window:
                 stack.callback(lambda: window_state.remember(self.screen.state))
             bridge = stack.enter_context(contextlib.closing(Bridge(settings.backend, settings.device)))
@@ -267,16 +257,6 @@ class Application:
             pane.close()
 
 
-def _features(*, bare: bool) -> list[Callable[[Workspace], Component | None]]:
-    from viewer.app.components import COMPONENTS
-
-    if not bare:
-        from viewer.app.ui import interface
-
-        interface.warm_up()
-    return COMPONENTS
-
-
 def _title(workspace: Workspace) -> str:
     if (document := workspace.pane.document) is None:
         return f"clview | {workspace.bridge.backend}"
@@ -290,13 +270,6 @@ def _title(workspace: Workspace) -> str:
 def _summary(step: FilterStep) -> str:
     numbers = [f"{value:g}" for _, value in step.settings if isinstance(value, int | float)]
     return " ".join([step.label, *numbers[:1]])
-
-
-def _first_state(settings: Settings) -> WindowState | None:
-    """None for a script, whose window is the same size on any monitor."""
-    if settings.is_scripted:
-        return None
-    return (window_state.recall() if settings.remembers_window else None) or WindowState(DEFAULT_SIZE_PT)
 
 
 def _soonest(waits_s: Iterable[float | None]) -> float | None:

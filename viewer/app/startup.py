@@ -4,38 +4,39 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import gc
-from collections.abc import Iterator
+import importlib
+from concurrent.futures import Future
+from typing import Any
 
-from viewer.base import notices
-
-
-@contextlib.contextmanager
-def opencl_starting() -> Iterator[None]:
-    """Load OpenCL's drivers while the block runs, which must not use OpenCL itself."""
-    from viewer.runtime.drivers.opencl import loader
-
-    def list_platforms() -> None:
-        # Through ctypes, which lets other threads run meanwhile; pyopencl does not.
-        with contextlib.suppress(OSError, AttributeError):
-            loader().clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint32()))
-
-    thread = notices.start_thread("drivers", list_platforms)
-    try:
-        yield
-    finally:
-        thread.join()
+from viewer.app import window_state
+from viewer.app.settings import Settings
+from viewer.display.desktop import WindowState
+from viewer.display.screen import DEFAULT_SIZE_PT, Screen
+from viewer.display.screens import open_screen
+from viewer.engine.background import in_background
+from viewer.runtime.drivers.opencl import loader
+from viewer.runtime.selection import choose_device
 
 
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """Imports make next to no garbage, yet looking for it takes a tenth of the start."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        # What exists now is here to stay, and scanning it again would cost a frame 30 ms.
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
+def import_features(*, bare: bool) -> Future[list[Any]]:
+    """Start to import all that a window needs, on another thread. The result is the table of components."""
+
+    def run() -> list[Any]:
+        if not bare:
+            importlib.import_module("viewer.app.ui.interface").warm_up()
+        return list(importlib.import_module("viewer.app.components").COMPONENTS)
+
+    return in_background("importer", run, lambda: None)
+
+
+def open_window(settings: Settings) -> Screen:
+    """Most of this is spent in the drivers, which lets `import_features` run meanwhile."""
+    # The drivers load through ctypes, since pyopencl would hold up every other thread.
+    with contextlib.suppress(OSError, AttributeError):
+        loader().clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint32()))
+    choose_device(settings.device)  # ROCm finds no device if GL has started first.
+    # A script's window has no state, and so is the same size on any monitor.
+    state = None if settings.is_scripted else WindowState(DEFAULT_SIZE_PT)
+    if state and settings.remembers_window:
+        state = window_state.recall() or state
+    return open_screen(settings.size, headless=settings.headless, state=state)

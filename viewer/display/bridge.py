@@ -7,12 +7,11 @@ from typing import Literal
 from viewer.base import notices
 from viewer.display import crash_guard, gl
 from viewer.display.interop import SharingError
+from viewer.display.screen import Backend
 from viewer.display.sharing import create_shared_queue
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import all_devices, cl, describe, is_gpu
 from viewer.runtime.selection import choose_device, wanted_device
-
-Backend = Literal["auto", "shared", "copy"]
 
 
 class Bridge:

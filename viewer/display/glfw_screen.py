@@ -16,7 +16,6 @@ from viewer.base.errors import DisplayError
 from viewer.base.geometry import Size
 from viewer.display.desktop import WindowState
 from viewer.display.events import Redraw
-from viewer.display.gl import GL
 from viewer.display.glfw_desktop import monitor_of, show_window, size_to_create, state_of
 from viewer.display.glfw_input import GlfwInput
 from viewer.display.glfw_library import glfw, initialise, is_wayland, last_error
@@ -86,6 +85,8 @@ class GlfwScreen(Screen):
         if self._hidden:
             super().begin_frame()
         else:
+            from viewer.display.gl import GL
+
             GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
 
     def swap(self) -> None:

@@ -7,14 +7,20 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from viewer.base.errors import UsageError
 from viewer.base.geometry import Size
 from viewer.base.values import as_number
 from viewer.display.desktop import WindowState
 from viewer.display.events import Event
-from viewer.display.framebuffer import Framebuffer
 from viewer.picture.pixels import Pixels
+
+if TYPE_CHECKING:
+    from viewer.display.framebuffer import Framebuffer
+
+Backend = Literal["auto", "shared", "copy"]
+"""How frames reach the screen."""
 
 DEFAULT_SIZE_PT = Size(1280, 720)
 LARGEST_SIDE_PX = 16384
@@ -64,6 +70,9 @@ class Screen:
     def begin_capture(self) -> Framebuffer:
         """Direct drawing to a framebuffer that can be read back."""
         if self._framebuffer is None or self._framebuffer.size != self.size:
+            # PyOpenGL is slow to import, and a window can be opened meanwhile.
+            from viewer.display.framebuffer import Framebuffer
+
             self._drop_framebuffer()
             self._framebuffer = Framebuffer(self.size)
         self._framebuffer.bind()

@@ -54,7 +54,7 @@ class Watcher:
     def _run(self, folders: Collection[Path], stop: threading.Event) -> None:
         try:
             self._watch(folders, stop)
-        except (OSError, RuntimeError) as error:
+        except (ImportError, OSError, RuntimeError) as error:  # Wine 8 cannot load watchfiles.
             notices.warn(f"changed files will not be reloaded: {error}", topic="watching")
 
     def _watch(self, folders: Collection[Path], stop: threading.Event) -> None:

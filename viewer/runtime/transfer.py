@@ -30,6 +30,10 @@ _LEAST_POOLED_BYTES = 1 << 18
 
 def upload_bytes(device: Device, array: npt.NDArray[Any], *, borrow: bool = False) -> Block:
     """`array` in a buffer. With `borrow` it must not change: a CPU reads it in place, a card later."""
+    if staging := _staging_for(device, array):
+        block = device.buffer(array.nbytes)
+        device.submit(lambda: staging.upload(array, block.memory))
+        return block
     array = np.ascontiguousarray(array)
     if borrow and device.on_host and array.ctypes.data % 16 == 0:
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.USE_HOST_PTR
@@ -53,11 +57,7 @@ def upload(device: Device, pixels: Pixels, x: int = 0, y: int = 0, *, borrow: bo
     """`pixels` as the region of a picture that starts at `(x, y)`. `borrow` is as for `upload_bytes`."""
     pixel, rect = PixelFormat.of(pixels), Rect(x, y, pixels.shape[1], pixels.shape[0])
     device.host_bytes += pixels.nbytes
-    if staging := _staging_for(device, pixels):
-        block = device.buffer(pixels.nbytes)
-        device.submit(lambda: staging.upload(pixels, block.memory))
-    else:
-        block = upload_bytes(device, pixels, borrow=borrow)
+    block = upload_bytes(device, pixels, borrow=borrow)
     if pixel.channels != 3:
         return Surface(rect, pixel, block)
     packed = surface_of(device, rect, pixel, block, 3)
@@ -119,9 +119,16 @@ def _read(device: Device, block: Block, pixels: Pixels) -> Pixels:
 
 
 def _staging_for(device: Device, pixels: Pixels) -> Staging | None:
-    if device.on_host or not is_worth_staging(pixels):
+    if device.on_host or not is_worth_staging(pixels) or (pixels.flags.c_contiguous and _is_pinned(pixels)):
         return None
     return device.attached(Staging, lambda: Staging(device.queue))
+
+
+def _is_pinned(array: object) -> bool:
+    """Whether `array` is a view of memory that a driver has mapped."""
+    while isinstance(array, np.ndarray | memoryview):
+        array = array.base if isinstance(array, np.ndarray) else array.obj
+    return isinstance(array, cl.MemoryMap)
 
 
 def paste(device: Device, piece: Surface, whole: Surface, part: Rect | None = None) -> None:

@@ -19,6 +19,13 @@
 #define STORE_VECTOR(n, v, p) JOIN(vstore, n)(v, 0, p)
 #endif
 
+// A hint, which is harmless beyond the array. OpenCL's own prefetch does nothing on PoCL.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define PREFETCH(array, offset) __builtin_prefetch((const void *)((ulong)(array) + (offset)))
+#else
+#define PREFETCH(array, offset)
+#endif
+
 // Intel's CPU compiler targets SPIR, and so names no processor. An extension of its own gives it away.
 #ifdef cl_intel_vec_len_hint
 #define INTEL_CPU_COMPILER

@@ -54,13 +54,6 @@ typedef struct { real r, g, b, a; } colour;
 #define CLAMPED(v, low, high) ((v) < (low) ? (low) : (v) > (high) ? (high) : (v))
 #define FOR_EACH_LANE(lane) UNROLLED for (int lane = 0; lane < RUN_WIDTH; lane++)
 
-// A hint, which is harmless beyond the array. OpenCL's own prefetch does nothing on PoCL.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(array, offset) __builtin_prefetch((const void *)((ulong)(array) + (offset)))
-#else
-#define PREFETCH(array, offset)
-#endif
-
 // The same value, as a vector and lane by lane.
 typedef union { whole all; int lane[RUN_WIDTH]; } lanes;
 

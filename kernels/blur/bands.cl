@@ -5,7 +5,7 @@
 // The host keeps span + 2 × radius within LINE_PIXELS. The last block of a line reads past its end.
 #define OVERRUN (BLOCK * PIXELS)
 
-INLINE bool has_undecided(global const pixel *band, int width, int rows, int left, int right)
+INLINE bool has_undecided(global const pixel_in_memory *band, int width, int rows, int left, int right)
 {
     mask found = 0;
     for (int row = 0; row < rows; row++)
@@ -17,8 +17,8 @@ INLINE bool has_undecided(global const pixel *band, int width, int rows, int lef
 }
 
 // Columns `from` to `to` of the rows that start at `starts`. Column `from` goes to the start of each line.
-INLINE void blur_down(global const pixel *src, int width, const int *starts, const float *weights, int taps,
-                      int from, int to, single *lines, int pitch)
+INLINE void blur_down(global const pixel_in_memory *src, int width, const int *starts, const float *weights,
+                      int taps, int from, int to, single *lines, int pitch)
 {
     if (to - from < PIXELS) {
         for (int n = 0; n < BLOCK; n++) {
@@ -57,8 +57,8 @@ INLINE void blur_along(single *line, int count, const float *weights, int taps)
 
 // With `mend`, only the pixels that the coarse grid has left undecided in `dst` are written.
 NO_AUTO_VECTORISE
-kernel void blur_bands(global const pixel *src, global pixel *dst, int width, int height, int radius,
-                       float2 bell, float2 sharpen, int span, int mend)
+kernel void blur_bands(global const pixel_in_memory *src, global pixel_in_memory *dst, int width, int height,
+                       int radius, float2 bell, float2 sharpen, int span, int mend)
 {
     const int left = get_global_id(0) * span, right = lesser(left + span, width);
     const int top = get_global_id(1) * BLOCK, rows = lesser(BLOCK, height - top), taps = 2 * radius + 1;

@@ -2,6 +2,7 @@
 // holds twice as many as running.cl's. A work-item takes ROWS rows, and has a line of `scratch`.
 #include "../rank/vectors.h"
 
+#define LARGEST_SIDE 15
 #define COUNT (VECTOR_BYTES / 2)
 #if COUNT == 8
 typedef uchar8 narrow;
@@ -14,13 +15,18 @@ typedef struct __attribute__((packed, may_alias)) { narrow all; } loose_narrow;
 #define BYTES_AT(pointer) (((global loose_narrow *)(pointer))->all)
 
 // `side` is a constant, so that the division becomes a multiplication.
-INLINE void blur_along(global uchar *to, global const ushort *line, int count, int lanes, const ushort side)
+INLINE void blur_along(global uchar *to, global const ushort *line, int count, int lanes, const ushort side,
+                       global const uchar *needed_next)
 {
     const ushort area = side * side;
     for (int next = 0; next < count; next += COUNT) {
         const int x = LESSER(next, count - COUNT);
+        PREFETCH(needed_next + x, 0);
+        PREFETCH(to + count + x, 0);
         ushorts sum = (ushort)(area / 2);
-        UNROLLED for (int k = 0; k < side; k++) sum += WORDS_AT(line + x + k * lanes);
+        // PoCL unrolls a loop only if the bound is a constant before inlining.
+        UNROLLED for (int k = 0; k < LARGEST_SIDE; k++)
+            if (k < side) sum += WORDS_AT(line + x + k * lanes);
         BYTES_AT(to + x) = CONVERTED(uchar, sum / area);
     }
 }
@@ -49,7 +55,8 @@ kernel void small_box(global const uchar *src, global uchar *dst, int count, int
             columns[-1 - i] = columns[lanes - 1 - i];
             columns[count + i] = columns[count + i - lanes];
         }
-        UNROLLED for (int known = 1; known <= 15; known += 2)
-            if (side == known) blur_along(dst + y * count, columns - margin, count, lanes, known);
+        UNROLLED for (int known = 1; known <= LARGEST_SIDE; known += 2)
+            if (side == known)
+                blur_along(dst + y * count, columns - margin, count, lanes, known, src + (y + radius + 1L) * count);
     }
 }

@@ -19,15 +19,20 @@ INLINE void combine(global word *to, global const word *a, global const word *b,
     WORDS_AT(to + last) = EXTREME(last_a, last_b);
 }
 
-// The row lies in `line`, with room on both sides for its edge pixels to be repeated.
-INLINE void filter_line(global word *to, global word *line, int row_words, int lanes, int size)
+INLINE void repeat_edges(global word *row, int row_words, int lanes, int margin)
 {
-    const int margin = size / 2 * lanes;
-    global word *row = line + margin, *beyond = row + row_words;
+    global word *beyond = row + row_words;
     for (int i = 0; i < margin; i++) {
         row[-1 - i] = row[lanes - 1 - i];
         beyond[i] = beyond[i - lanes];
     }
+}
+
+// The row lies in `line`, with room on both sides for its edge pixels to be repeated.
+INLINE void filter_line(global word *to, global word *line, int row_words, int lanes, int size)
+{
+    const int margin = size / 2 * lanes;
+    repeat_edges(line + margin, row_words, lanes, margin);
     int count = row_words + 2 * margin;
     FOR_EACH_DOUBLING(step, size) {
         count -= step * lanes;
@@ -37,17 +42,65 @@ INLINE void filter_line(global word *to, global word *line, int row_words, int l
 
 #define SOURCE_ROW(y) (src + WITHIN(y, height) * row_words)
 
+// Up to this size, comparing all of a column and then all of a row beats the many passes of the general way.
+#define LARGEST_DIRECT_SIZE 9
+// For a constant `size`. PoCL unrolls a loop only if the bound is a constant before inlining.
+#define FOR_EACH_TAP(k, size) UNROLLED for (int k = 0; k < LARGEST_DIRECT_SIZE; k++) if (k < size)
+
+INLINE void combine_vector(global word *to, global const word *const *from, size_t x, int size)
+{
+    words extreme = WORDS_AT(from[0] + x);
+    FOR_EACH_TAP(k, size) {
+        const words other = WORDS_AT(from[k] + x);
+        extreme = k ? EXTREME(extreme, other) : other;
+    }
+    WORDS_AT(to + x) = extreme;
+}
+
+// The extremes of `size` rows that are at least a vector long.
+INLINE void combine_all(global word *to, global const word *const *from, int count, int size,
+                        global const word *needed_next)
+{
+    const size_t last = count - VECTOR_WORDS;
+    for (size_t x = 0; x < last; x += VECTOR_WORDS) {
+        PREFETCH(needed_next + x, 0);
+        combine_vector(to, from, x, size);
+    }
+    combine_vector(to, from, last, size);
+}
+
+INLINE void filter_directly(global const word *src, global word *dst, int row_words, int height, int lanes, int y,
+                            global word *row, int size)
+{
+    global const word *from[LARGEST_DIRECT_SIZE];
+    FOR_EACH_TAP(k, size) from[k] = SOURCE_ROW(y + k - size / 2);
+    combine_all(row, from, row_words, size, dst + y * row_words);
+    repeat_edges(row, row_words, lanes, size / 2 * lanes);
+    FOR_EACH_TAP(k, size) from[k] = row + (k - size / 2) * lanes;
+    combine_all(dst + y * row_words, from, row_words, size, SOURCE_ROW(y + size / 2 + 1));
+}
+
 // A work-item takes a band of whole blocks, and has two lines of `scratch`.
-NO_AUTO_VECTORISE
+NO_AUTO_VECTORISE __attribute__((min_vector_width(VECTOR_BYTES * 8)))
 kernel void extremes(global const word *src, global word *dst, int row_words, int height, int lanes, int size,
                      int band_height, global word *scratch, int line_words)
 {
     const int radius = size / 2, band_top = get_global_id(0) * band_height;
     global word *line = scratch + 2 * get_global_id(0) * line_words, *running = line + line_words;
 
+    if (size <= LARGEST_DIRECT_SIZE && row_words >= VECTOR_WORDS) {
+        // The second line is aligned, and the first leaves room before it.
+#define DIRECTLY(known) if (size == known) filter_directly(src, dst, row_words, height, lanes, y, running, known)
+        for (int y = band_top; y < LESSER(band_top + band_height, height); y++) {
+            DIRECTLY(3);
+            DIRECTLY(5);
+            DIRECTLY(7);
+            DIRECTLY(9);
+        }
+        return;
+    }
     for (int top = band_top; top < LESSER(band_top + band_height, height); top += size) {
-        // All the windows of this block hold row `top + radius`. What each has above that goes in its own
-        // row.
+        // All the windows of this block hold row `top + radius`. What each has above goes in its own row.
         const int end = LESSER(top + size, height);
         global const word *above = SOURCE_ROW(top + radius);
         for (int y = LESSER(top + size - 2, height - 1 + radius); y >= top; y--) {

@@ -21,6 +21,10 @@ static void run_network(global const word *const *restrict from, global word *co
                         size_t count, int rows_left)
 {
     for (size_t x = 0; x < count; x += VECTOR_WORDS) {
+        UNROLLED for (int i = 0; i < TILE_HEIGHT; i++) {
+            PREFETCH(from[ROWS - 1 - i] + x, 256);
+            PREFETCH(to[i] + x, 256);
+        }
         NETWORK
     }
 }

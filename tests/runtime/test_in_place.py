@@ -6,16 +6,20 @@ import mmap
 import numpy as np
 import pytest
 
-from tests.support.pictures import GREY8, RGB8, RGBA8, noise
+from tests.support import blurs
+from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import render_on
+from viewer.base.geometry import Rect
 from viewer.editing.edit import EDGES, Edit
-from viewer.engine.stages import StageLoader
+from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import Resident
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
+from viewer.runtime.staging import Staging, pinned_bytes
+from viewer.runtime.surface import Surface
 
 TURNS = [
     {"rotate": angle, "interp": "linear", "edge": edge, "canvas": "same"}
@@ -64,7 +68,7 @@ def assert_same_in_place(device, pixels, edits):
     copy, padded = fenced(pixels), Resident(device, transfer.upload(device, pixels))
     for options in edits:
         edit = Edit(**options)
-        expected = to_array(edited(padded, StageLoader(device).stages(edit), edit))
+        expected = to_array(edited(padded, FilterLibrary(device).stages(edit), edit))
         np.testing.assert_array_equal(render_on(device, copy, **options), expected, str(options))
 
 
@@ -76,3 +80,24 @@ def test_an_array_between_unreadable_pages(cpu, pixel, edits):
 
 def test_packed_rgb_with_the_other_width_of_vector(other_width):
     assert_same_in_place(other_width, noise(256, mmap.PAGESIZE // 256, RGB8), [TURNS[4], *FILTERS[-2:]])
+
+
+@pytest.mark.parametrize("pixel", [RGB8, RGBA8, PixelFormat(2, "uint8")], ids=str)
+@pytest.mark.parametrize("size", [3, 17, 101])
+def test_running_sums_in_both_widths_of_vector(cpu, other_width, pixel, size):
+    for pixels in noise(133, 70, pixel), noise(3, 5, pixel):
+        for device in cpu, other_width:
+            result = render_on(device, pixels, filters=[f"box:size={size}"])
+            assert largest_difference(result, blurs.box(pixels, size)) <= 0.501
+
+
+def test_large_arrays_reach_a_card_whether_or_not_they_are_pinned(device, other_device, monkeypatch):
+    card, staged, real = device if device.like_gpu else other_device, [], Staging.upload
+    monkeypatch.setattr(Staging, "upload", lambda *arguments: staged.append(1) or real(*arguments))
+    pixels = noise(1200, 1000, GREY8)
+    pinned = pinned_bytes(card.queue, pixels.size).reshape(pixels.shape)
+    pinned[...] = pixels
+    for array, stagings in (pinned, 0), (pixels.ravel(), 1):
+        surface = Surface(Rect(0, 0, 1200, 1000), GREY8, transfer.upload_bytes(card, array))
+        np.testing.assert_array_equal(transfer.download(card, surface), pixels)
+        assert len(staged) == stagings

@@ -11,6 +11,7 @@ from viewer.base.geometry import Rect, Size
 from viewer.filters.parameter import Value, number
 from viewer.filters.tuned import separable
 from viewer.filters.tuned.separable import Window
+from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.surface import Surface
@@ -19,8 +20,7 @@ Layout = tuple[bytes, bytes]
 """The coarse grid's `nodes` and `origin`, as kernel arguments."""
 
 # Shapes of work for running.cl and small_box.cl.
-_SPAN = 1024
-_RUNNING_ROWS = 270
+_LEAST_RUNNING_ROWS = 32
 _SMALL_BOX_RADIUS, _SMALL_BOX_ROWS = 7, 64
 _WIDEST_VECTOR = 32
 
@@ -71,13 +71,17 @@ def _small_box(device: Device, source: Surface, radius: int) -> Surface:
 
 
 def _running_box(device: Device, source: Surface, radius: int) -> Surface:
-    pixel, (width, height) = source.format, source.size
-    kernel = device.kernel(
-        "blur/running.cl", "running_box", pixel, VECTOR=device.run_width, SPAN=_SPAN, ROWS=_RUNNING_ROWS
-    )
-    result = device.surface(source.rect, pixel)
-    grid = math.ceil(width / _SPAN), math.ceil(height / _RUNNING_ROWS)
-    device.launch(kernel, grid, (1, 1), source, result, width, height, radius)
+    (width, height), (samples, lanes) = source.size, source.samples
+    pixel = source.format if source.format.has_alpha else PixelFormat(1, "uint8")
+    kernel = device.kernel("blur/running.cl", "running_box", pixel, VECTOR=device.run_width, STRIDE=lanes)
+    # Each band first sums a window's worth of rows, so there are only enough bands to keep the cores busy.
+    band_height = max(math.ceil(height / (2 * device.info.max_compute_units)), _LEAST_RUNNING_ROWS)
+    result, bands = transfer.blank_like(device, source, lanes), math.ceil(height / band_height)
+    margin = ((radius + 1) * lanes // 16 + 2) * 16
+    line_length = (width * lanes // 16 + 1) * 16 + 2 * margin
+    scratch = device.buffer(4 * bands * line_length)
+    shape = width * lanes // pixel.lanes, height, radius, band_height
+    device.launch(kernel, (bands,), (1,), samples, result.samples[0], *shape, scratch, line_length, margin)
     return result
 
 

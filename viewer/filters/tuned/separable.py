@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.runtime import transfer
 from viewer.runtime.device import Device, floats
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Block
@@ -52,7 +53,7 @@ def blur(
     device: Device, source: Surface, window: Window, sharpen: bytes = _NO_SHARPENING, **defines: int
 ) -> Surface:
     """`sharpen` packs an unsharp mask's amount and threshold."""
-    result = device.surface(source.rect, source.format)
+    result = transfer.blank_like(device, source, source.samples[1])
     if not device.like_gpu:
         in_bands(device, source, result, window, sharpen, mend=False, **defines)
     elif not _at_once(device, source, result, window, sharpen, **defines):
@@ -133,6 +134,11 @@ def in_bands(
     """With `mend`, only the pixels that the coarse grid left undecided are written."""
     pixel, (width, height) = source.format, source.size
     defines |= cpu_defines(device)
+    (samples, lanes), (to, result_lanes) = source.samples, result.samples
+    if lanes == result_lanes == 3:
+        defines["PACKED"] = 1
+    else:
+        samples, to = source.block, result.block
     kernel = device.kernel("blur/bands.cl", "blur_bands", pixel, LINE_PIXELS=_LINE_PIXELS, **defines)
     # Short lines stay in the nearest cache, but each repeats the work of a radius on either side.
     block_pixels = defines["BLOCK"] * device.run_width // pixel.lanes
@@ -140,5 +146,5 @@ def in_bands(
     span = wanted // block_pixels * block_pixels
     grid = math.ceil(width / span), math.ceil(height / defines["BLOCK"])
     device.launch(
-        kernel, grid, (1, 1), source, result, width, height, window.radius, window.bell, sharpen, span, mend
+        kernel, grid, (1, 1), samples, to, width, height, window.radius, window.bell, sharpen, span, mend
     )

@@ -150,8 +150,8 @@ def _backdrop(histogram: Histogram | None, curve: str, screen_from_curve: Affine
     canvas = imgui.get_window_draw_list()
     if histogram:
         channel = list(_COLOURS).index(curve) - 1
-        counts = histogram.counts
-        counts = counts[channel] if 0 <= channel < len(counts) else counts.sum(axis=0)
+        rows = histogram.counts
+        counts = rows[channel] if 0 <= channel < len(rows) else rows.sum(axis=0)
         # Clipped values pile up in the end bins, and would flatten the rest.
         shares = np.sqrt(np.minimum(counts / int(counts[1:-1].max() or counts.max() or 1), 1))
         colour = theme.packed(_COLOURS[curve], 0.2)

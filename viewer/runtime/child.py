@@ -27,7 +27,7 @@ def run_apart(
 ) -> subprocess.CompletedProcess[bytes]:
     """Give it `request` on standard input. Past the timeout it is killed, and `TimeoutExpired` is raised."""
     # A terminal's Ctrl+C must not reach the child, which a save that is being finished may be waiting for.
-    options = invocation(function) | {"start_new_session": True}
+    options: dict[str, Any] = invocation(function) | {"start_new_session": True}
     return subprocess.run(**options, input=request, capture_output=True, timeout=timeout_s, check=False)
 
 

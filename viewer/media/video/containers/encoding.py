@@ -50,6 +50,7 @@ def nearest_blank(codec: Codec, wanted: YuvFrame) -> YuvFrame:
 def set_up(context: av.VideoCodecContext, codec: Codec, blank: YuvFrame, quality: int) -> None:
     """A quality of 100 is lossless, but in ProRes. The usual quality is x264's CRF 18, or VP9's 24."""
     context.width, context.height = blank.stored_size
+    assert blank.layout.ffmpeg_name
     context.pix_fmt, context.sample_aspect_ratio = blank.layout.ffmpeg_name, blank.pixel_aspect
     context.thread_type = "AUTO"
     tag_colour(context, blank.colour)
@@ -69,7 +70,7 @@ def set_up(context: av.VideoCodecContext, codec: Codec, blank: YuvFrame, quality
     if blank.first_field:
         context.field_order = _FIELD_ORDERS[blank.first_field]
         context.flags |= av.codec.context.Flags.interlaced_dct | av.codec.context.Flags.interlaced_me
-    context.options = options
+    context.options = {**options}
 
 
 def tag_colour(target: av.VideoCodecContext | av.VideoFrame, colour: YuvColour) -> None:

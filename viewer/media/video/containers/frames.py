@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
+import av.filter
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 

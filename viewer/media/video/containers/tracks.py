@@ -182,12 +182,12 @@ class Tracks:
                 if packet.is_corrupt:
                     continue
                 copy = self._copies[packet.stream_index]
-                start_s, end_s = (0.0, 0.0) if packet.stream.type == "video" else self._span(copy, packet)
+                start_s, end_s = (0.0, 0.0) if _track_of(packet).type == "video" else self._span(copy, packet)
                 if start_s > self._end_s + _INTERLEAVING_S:
                     return
                 if start_s >= self._end_s or not self._is_wanted(copy, packet, start_s, end_s):
                     continue
-                start_s = start_s if packet.stream.type == "audio" else max(start_s, 0)
+                start_s = start_s if _track_of(packet).type == "audio" else max(start_s, 0)
                 if (ready := _converted(packet, copy.stream) if copy.is_converted else packet) is not None:
                     yield start_s, self._placed(copy, ready, start_s, min(end_s, self._end_s))
 
@@ -195,7 +195,9 @@ class Tracks:
         """When a packet starts and ends in the output."""
         tick_s, stated = as_fraction(packet.time_base), packet.pts if packet.pts is not None else packet.dts
         start_s, duration_s = (stated or 0) * tick_s, (packet.duration or 0) * tick_s
-        if packet.stream.type == "audio":  # By a fine tick, since some packets are shorter than the file's.
+        if (
+            _track_of(packet).type == "audio"
+        ):  # By a fine tick, since some packets are shorter than the file's.
             copy.clock = copy.clock or TidyClock(self._input, _MICROSECOND)
             ticks = None if stated is None else round(start_s / _MICROSECOND)
             start_s = copy.clock.next(ticks, round(duration_s / _MICROSECOND)) * _MICROSECOND
@@ -212,9 +214,9 @@ class Tracks:
         return packet
 
     def _is_wanted(self, copy: _Copy, packet: av.Packet[Any], start_s: float, end_s: float) -> bool:
-        if packet.stream.type == "video":
+        if _track_of(packet).type == "video":
             return True
-        if packet.stream.type != "audio":
+        if _track_of(packet).type != "audio":
             if self._strip and holdings.gives_a_place(bytes(packet).decode("latin-1")):
                 self._losses.change("subtitles that give a location were removed")
                 return False
@@ -261,9 +263,14 @@ def _text_stream(output: OutputContainer, track: Stream) -> Stream:
     return stream  # type: ignore[no-any-return]
 
 
+def _track_of(packet: av.Packet[Any]) -> Any:
+    """A packet that was read always has a stream, though PyAV's annotation allows None."""
+    return packet.stream
+
+
 def _converted(packet: av.Packet[Any], stream: Any) -> av.Packet[Any] | None:
     """A subtitle in the text format of `stream`. None for the blanks that MP4 puts between subtitles."""
-    subtitles = packet.stream.codec_context.decode2(packet)
+    subtitles = _track_of(packet).codec_context.decode2(packet)
     if not subtitles:
         return None
     result: av.Packet[Any] = stream.codec_context.encode_subtitle(subtitles)

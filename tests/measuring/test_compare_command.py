@@ -166,3 +166,17 @@ def test_what_cannot_be_compared_is_refused(tmp_path, capsys):
     (cut := tmp_path / "cut.y4m").write_bytes(clip.read_bytes()[:-9])
     status, printed, said = run(capsys, clip, cut, "--csv")
     assert (status, len(printed.splitlines()), "cut off" in said) == (1, 3, True)
+
+
+def test_missing_frames_fail_the_least_psnr_unless_the_range_leaves_them_out(tmp_path, capsys):
+    whole, cut = flat_clip(tmp_path / "whole.y4m", 10), flat_clip(tmp_path / "cut.y4m", 5)
+    for pair in ((whole, cut), (cut, whole)):
+        assert run(capsys, *pair)[0] == 0
+        for words in ([], ["--frames", "2:6"], ["--frames", "0s:0.3s"]):
+            status, _, said = run(capsys, *pair, "--min-psnr", 30, *words)
+            assert (status, "frames are missing" in said) == (1, True)
+        for frames in ("2:5", "0s:0.2s"):
+            assert run(capsys, *pair, "--min-psnr", 30, "--frames", frames)[::2] == (0, "")
+    # 0.2 s at 18 frames a second is 3.6 frames, which an encoder rounds up.
+    slower = flat_clip(tmp_path / "slower.y4m", 4, rate=18)
+    assert run(capsys, cut, slower, "--min-psnr", 30)[0] == 0

@@ -7,6 +7,7 @@ import json
 import math
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from viewer.base import notices
@@ -29,14 +30,19 @@ def run(options: Namespace) -> int:
     with driver_errors(), Comparison.opened(device, first, second, reading, offset) as comparison:
         (_print_json if options.json else _print_csv if options.csv else _print_table)(comparison)
 
+    failures = [] if least_db is None else list(_failures(comparison, least_db))
+    for failure in failures:
+        notices.error(failure)
+    return int(bool(failures))
+
+
+def _failures(comparison: Comparison, least_db: float) -> Iterator[str]:
     worst = comparison.worst
-    if least_db is None or (lowest_db := lowest_psnr_db(worst.score)) >= least_db:
-        return 0
-    plane = min(worst.score, key=lambda name: worst.score[name].psnr_db)
-    notices.error(
-        f"frame {worst.frame} has {lowest_db:.2f} dB in {plane.upper()}, under --min-psnr {least_db:g}"
-    )
-    return 1
+    if (lowest_db := lowest_psnr_db(worst.score)) < least_db:
+        plane = min(worst.score, key=lambda name: worst.score[name].psnr_db).upper()
+        yield f"frame {worst.frame} has {lowest_db:.2f} dB in {plane}, under --min-psnr {least_db:g}"
+    if not comparison.is_complete:
+        yield "frames are missing, which fails --min-psnr; to judge a part of the clips, give --frames A:B"
 
 
 def _print_table(comparison: Comparison) -> None:

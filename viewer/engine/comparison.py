@@ -26,6 +26,8 @@ from viewer.runtime.device import Device
 Input = Path | Sliceable | None
 """A file, an array, or None for standard input."""
 
+_SAME_RATE = 2e-4
+
 
 class Figures(TypedDict):
     largest_error: float
@@ -145,7 +147,7 @@ def clip_mismatches(first: Opened, second: Opened) -> Iterator[str]:
                 yield f"{opened.name} also holds {holding.label}; for those, use clview compare --frames all"
     if first.clip and second.clip:
         rates = " and ".join(f"{float(clip.rate):.5g}" for clip in (first.clip, second.clip))
-        if abs(first.clip.rate / second.clip.rate - 1) > 2e-4:
+        if abs(first.clip.rate / second.clip.rate - 1) > _SAME_RATE:
             if is_matched_by_time(first.clip, second):
                 yield f"the frame rates differ, {rates}; each frame meets the one on show at its time"
             else:
@@ -170,6 +172,8 @@ class Comparison:
         if offset and not (first.clip and second.clip):
             raise UsageError("--offset shifts one clip against another, and needs two clips")
         self.measured = what_is_measured(first.frame, second.frame)
+        self.is_complete = True
+        """False once a clip has ended before the other, or before the frames that were asked for."""
         self._device = device
         self._warn = warn
         # The frames of a clip are counted, even where a single picture is named before it.
@@ -246,40 +250,58 @@ class Comparison:
             yield from [] if self._wanted.start else [first.frame]
             return
         start, stop = (clip.index_at(end) if isinstance(end, float) else end for end in self._wanted)
-        for index in itertools.count(start or 0):
-            if (stop is not None and index >= stop) or not (
-                frame := clip.read(index) if index else first.frame
-            ):
-                return
-            yield frame
+        frame = None
+        for index in itertools.count(start or 0) if stop is None else range(start or 0, stop):
+            if not (following := clip.read(index) if index else first.frame):
+                break
+            yield (frame := following)
+        if frame and _ends_before(frame, self._wanted.stop):
+            self._note_gap(f"{first.name} ends with frame {frame.index}, before the end of --frames")
 
     def _pairs(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Frame]]:
         first, second, matcher = self._first, self._second, Matcher(self._first.clip, self._second)
         last: Frame | None = None
+        met = 0
         for frame in frames:
             matcher.note_time(frame)
             if match := matcher.match(frame, self._offset):
-                yield (last := frame), match
+                last, met = frame, match.index
+                yield frame, match
             elif frame.index >= -self._offset:
                 if last:
                     self._note_excess(first, frame.index, second)
                 return
         if last and self._wanted.stop is None and second.clip:
-            beyond = dataclasses.replace(last, index=last.index + 1, time_s=last.time_s + last.duration_s)
-            if match := matcher.match(beyond, self._offset):
-                self._note_excess(second, match.index, first)
+            # A change of rate may leave either clip part of a frame longer.
+            step_s = last.duration_s
+            if first.clip and abs(first.clip.rate / second.clip.rate - 1) > _SAME_RATE:
+                step_s += float(1 / second.clip.rate)
+            beyond = dataclasses.replace(last, index=last.index + 1, time_s=last.time_s + step_s)
+            if (match := matcher.match(beyond, self._offset)) and match.index > met:
+                self._note_excess(second, met + 1, first)
 
     def _note_excess(self, longer: Opened, index: int, shorter: Opened) -> None:
         count = f" ({longer.frame_count - index} of {longer.frame_count})" if longer.frame_count else ""
-        self._note(
+        self._note_gap(
             f"the lengths differ: {longer.name} goes on after {shorter.name} ends, "
             f"so its frames from {index} on{count} are not compared"
         )
+
+    def _note_gap(self, text: str) -> None:
+        self.is_complete = False
+        self._note(text)
 
     def _note(self, text: str) -> None:
         if text not in self._notes:
             self._notes.append(text)
             self._warn(text)
+
+
+def _ends_before(last: Frame, stop: int | float | None) -> bool:
+    """Whether a clip's `last` frame falls short of a range's `stop`: a frame's number, or a time."""
+    if isinstance(stop, float):
+        return last.time_s + 2 * last.duration_s <= stop
+    return stop is not None and last.index + 1 < stop
 
 
 def _score_notes(score: Score) -> Iterator[str]:

@@ -152,3 +152,16 @@ def test_the_command_line_takes_an_offset_only_for_a_clip(clip, tmp_path, capsys
     np.testing.assert_array_equal(np.load(shot), np.tile(viewer.render(first, frame=2), (1, 2, 1)))
     assert main(words) == 2
     assert "needs --compare CLIP" in capsys.readouterr().err
+
+
+def test_a_second_file_is_measured_again_when_it_is_encoded_again(clip):
+    with comparing(clip("a.y4m", frames()), second := clip("b.y4m", frames(1))) as user:
+        user.keys("{ . . S")
+        comparison = user.workspace.get(Comparison)
+        assert ("Identical" in user.words(), comparison.mode) == (True, "off")
+        old = comparison.second
+        clip("new.y4m", [luma + 2 for luma in frames(1)]).replace(second)
+        run_until(user.app, lambda: comparison.second is not old)
+        user.app.settle()
+        assert ("largest error 2" in user.words(), comparison.mode, comparison.offset) == (True, "off", -1)
+        assert user.workspace.get(Metrics).graph.values("PSNR")[5, 0] == pytest.approx(20 * np.log10(255 / 2))

@@ -14,6 +14,7 @@ from viewer.app.pane.document import Document
 from viewer.app.pane.pane import Pane
 from viewer.app.pane.scene import KeptEdit
 from viewer.app.stacks.view import MergedFrame
+from viewer.app.watching import Watcher
 from viewer.app.workspace import Workspace
 from viewer.base import notices
 from viewer.base.errors import ViewerError
@@ -21,7 +22,7 @@ from viewer.base.geometry import Point
 from viewer.editing import view
 from viewer.engine.comparison import clip_mismatches, mismatches
 from viewer.engine.frames import frame_source, read_for
-from viewer.engine.loading import Load
+from viewer.engine.loading import Load, Stamp, stamp_of
 from viewer.engine.matching import second_options
 from viewer.media.opening import Opened
 from viewer.media.read_options import ReadOptions
@@ -63,6 +64,8 @@ class Comparison(Component):
         """The ways in which the two inputs are unlike."""
         self._workspace, self._pane = workspace, workspace.pane
         self._load: Load | None = None
+        self._is_reloading = False
+        self._watcher = Watcher(self._pane.screen.wake)
         self._side: _SidePane | None = None
         self._split_before_flicker: float | None = None
         self._shown: object = None
@@ -122,22 +125,17 @@ class Comparison(Component):
             self._load.discard()
         opened = self._pane.document and self._pane.document.opened
         options = second_options(opened.options, opened.path, path) if opened else ReadOptions()
-        self._load = Load(path, options, self._pane.screen.wake)
+        self._load, self._is_reloading = Load(path, options, self._pane.screen.wake), False
 
     def start(self, opened: Opened, offset: int = 0) -> None:
         """Compare with an input that is open already. The comparison closes the input in the end."""
-        self._close_second()
-        if opened.clip:
-            read_for(self._pane.device, opened.clip)
-        with self._pane.messages.audience.listening():
-            self.second, self.offset = Second(opened, self._pane.screen.wake), offset
-        self._show(_BLACK, None)
-        if self.mode == "off" and not self._workspace.settings.bare:
-            self.choose_mode("split")
+        self._take(opened, offset, opened.path and stamp_of(opened.path))
+        self._show_both()
 
     def stop(self) -> None:
         """Go back to comparing with the unfiltered picture."""
         self._close_second()
+        self._watcher.watch({})
         self._pane.compared = self._pane.compared_edit = None
 
     def nudge(self, frames: int) -> None:
@@ -181,11 +179,9 @@ class Comparison(Component):
         pane = self._pane
         if (load := self._load) and load.is_done:
             self._load = None
-            try:
-                is_same = self.second and self.second.opened.path == load.path
-                self.start(load.result(), self.offset if is_same else 0)
-            except ViewerError as error:
-                notices.error(error)
+            self._arrive(load)
+        if self.second and not self._load and self._watcher.changed():
+            self._reload(self.second.opened, self.second.opened.options)
         if self.second and pane.document:
             self._follow(self.second, pane.document)
         if pane.compared_edit and self._kept_for != self._compared_kind():
@@ -202,9 +198,37 @@ class Comparison(Component):
         return _FLICKER_S - into_s
 
     def close(self) -> None:
-        if self._load:
-            self._load.discard()
+        self._watcher.close()
         self._close_second()
+
+    def _reload(self, second: Opened, options: ReadOptions) -> None:
+        self._load, self._is_reloading = Load(second.path, options, self._pane.screen.wake), True
+
+    def _arrive(self, load: Load) -> None:
+        try:
+            opened = load.result()
+        except ViewerError as error:
+            # A file that is being rewritten will change again, and is then read again.
+            notices.error(f"{error}{'; the comparison is still with the old file' * self._is_reloading}")
+            return
+        is_same = self.second and self.second.opened.path == load.path
+        self._take(opened, self.offset if is_same else 0, load.stamp)
+        self._pane.messages.withdraw_errors(opened.name)
+        if not self._is_reloading:
+            self._show_both()
+
+    def _take(self, opened: Opened, offset: int, stamp: Stamp) -> None:
+        self._close_second()
+        if opened.clip:
+            read_for(self._pane.device, opened.clip)
+        with self._pane.messages.audience.listening():
+            self.second, self.offset = Second(opened, self._pane.screen.wake), offset
+        self._watcher.watch({opened.path: stamp} if opened.path and opened.path.is_file() else {})
+        self._show(_BLACK, None)
+
+    def _show_both(self) -> None:
+        if self.mode == "off" and not self._workspace.settings.bare:
+            self.choose_mode("split")
 
     def _match_for(self, second: Second, frame: Frame) -> Match | None:
         opened = self._pane.document and self._pane.document.opened
@@ -236,8 +260,8 @@ class Comparison(Component):
         if first.options.at == second.options.at:
             return None
         if second.path and not self._load and first is not self._reopened_for:
-            options = replace(second.options, at=first.options.at)
-            self._load, self._reopened_for = Load(second.path, options, self._pane.screen.wake), first
+            self._reopened_for = first
+            self._reload(second, replace(second.options, at=first.options.at))
         return "the two stacks are not at the same planes"
 
     def _show(self, frame: Frame, document: Document | None) -> None:
@@ -253,10 +277,12 @@ class Comparison(Component):
         return document and (document.source.size, document.frame and document.frame.format)
 
     def _close_second(self) -> None:
+        if self._load:
+            self._load.discard()
         if self.second:
             self.second.close()
         self.second = self.match = self._shown = self._matched = self._tagged = self._noted_for = None
-        self.offset, self.notes, self._reopened_for = 0, [], None
+        self.offset, self.notes, self._reopened_for, self._load = 0, [], None, None
 
 
 def _unlike(first: Opened, second: Opened) -> list[str]:

@@ -19,15 +19,6 @@
 
 #define LARGER(p, q) ((p) > (q) ? (p) : (q))
 
-// One load of a whole run. PoCL's vload takes elements two at a time, which made this kernel 4 times slower.
-#define DECLARE_UNALIGNED(type) \
-    typedef struct __attribute__((packed, aligned(sizeof(type)))) { WIDE(type) run; } unaligned_##type
-#define UNALIGNED(type, address) (((global const unaligned_##type *)(address))->run)
-DECLARE_UNALIGNED(uchar);
-DECLARE_UNALIGNED(ushort);
-DECLARE_UNALIGNED(int);
-DECLARE_UNALIGNED(float);
-
 // The total of some samples, and the sum of their squares. Floats may lie far from 0, so their squares are
 // taken about their mean. Integers' are taken about 0, which is quicker, until `centred`.
 typedef struct { real total, scatter; } moments;
@@ -87,9 +78,10 @@ INLINE real run_at(plane p, int x, int y, int2 size, int bytes, bool is_plain)
 {
     const component c = p.samples;
     global const uchar *start = c.plane + (y * c.pitch + x) * bytes;
-    if (is_plain && bytes == 1) return value_of(CAST(int, UNALIGNED(uchar, start)));
-    if (is_plain && bytes == 2) return value_of((CAST(int, UNALIGNED(ushort, start)) >> c.shift) & c.mask);
-    if (is_plain && bytes == 4) return value_of((UNALIGNED(int, start) >> c.shift) & c.mask);
+    if (is_plain && bytes == 1) return value_of(CAST(int, LOAD_RUN(start)));
+    if (is_plain && bytes == 2)
+        return value_of((CAST(int, LOAD_RUN((global const ushort *)start)) >> c.shift) & c.mask);
+    if (is_plain && bytes == 4) return value_of((LOAD_RUN((global const int *)start) >> c.shift) & c.mask);
     if (y >= size.y) return (real)0.0f;
     const whole xs = x + LANE_INDICES;
     return xs < size.x ? gathered(p, within(xs, size.x), y, bytes) : (real)0.0f;
@@ -127,7 +119,6 @@ INLINE patch columns_at(plane_pair pair, int x, int y, bool is_plain, errors *fo
 
 #ifdef PAIRWISE_DOT
 typedef short halves __attribute__((ext_vector_type(2 * RUN_WIDTH)));
-typedef struct __attribute__((packed)) { halves run; } unaligned_halves;
 
 // blocks_at for plain bytes on x86, in a third of the instructions: a lane's 4 bytes are one row of its
 // block, so nothing is shuffled, and one instruction squares and adds two samples.
@@ -137,7 +128,9 @@ INLINE patch byte_blocks_at(plane_pair pair, int x, int y, errors *found)
     halves sums = (short)0, differences = (short)0, largest = (short)0;
     whole sum_squares = 0, error_squares = 0;
     UNROLLED for (int row = y; row < y + 4; row++) {
-        const halves a = UNALIGNED(halves, p.plane + row * p.pitch + x), b = UNALIGNED(halves, q.plane + row * q.pitch + x);
+        halves a, b;  // Twice as wide as OpenCL's widest vector, so LOAD_VECTOR has no type for them.
+        __builtin_memcpy(&a, p.plane + row * p.pitch + x, sizeof a);
+        __builtin_memcpy(&b, q.plane + row * q.pitch + x, sizeof b);
         UNROLLED for (short shift = 0; shift < 16; shift += 8) {
             const halves a_byte = a >> shift & (short)255, b_byte = b >> shift & (short)255;
             const halves sum = a_byte + b_byte, error = a_byte - b_byte, distance = LARGER(error, -error);
@@ -163,16 +156,18 @@ INLINE patch blocks_at(plane_pair pair, int x, int y, bool is_plain, errors *fou
     return folded(left, right, 8);
 }
 
-#define FIELD(n) (((unaligned_float *)(row->field[n] + i))->run)
-
 INLINE patch load_patches(patch_row *row, int i)
 {
+#define FIELD(n) LOAD_RUN(row->field[n] + i)
     return (patch){{FIELD(0), FIELD(1)}, {FIELD(2), FIELD(3)}};
 }
 
 INLINE void store_patches(patch_row *row, int i, patch p)
 {
-    FIELD(0) = p.sum.total, FIELD(1) = p.sum.scatter, FIELD(2) = p.error.total, FIELD(3) = p.error.scatter;
+    STORE_RUN(p.sum.total, row->field[0] + i);
+    STORE_RUN(p.sum.scatter, row->field[1] + i);
+    STORE_RUN(p.error.total, row->field[2] + i);
+    STORE_RUN(p.error.scatter, row->field[3] + i);
 }
 
 // 1 - SSIM of a window. `stabilisers` are SSIM's C1 and C2, on the scale of totals and of scatters.

@@ -216,11 +216,12 @@ def test_files_that_are_stepped_past_are_not_all_decoded(tmp_path, monkeypatch):
         )
         for _ in range(25):
             user.files.step(1)
-        user.app.step(0)
+        run_until(user.app, lambda: user.files.path.name == "26.png")
         go_on.set()
         user.app.settle()
         assert name_on_screen(user) == "26.png"
-    assert len(begun) <= 6
+    # Three decoders may be held up by files on the way. The neighbours of the last are decoded ahead.
+    assert len({path.name for path in begun} - {"25.png", "26.png", "27.png"}) <= 3
 
 
 @pytest.mark.parametrize("start", ["", "1.png"])

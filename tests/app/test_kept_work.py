@@ -7,6 +7,7 @@ import sqlite3
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import viewer
 from tests.support.albums import album_picture, browsing, make_album, name_on_screen, read, said
@@ -129,3 +130,31 @@ def test_a_store_that_cannot_be_used_is_named_and_keeps_its_rows(album, store, d
     with browsing(album, bare=True, keeps_work=True) as user:
         assert (user.pane.edit, words in said(user)) == (Edit(), True)
     assert rows() == before
+
+
+def test_a_pasted_perspective_is_fitted_to_each_picture_whenever_that_is_read(album):
+    for number in (2, 3, 4):
+        Image.fromarray(album_picture(number, 120, 80)).save(album / f"{number}.png")
+    drawn = Edit(perspective=(10, 5, 50, 5, 55, 35, 5, 35), crop=(5, 5, 20, 10))
+    doubled = Edit(perspective=(20, 10, 100, 10, 110, 70, 10, 70), crop=(10, 10, 40, 20))
+
+    def assert_doubled(edit):
+        assert edit.perspective == doubled.perspective
+        np.testing.assert_allclose(edit.crop, doubled.crop, atol=1)
+
+    with browsing(album, keeps_work=True) as user:
+        user.pane.apply(drawn)
+        user.keys("E Right ctrl+shift+a Down Right Enter")
+        assert_doubled(user.pane.edit)
+        user.keys("ctrl+z ctrl+shift+a Right Right Down Right Enter")
+        assert_doubled(user.pane.edit)
+        user.keys("Right")
+        assert_doubled(user.pane.edit)
+        user.keys("ctrl+z ctrl+z")
+        assert [user.files.catalogue.edit_of(album / f"{n}.png") for n in (2, 3, 4)] == [Edit()] * 3
+        user.keys("ctrl+shift+a Right Right Down Right Enter")
+    with browsing(album, keeps_work=True) as user:
+        user.keys("ctrl+shift+e Enter ctrl+End")
+        assert_doubled(edit := user.pane.edit)
+        expected = viewer.render(album / "4.png", perspective=edit.perspective, crop=edit.crop)
+        np.testing.assert_array_equal(read(album / "export" / "4.png"), expected)

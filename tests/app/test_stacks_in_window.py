@@ -9,11 +9,16 @@ import pytest
 import tifffile
 
 import viewer
+from tests.support.albums import said
 from tests.support.interface import using
 from viewer.app.compare.pair import Comparison
 from viewer.app.files.navigation import Files
+from viewer.app.files.saving import Saver
+from viewer.app.measure.inspector import Inspector
 from viewer.app.stacks.stacks import Stacks
+from viewer.app.stacks.view import Tint
 from viewer.media.opening import open_input
+from viewer.media.write_options import WriteOptions
 
 DATA = np.random.default_rng(0).integers(100, 4000, (3, 5, 2, 12, 16), np.uint16)
 
@@ -68,12 +73,12 @@ def test_projections_and_a_composite(hyperstack):
         user.click("mean")
         user.click("t##projected axis")
         assert_shown(user, DATA[:, 0, 1].mean(0))
-        assert user.pane.document.path is None
 
         user.click("z##projected axis")
         user.keys("J J U .")
         first, planes = DATA[0].max(0).astype(float), DATA[1].max(0)
-        low, high = first.min((1, 2), keepdims=True), first.max((1, 2), keepdims=True)
+        both = np.dstack([first, planes])
+        low, high = both.min((1, 2), keepdims=True), both.max((1, 2), keepdims=True)
         red, green = ((planes - low) / (high - low)).clip(0, 1) * 65535
         assert np.abs(user.pane.document.frame.pixels - np.dstack([red, green, 0 * red])).max() <= 0.51
 
@@ -88,12 +93,43 @@ def test_projections_and_a_composite(hyperstack):
         user.click("##colour 0")
         user.click("cyan")
         stacks = user.workspace.get(Stacks)
-        stacks.set_tint(1, stacks.view.tints[1]._replace(value_range=(5000, 6000)))
+        stacks.set_tint(1, Tint((0, 1, 0), (5000, 6000)))
         user.app.settle()
         assert np.abs(user.pane.document.frame.pixels - np.dstack([0 * red, red, red])).max() <= 0.51
 
         user.keys("U J J")
         assert_command_reads(user, DATA[1, 0, 1])
+
+
+def test_a_composites_automatic_ranges_clip_no_later_plane_and_no_projection(tmp_path):
+    rising = DATA[0] // 8 * np.arange(1, 6, dtype=np.uint16)[:, None, None, None]
+    tifffile.imwrite(path := tmp_path / "rising.ome.tif", rising, metadata={"axes": "ZCYX"})
+    with viewing(path) as user:
+        for keys, planes in (("U End", rising[-1]), ("J", rising.max(0))):
+            user.keys(keys)
+            red = user.pane.document.frame.pixels[..., 0]
+            np.testing.assert_array_equal(red == 65535, planes[0] == planes[0].max())
+
+
+def test_a_projection_is_saved_beside_its_stack_and_never_over_it(hyperstack):
+    original = hyperstack.read_bytes()
+    with viewing(hyperstack) as user:
+        user.keys("J ctrl+s ctrl+c")
+        saved = tifffile.imread(hyperstack.with_name("cells.ome-edit.tif"))
+        np.testing.assert_array_equal(saved, DATA[0, :, 0].max(0))
+        assert ("(frame 0 alone)" in said(user), "No command makes" in said(user)) == (True, True)
+        user.workspace.get(Saver).save_as(hyperstack, user.pane.edit, WriteOptions(force=True), None)
+        user.keys("*")
+        assert "is the original" in said(user)
+        assert user.workspace.get(Files).catalogue.is_flagged(hyperstack)
+    assert hyperstack.read_bytes() == original
+
+
+def test_the_histogram_follows_the_range_of_the_plane_on_show(tmp_path):
+    np.save(path := tmp_path / "rising.npy", np.float32([gain * DATA[0, 0, 0] for gain in (1, 10, 1, 1, 1)]))
+    with viewing(path) as user:
+        user.keys(". i")
+        assert user.workspace.get(Inspector).histogram.answer.ends[1] == 10 * DATA[0, 0, 0].max()
 
 
 def test_a_second_stack_follows_to_the_same_planes(hyperstack):

@@ -11,9 +11,11 @@ from pathlib import Path
 from viewer.app.browsing.trash import Trash
 from viewer.app.component import Component
 from viewer.app.files.navigation import Files
+from viewer.app.files.rescaling import rescaled
 from viewer.app.pane.pane import Pane
 from viewer.base import resources
 from viewer.base.errors import FileError, printable
+from viewer.base.geometry import Size
 from viewer.display.events import Event
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
@@ -34,6 +36,7 @@ class _Step:
 class Organiser(Component):
     def __init__(self, pane: Pane, files: Files) -> None:
         self.copied: Edit | None = None
+        self._copied_from: Size | None = None
         self._pane, self._files = pane, files
         self._trash = Trash(pane, files)
         self._steps: deque[_Step] = deque(maxlen=_STEPS_KEPT)
@@ -95,8 +98,9 @@ class Organiser(Component):
 
     def copy_edit(self) -> None:
         def copy() -> None:
-            if self._pane.document:
-                self.copied = self._pane.edit
+            if document := self._pane.document:
+                self.copied, self._copied_from = self._pane.edit, document.source.size
+                self._files.catalogue.note_drawn_on(self.copied, document.source.size)
                 self._pane.messages.say("Copied the edit. ctrl+shift+v pastes it, without its geometry")
 
         self._files.after_steps(copy, needs_picture=True)
@@ -107,6 +111,7 @@ class Organiser(Component):
         def paste() -> None:
             if (copied := self._copied()) and pane.document:
                 size = pane.document.source.size
+                copied = rescaled(copied, self._copied_from, size)
                 edit = screen_edits.pasted(copied, pane.edit, size, with_geometry=with_geometry)
                 pane.document.history.change(edit)
                 pane.select_last_filter()
@@ -128,14 +133,19 @@ class Organiser(Component):
             key: screen_edits.pasted(copied, edit, None, with_geometry=with_geometry)
             for key, edit in distinct.items()
         }
-        after = {path: pasted[id(edit)] for path, edit in before.items()}
+
+        def after(path: Path | None) -> Edit:
+            edit = pasted[id(before[path])]
+            return catalogue.as_pasted(path, edit) if with_geometry else edit
 
         def undo() -> None:
             # A file that has been edited further since keeps that work.
-            same = {path: edit for path, edit in before.items() if catalogue.edit_of(path) == after[path]}
-            self._set_edits(same, f"Took the pasted edit off {_count(len(same))}")
+            same = {path: edit for path, edit in before.items() if catalogue.edit_of(path) == after(path)}
+            catalogue.set_edits(same, is_undo=True)
+            self._tell(f"Took the pasted edit off {_count(len(same))}")
 
-        self._set_edits(after, f"Pasted the edit onto {_count(len(paths))}. ctrl+z undoes that")
+        catalogue.set_edits({path: after(path) for path in paths})
+        self._tell(f"Pasted the edit onto {_count(len(paths))}. ctrl+z undoes that")
         self._steps.append(_Step(undo))
 
     def undo(self) -> None:
@@ -174,8 +184,8 @@ class Organiser(Component):
             self._pane.messages.say("No edit has been copied. E copies the open file's")
         return self.copied
 
-    def _set_edits(self, edits: dict[Path | None, Edit], message: str) -> None:
-        self._files.catalogue.set_edits(edits)
+    def _tell(self, message: str) -> None:
+        """After a change that may have been to the open file's edit."""
         self._pane.select_last_filter()
         self._pane.messages.say(message)
 

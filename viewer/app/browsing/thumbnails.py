@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from viewer.app.component import Component
 from viewer.app.files.navigation import Files
+from viewer.app.files.rescaling import rescaled
 from viewer.app.pane.pane import Pane
 from viewer.base import notices
 from viewer.base.errors import ViewerError
@@ -35,6 +36,7 @@ _QUIET_S = 0.25
 
 class _Request(NamedTuple):
     edit: Edit
+    drawn_on: Size | None
     box: Size
     options: ReadOptions
 
@@ -118,7 +120,10 @@ class Thumbnails(Component):
             edit = self._files.catalogue.edit_of(path)
         except ViewerError:
             edit = Edit()
-        request, old = _Request(edit, self._box, self._files.options_for(path)), self.made.get(path)
+        request = _Request(
+            edit, self._files.catalogue.drawn_on(path), self._box, self._files.options_for(path)
+        )
+        old = self.made.get(path)
         return None if old and (old.request, old.checked_for) == (request, self._shown_count) else request
 
     def _start(self, path: Path, request: _Request) -> None:
@@ -170,10 +175,11 @@ class Thumbnails(Component):
                 with self._device_turn, driver_errors(), device.priority.background(is_unwanted):
                     if is_unwanted():
                         return None
-                    monitor = self._pane.look.monitor
-                    return _Made(
-                        stamp, thumbnail.thumbnail(device, frame, request.edit, request.box, monitor)
+                    edit, monitor = (
+                        rescaled(request.edit, request.drawn_on, frame.size),
+                        self._pane.look.monitor,
                     )
+                    return _Made(stamp, thumbnail.thumbnail(device, frame, edit, request.box, monitor))
         except Cancelled:
             return None
         except MemoryError:

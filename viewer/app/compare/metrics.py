@@ -12,6 +12,7 @@ from viewer.app.component import Component
 from viewer.app.measure.result import Result, is_unedited
 from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
+from viewer.app.stacks.view import MergedFrame
 from viewer.base.errors import UsageError
 from viewer.engine.comparison import score_frames, stored_planes, what_is_measured
 from viewer.media.opening import Opened
@@ -108,7 +109,9 @@ class Metrics(Component):
 
     def _update_graph(self) -> None:
         second, first = self._comparison.second, self._pane.document and self._pane.document.opened
-        is_wanted = self._has_readout or self._seek_worst or self.graph
+        # The graph reads the files again, and would get a stack's planes in place of their projection.
+        is_stored = first and not isinstance(first.frame, MergedFrame)
+        is_wanted = is_stored and (self._has_readout or self._seek_worst or self.graph)
         key = (
             (first, second.opened, self._comparison.offset)
             if is_wanted and second and first and first.clip

@@ -129,7 +129,7 @@ class Comparison(Component):
 
     def start(self, opened: Opened, offset: int = 0) -> None:
         """Compare with an input that is open already. The comparison closes the input in the end."""
-        self._take(opened, offset, opened.path and stamp_of(opened.path))
+        self._take(opened, offset, stamp_of(opened.path) if opened.path else None)
         self._show_both()
 
     def stop(self) -> None:

@@ -11,6 +11,7 @@ from viewer.app.files.navigation import Files
 from viewer.app.files.saving import Saver
 from viewer.app.filtering.actions import add_filter
 from viewer.app.geometry.crop import Crop
+from viewer.app.geometry.perspective import Perspective
 from viewer.app.input.binding import Binding
 from viewer.app.playback.playback import Playback
 from viewer.app.workspace import Workspace
@@ -74,6 +75,8 @@ def _save_copy(w: Workspace) -> None:
     w.get(Saver).save_copy()
     if isinstance(crop := w.pane.tool, Crop) and crop.box != (w.pane.edit.crop or w.pane.layout.canvas.rect):
         w.messages.say("The copy is without this box: Enter applies it")
+    elif isinstance(tool := w.pane.tool, Perspective) and tool.corners != w.pane.edit.perspective:
+        w.messages.say("The copy is without these corners: Enter applies them")
 
 
 def _save_as(w: Workspace) -> None:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from viewer.app.files.rescaling import rescaled
 from viewer.app.files.store import Store
 from viewer.app.pane.document import FileHistory
 from viewer.base import notices, resources
 from viewer.base.errors import FileError, ViewerError, printable
+from viewer.base.geometry import Size
+from viewer.base.values import as_size
+from viewer.editing.corners import Corners
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
 from viewer.editing.recipe import from_recipe, to_recipe
@@ -18,6 +23,8 @@ from viewer.engine.inputs import FileList, file_key
 from viewer.media.opening import Opened
 
 _NO_EDIT = Edit()
+_DRAWN_ON = "drawn_on"
+"""A key beside a kept recipe's own, for `Catalogue.drawn_on`."""
 
 
 class Catalogue:
@@ -37,6 +44,7 @@ class Catalogue:
         self._parsed: dict[str, Edit] = {}
         self._unopened: dict[str, Edit] = {}
         """Edits that were pasted onto files yet to be opened."""
+        self._drawn_on: dict[Corners | None, Size] = {}
         self._settled: dict[History, Edit] = {}
         """The edit that a history had when it was begun or last stored."""
         self._recalled: dict[History, Edit] = {}
@@ -68,11 +76,33 @@ class Catalogue:
             return self._first_edit
         if (recipe := self._recipes[key]) not in self._parsed:
             try:
-                # Its kernels are ones that this user has run.
-                self._parsed[recipe] = from_recipe(json.loads(recipe), Path(key).parent, lambda _: True)
+                drawn_on = (fields := dict(json.loads(recipe))).pop(_DRAWN_ON, None)
+                # A kept edit's kernels are kernels that this user has run.
+                edit = from_recipe(fields, Path(key).parent, lambda _: True)
+                if drawn_on:
+                    self.note_drawn_on(edit, as_size(drawn_on, _DRAWN_ON))
+                self._parsed[recipe] = edit
             except (ViewerError, ValueError, TypeError) as error:
                 raise FileError(f"{printable(path)}: its kept edit cannot be used: {error}") from error
         return self._parsed[recipe]
+
+    def note_drawn_on(self, edit: Edit, size: Size) -> None:
+        """Remember the size of the picture that an edit is copied from."""
+        if edit.perspective:
+            self._drawn_on[edit.perspective] = size
+
+    def drawn_on(self, path: Path | None) -> Size | None:
+        """The size that an unopened file's pasted perspective was drawn on, until its own is known."""
+        with contextlib.suppress(FileError):
+            if (path and path.absolute()) not in self.histories:
+                edit = self.edit_of(path)
+                return None if edit is self._first_edit else self._drawn_on.get(edit.perspective)
+        return None
+
+    def as_pasted(self, path: Path | None, edit: Edit) -> Edit:
+        """`edit`, with its perspective fitted to the file if that has been opened."""
+        history = self.histories.get(path and path.absolute())
+        return rescaled(edit, self._drawn_on.get(edit.perspective), history.reading.size) if history else edit
 
     def is_edited(self, path: Path | None) -> bool:
         """Whether the file has an edit of its own, beyond the command line's."""
@@ -81,10 +111,12 @@ class Catalogue:
             return edit not in (self._first_edit, _NO_EDIT)
         return key in self._recipes
 
-    def set_edits(self, edits: Mapping[Path | None, Edit]) -> None:
-        """In a file that has been opened, the change is a step to undo."""
+    def set_edits(self, edits: Mapping[Path | None, Edit], *, is_undo: bool = False) -> None:
+        """An opened file's history gains a step, or with `is_undo` goes back a step."""
         for path, edit in edits.items():
             if history := self.histories.get(path and path.absolute()):
+                if is_undo and history.edit != edit:
+                    history.undo()
                 history.change(edit)
                 self._settled[history] = history.edit
             else:
@@ -98,7 +130,7 @@ class Catalogue:
             return self.histories[path]
         history = FileHistory(self._first_edit, opened)
         try:
-            history.change(self.edit_of(opened.path))
+            history.change(rescaled(self.edit_of(opened.path), self.drawn_on(opened.path), opened.frame.size))
         except FileError as error:
             notices.warn(error)
         if self._unopened.pop(key, None) is None and key in self._recipes:
@@ -126,17 +158,20 @@ class Catalogue:
             self.store.add_recent(path)
 
     def _store_edits(self, edits: Mapping[Path | None, Edit]) -> None:
-        def recipe(key: str, edit: Edit) -> str | None:
+        def recipe(path: Path | None, edit: Edit) -> str | None:
             if edit == _NO_EDIT:
                 return None
-            # Going back to the command line's edit leaves the kept edit as it was found.
-            return self._recipes.get(key) if edit == self._first_edit else texts[id(edit)]
+            if edit == self._first_edit:  # Going back to the command line's edit leaves the kept edit be.
+                return self._recipes.get(file_key(path))
+            drawn_on = self.drawn_on(path)
+            return json.dumps({**recipes[id(edit)], **({_DRAWN_ON: str(drawn_on)} if drawn_on else {})})
 
         if self.store:
             distinct = {id(edit): edit for edit in edits.values()}
-            texts = {identity: json.dumps(to_recipe(edit)) for identity, edit in distinct.items()}
-            by_key = {file_key(path): edit for path, edit in edits.items() if _may_keep(path)}
-            self.store.set_recipes({key: recipe(key, edit) for key, edit in by_key.items()})
+            recipes = {identity: to_recipe(edit) for identity, edit in distinct.items()}
+            self.store.set_recipes(
+                {file_key(path): recipe(path, edit) for path, edit in edits.items() if _may_keep(path)}
+            )
 
     def _key(self, path: Path | None) -> str:
         if key := file_key(path):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from viewer.app.pane.document import Reading
+from viewer.app.pane.document import Document, FileHistory, Reading
+from viewer.app.stacks.view import MergedFrame
 from viewer.base import resources
 from viewer.editing import screen_edits
 from viewer.editing.command import render_command
@@ -29,6 +30,13 @@ def command_for(original: Path | None, edit: Edit, reading: Reading) -> str:
         edit = screen_edits.made_valid(edit, filtered_size(edit, reading.size))
     output = free_name(copy_path(original, edit, reading))
     return render_command(original, output, edit, reading.options.arguments())
+
+
+def reading_of(document: Document) -> Reading:
+    """For a command. No command makes a projection or a composite, so the file's planes stand in."""
+    if isinstance(document.frame, MergedFrame) and isinstance(document.history, FileHistory):
+        return document.history.reading
+    return document.reading
 
 
 def beside(original: Path | None, suffix: str) -> Path:

@@ -9,8 +9,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from viewer.app.files.rescaling import rescaled
 from viewer.app.pane.document import Document
+from viewer.app.stacks.view import MergedFrame
 from viewer.base.errors import FileError, printable
+from viewer.base.geometry import Size
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
 from viewer.editing.layout import filtered_size
@@ -43,9 +46,9 @@ class Job:
 
 
 def can_read_again(document: Document) -> bool:
-    """Whether a clip's other frames can be had. A pipe's have gone by."""
+    """Whether a clip's other frames can be had. A pipe's have gone by, and a projection's are in no file."""
     clip = document.opened and document.opened.clip
-    return bool(clip and clip.can_seek and document.path)
+    return bool(clip and clip.can_seek and document.path and not isinstance(document.frame, MergedFrame))
 
 
 def frame_opener(document: Document) -> Callable[[], Opened]:
@@ -75,6 +78,8 @@ class Batch:
     """Files to export, each with its own edit, or the reason that its kept edit cannot be used."""
 
     edits: Mapping[Path, Edit | FileError]
+    drawn_on: Mapping[Path, Size | None]
+    """As `Catalogue.drawn_on` gives it."""
     readings: Mapping[Path, ReadOptions]
     folder: Path
     suffix: str | None
@@ -85,7 +90,7 @@ class Batch:
         from viewer.engine import batch
         from viewer.engine.conversion import Converter, Progress
 
-        edits, readings = self.edits, self.readings
+        edits, drawn_on, readings = self.edits, self.drawn_on, self.readings
 
         class EachItsOwn(Converter):
             def convert(
@@ -105,6 +110,7 @@ class Batch:
                 assert opened.path
                 if isinstance(edit := edits[opened.path], FileError):
                     raise edit
+                edit = rescaled(edit, drawn_on[opened.path], opened.frame.size)
                 return (
                     edit
                     if edit.auto_rotate

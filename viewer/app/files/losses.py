@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from viewer.app.messages import Messages
 from viewer.app.pane.pane import Pane
+from viewer.app.stacks.view import MergedFrame
 from viewer.base.notices import Notice
 from viewer.media.write_options import WriteOptions
 
@@ -13,6 +14,7 @@ _MOST_LINES = 3
 def left_out_of_save(pane: Pane, writing: WriteOptions, *, are_several: bool = False) -> str:
     """A warning about the settings that change only the screen. Empty if none is in force."""
     look, plane = pane.look, pane.document and pane.document.plane
+    is_merged = pane.document and isinstance(pane.document.frame, MergedFrame)
     is_mapped = writing.colormap or writing.value_range
     settings = {
         f"the exposure of {look.exposure_stops:+g} stops": look.exposure_stops,
@@ -20,6 +22,9 @@ def left_out_of_save(pane: Pane, writing: WriteOptions, *, are_several: bool = F
         f"the {look.colormap} colour map": not is_mapped and look.colormap not in (None, "gray"),
         f"the view of channel {look.channel} alone": look.channel,
         f"the view of plane {plane} alone": plane,
+        "the difference": look.comparison == "difference",
+        "the view of the compared picture": look.comparison == "before",
+        "the projection or composite": are_several and is_merged,
     }
     if not (names := [name for name, is_set in settings.items() if is_set]):
         return ""

@@ -1,8 +1,7 @@
-"""Which file is open: next and previous, jumps, dropped files, and reloading."""
+"""Chooses the file to open: next and previous, jumps, dropped files, and reloading."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,12 @@ from viewer.app.files import recipes
 from viewer.app.files.ahead import Ahead, Neighbour
 from viewer.app.files.catalogue import Catalogue
 from viewer.app.files.listing import Listing
+from viewer.app.files.open_file import OpenFile
 from viewer.app.files.requests import Requests
 from viewer.app.files.store import Store
-from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
-from viewer.app.watching import Watcher
 from viewer.base import notices, resources
-from viewer.base.errors import Terminated, ViewerError
+from viewer.base.errors import ViewerError
 from viewer.display.events import Drop, Event
 from viewer.editing.edit import Edit
 from viewer.engine import inputs
@@ -26,12 +24,10 @@ from viewer.engine.inputs import FileList
 from viewer.engine.loading import Load, Stamp
 from viewer.media.read_options import ReadOptions
 from viewer.picture.frame import Frame
-from viewer.runtime.drivers.opencl import driver_errors
 
 # Decoding the neighbours at once would slow the first frames of the picture itself.
 _AHEAD_AFTER_OPENING_S = 0.3
 _AHEAD_AFTER_STEP_S = 0.05
-_KEPT_EDIT = "Shown with the edit kept from last time. r, or Reset, drops it"
 
 
 class Files(Component):
@@ -45,9 +41,7 @@ class Files(Component):
         self.shows_filmstrip = False
         self._pane = pane
         self._options = options
-        self._watcher = Watcher(pane.screen.wake)
-        self._current: Load | None = None
-        self._is_current_removed = False
+        self._open = OpenFile(pane, self.catalogue, self.ahead)
         self._wanted: Neighbour | None = None
         self._ahead_at_s: float | None = None
         self._ahead_after_s = _AHEAD_AFTER_OPENING_S
@@ -72,7 +66,7 @@ class Files(Component):
     @property
     def path(self) -> Path | None:
         """The file that is open, or is about to be."""
-        return load.path if (load := self.awaited or self._current) else None
+        return load.path if (load := self.awaited or self._open.load) else None
 
     @property
     def chosen(self) -> Path | None:
@@ -86,7 +80,7 @@ class Files(Component):
     @property
     def position(self) -> tuple[int, int] | None:
         """The open file's place in the round, from 1, and the round's length."""
-        place = self.round.place(self._current.path) if self._current else None
+        place = self.round.place(self._open.load.path) if self._open.load else None
         return None if place is None else (place + 1, len(self.round))
 
     def start(self, paths: Sequence[Path | None], load: Load, *, is_folder: bool = False) -> None:
@@ -114,8 +108,8 @@ class Files(Component):
 
     def reload(self) -> None:
         """Read the open file again, with the options in its history."""
-        if self._current:
-            self._want(self._current.path, 0)
+        if self._open.load:
+            self._want(self._open.load.path, 0)
 
     def step(self, direction: int) -> None:
         """To the next (1) or previous (-1) file that opens."""
@@ -125,7 +119,7 @@ class Files(Component):
         """To a file of the listing."""
 
         def go() -> None:
-            if path != self.chosen or (self._is_current_removed and not self._wanted):
+            if path != self.chosen or (self._open.is_removed and not self._wanted):
                 self._want(path, 1)
 
         self.after_steps(go)
@@ -135,12 +129,11 @@ class Files(Component):
         direction = -1 if self.round.place(path) == len(self.round) - 1 else 1
         neighbour = self.round.beside(path, direction) or self.listing.files.beside(path, 1)
         self.listing.set_removed(path, True)
-        self._is_current_removed |= self._current is not None and self._current.path == path
+        self._open.is_removed |= self._open.load is not None and self._open.load.path == path
         if neighbour:
             self._want(neighbour, direction, set())
-        elif self._wanted:
-            self._wanted.load.discard()
-            self._wanted = None
+        else:
+            self._give_up_wanted()
 
     def after_steps(self, action: Callable[[], object], *, needs_picture: bool = False) -> None:
         """Do `action` once earlier keys have chosen their file, however quick the typing."""
@@ -155,8 +148,8 @@ class Files(Component):
 
     def decoded(self, path: Path) -> tuple[Stamp, Frame] | None:
         """A still that is in memory already, and its file's stamp when it was read."""
-        is_open = self._current and self._current.path == path
-        held = Neighbour(self._current) if self._current and is_open else self.ahead.neighbours.get(path)
+        is_open = self._open.load and self._open.load.path == path
+        held = Neighbour(self._open.load) if self._open.load and is_open else self.ahead.neighbours.get(path)
         return (held.load.stamp, held.still) if held and held.still else None
 
     def handle(self, event: Event) -> bool:
@@ -169,7 +162,7 @@ class Files(Component):
         return True
 
     def update(self, now_s: float) -> float | None:
-        if not (self.is_pending or self._is_current_removed) and self._watcher.changed():
+        if not self.is_pending and self._open.has_changed():
             self.reload()
         while True:
             try:
@@ -180,25 +173,17 @@ class Files(Component):
                 self._arrive(self._wanted)
             except ViewerError as error:
                 notices.error(error)
-        if self._is_current_removed and not self.is_pending:
-            self._put_away()
+        if self._open.is_removed and not self.is_pending:
+            self._open.put_away()
             self._pane.clear()
-        document = self._pane.document
-        is_kept = document and self.catalogue.shows_kept_edit(document.history)
-        self._pane.messages.set_note("kept edit", _KEPT_EDIT if is_kept else None)
+        self._open.update()
         self.ahead.update(may_use_device=not (self.is_pending or self._pane.is_busy or self._ahead_at_s == 0))
         return self._look_ahead(now_s)
 
     def close(self) -> None:
-        self._watcher.close()
         self.ahead.close()
-        # After a crash, the journal offers the open file's edit, with its kernels off.
-        if self._current and not isinstance(sys.exception(), Exception | Terminated):
-            self.catalogue.keep(self._current.path)
-            self.catalogue.add_recent(self._current.path)
-        for load in filter(None, (self._current, self.awaited)):
-            load.discard()
-        self._current = self._wanted = None
+        self._open.close()
+        self._give_up_wanted()
         if store := self.catalogue.store:
             self.catalogue.store = None
             store.close()
@@ -237,11 +222,15 @@ class Files(Component):
         self._list_then(start, direction, go_on, is_awaited=True)
 
     def _want(self, path: Path | None, direction: int, passed: set[Path | None] | None = None) -> None:
-        if self._wanted:
-            self._wanted.load.discard()
+        self._give_up_wanted()
         self._wanted = self.ahead.take(path) or Neighbour(self._load(path))
         self._direction, self._passed = direction, passed
         self._pane.screen.redraw()
+
+    def _give_up_wanted(self) -> None:
+        if self._wanted:
+            self._wanted.load.discard()
+        self._wanted = None
 
     def _load(self, path: Path | None) -> Load:
         return Load(path, self.options_for(path), self._pane.screen.wake)
@@ -258,50 +247,9 @@ class Files(Component):
                 self._leave(wanted.load.path, self._direction, self._passed | {wanted.load.path})
 
     def _show(self, arrived: Neighbour) -> None:
-        pane, load, leaving = self._pane, arrived.load, self._pane.document
-        history = self.catalogue.history_of(opened := load.result())
-        is_reload = leaving is not None and leaving.history is history
-        with driver_errors():
-            document = Document.of(
-                pane.device, opened, history, leaving.plane if leaving and is_reload else None
-            )
-        self._put_away(may_return=not is_reload)
-        if arrived.pyramid:
-            document.source = arrived.pyramid.chain.source
-            pane.renderer.preview.adopt(arrived.pyramid)
-        view, had_tool = pane.view, pane.tool
-        pane.show(document, keep_view=is_reload)
-        if self.keeps_view and not had_tool:
-            pane.view = view
-        self._current, self._ahead_at_s = load, 0.0
-        self._watcher.watch({load.path: load.stamp} if load.path and load.path.is_file() else {})
-        pane.messages.withdraw_errors(document.name)
-        for note in opened.notes:
-            if not (is_reload and leaving and leaving.opened and note in leaving.opened.notes):
-                notices.inform(note)
+        self._open.show(arrived, keeps_view=self.keeps_view)
+        self._ahead_at_s = 0.0
         self.ahead.keep_only(self._neighbours())
-
-    def _put_away(self, *, may_return: bool = False) -> None:
-        """Leave the open file. If the user `may_return`, its pixels stay for as long as it is a neighbour."""
-        load, self._current, document = self._current, None, self._pane.document
-        self._is_current_removed = False
-        if load is None:
-            return
-        self.catalogue.keep(load.path)
-        left = Neighbour(load)
-        if document and isinstance(document.history, FileHistory):
-            document.history.reading, pyramid = document.reading, self._pane.renderer.pyramid
-            if (
-                pyramid
-                and pyramid.is_complete
-                and pyramid.chain.source is document.source
-                and not document.plane
-            ):
-                left = Neighbour(load, pyramid, document.history.edit)
-        if may_return:
-            self.ahead.put(left)
-        else:
-            load.discard()
 
     def _neighbours(self) -> list[Path]:
         """The way that the user is going comes first."""
@@ -315,10 +263,10 @@ class Files(Component):
         if now_s < self._ahead_at_s:
             return self._ahead_at_s - now_s
         self._ahead_at_s = None
-        if (load := self._current) and not self.is_pending:
+        if (load := self._open.load) and not self.is_pending:
             self._list_then(load.path, 0, self._decode_ahead, is_awaited=False)
         return None
 
     def _decode_ahead(self) -> None:
-        if self._current and not self._wanted:
-            self.ahead.decode(self._neighbours(), self._load, self._current.decoded_bytes)
+        if self._open.load and not self._wanted:
+            self.ahead.decode(self._neighbours(), self._load, self._open.load.decoded_bytes)

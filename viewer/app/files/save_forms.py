@@ -156,7 +156,8 @@ class SaveAs(_SaveForm):
         text = f"{size.width} × {size.height}"
         if self._document.opened and self._document.opened.clip and self._document.frame and not frames:
             text += f", frame {self._document.frame.index} alone"
-            return text if self._value("Frames") else f"{text}. With %04d in the name, each frame gets a file"
+            is_all_said = self._value("Frames") or not can_read_again(self._document)
+            return text if is_all_said else f"{text}. With %04d in the name, each frame gets a file"
         return text
 
     def confirm(self) -> None:
@@ -250,5 +251,6 @@ class Export(_SaveForm):
             if history := files.histories.get(path.absolute()):
                 readings[path] = replace(readings[path], **history.colour_tags)  # type: ignore[arg-type]
         writing = replace(self._writing(), keeps_frames=True)
-        batch = Batch(edits, readings, self._folder, self._value("Format") or None, writing)
+        drawn_on = {path: files.catalogue.drawn_on(path) for path in paths}
+        batch = Batch(edits, drawn_on, readings, self._folder, self._value("Format") or None, writing)
         self._saver.export(batch, files.histories)

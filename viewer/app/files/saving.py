@@ -10,11 +10,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from viewer.app.component import Component
-from viewer.app.files.copies import beside, command_for, copy_path
+from viewer.app.files.copies import beside, command_for, copy_path, reading_of
 from viewer.app.files.jobs import Batch, Job, can_read_again, clip_opener, frame_opener
 from viewer.app.files.losses import left_out_of_save, tell
 from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
+from viewer.app.stacks.view import MergedFrame
 from viewer.base import notices
 from viewer.base.errors import FileError, ViewerError, printable
 from viewer.editing.edit import Edit
@@ -103,7 +104,9 @@ class Saver(Component):
                 notices.inform(f"saved {printable(target)}")
 
     def copy_command(self) -> None:
-        if document := self._pane.document:
+        if (document := self._pane.document) and isinstance(document.frame, MergedFrame):
+            self._pane.messages.say("No command makes a projection or a composite; ctrl+s saves this picture")
+        elif document:
             command = command_for(document.path, self._pane.edit, document.reading)
             self._pane.screen.set_clipboard(command)
             self._pane.messages.say("Copied the edit as a clview render command")
@@ -170,14 +173,7 @@ class Saver(Component):
         if (stages := pane.find_stages(edit)) is None:
             raise ViewerError("a filter is still being loaded; save when its picture shows")
         left_out = left_out_of_save(pane, writing)
-        is_one_of_many = (
-            is_copy and document.opened and document.opened.is_whole_clip and not _sequence(document)
-        )
-        frame = (
-            f" (frame {document.frame.index} alone; ctrl+e saves a clip)"
-            if is_one_of_many and document.frame
-            else ""
-        )
+        frame = _frame_alone(document) if is_copy else ""
 
         def run(job: Job) -> str:
             from viewer.engine.conversion import save
@@ -250,8 +246,16 @@ def unsaved_commands(document: Document | None, histories: Mapping[Path | None, 
         and not (document and history is document.history)
     ]
     if document and document.opened and document.history.is_unsaved:
-        commands.append(command_for(document.path, document.history.edit, document.reading))
+        commands.append(command_for(document.path, document.history.edit, reading_of(document)))
     return commands
+
+
+def _frame_alone(document: Document) -> str:
+    """Words for a copy that has just the frame on screen, of several."""
+    opened, frame = document.opened, document.frame
+    if not (opened and frame and opened.is_whole_clip and opened.frame_count != 1) or _sequence(document):
+        return ""
+    return f" (frame {frame.index} alone{'; ctrl+e saves a clip' * can_read_again(document)})"
 
 
 def _sequence(document: Document) -> Clip | None:

@@ -43,11 +43,12 @@ class Inspector(Component):
         """The information card is up."""
         self._pane, self._has_readout = pane, has_readout
         self._asked_about: Result | None = None
+        self._asked_range = pane.shown_range
 
     @property
     def is_settled(self) -> bool:
-        queries = self.probe, self.histogram
-        return not any(query.is_pending for query in queries) and self._subject() == self._asked_about
+        is_asked = (self._subject(), self._pane.shown_range) == (self._asked_about, self._asked_range)
+        return is_asked and not (self.probe.is_pending or self.histogram.is_pending)
 
     def toggle(self) -> None:
         self.is_shown = not self.is_shown
@@ -58,6 +59,7 @@ class Inspector(Component):
     def update(self, now_s: float) -> float | None:
         pane = self._pane
         inspected = self._asked_about = self._subject()
+        self._asked_range = pane.shown_range
         position = self._position() if self.is_shown else None
         pane.screen.needs_redraw |= position != self.position
         self.position = position

@@ -22,7 +22,7 @@ _CONTROLS_PT = 150
 _SCALE_PT = 80
 _MOST_ROWS = 5
 _SHAPES: tuple[Shape, ...] = ("line", "box")
-_HEADINGS = ("mean", "deviation", "minimum", "maximum", "not finite")
+_HEADINGS = ("mean", "deviation", "minimum", "maximum")
 
 
 def button(ui: Ui) -> None:
@@ -118,21 +118,36 @@ def _colours(found: Measurement) -> list[Colour]:
 
 
 def _table(ui: Ui, found: Measurement, rect: Rect) -> None:
-    area, first_px = box_between(*found.ends).area, ui.px(80 if found.colours else 24)
-    has_gaps = any(each.samples < area for each in found.statistics)
-    headings = _HEADINGS[: len(_HEADINGS) - (not has_gaps)]
-    column_px = min((rect.width - first_px) / len(headings), ui.px(120))
-    rows = [("", *headings)]
-    for channel, (samples, *figures) in zip(found.channels, found.statistics, strict=True):
-        rows.append((channel, *(f"{each:.7g}" for each in figures), *[str(area - samples)] * has_gaps))
-    if len(rows) > _MOST_ROWS:
-        rows[_MOST_ROWS - 1 :] = [("", f"{len(rows) - _MOST_ROWS + 1} more channels are in the CSV")]
-    for row, ((channel, *cells), colour) in enumerate(
-        zip(rows, [theme.FAINT, *_colours(found)], strict=False)
-    ):
+    """A narrow strip has fewer digits, and then fewer columns. A number is never cut short."""
+    first_px, full = ui.px(80 if found.colours else 24), _cells(found, 7)
+    room_px = rect.width - first_px
+    rows = full if _widest(ui, full) * len(full[0]) <= room_px else _cells(found, 5)
+    count = min(max(int(room_px // _widest(ui, rows)), 1), len(rows[0]))
+    column_px = min(room_px / count, max(ui.px(120), _widest(ui, rows)))
+    names, colours = ["", *found.channels], [theme.FAINT, *_colours(found)]
+    shown = len(rows) if len(rows) <= _MOST_ROWS else _MOST_ROWS - 1
+    for row in range(shown):
         y = rect.y + row * ui.row
         imgui.set_cursor_screen_pos((rect.x, y))
-        ui.text(channel, colour, first_px - ui.gap)
-        for column, cell in enumerate(cells):
+        ui.text(names[row], colours[row], first_px - ui.gap)
+        for column, cell in enumerate(rows[row][:count]):
             imgui.set_cursor_screen_pos((rect.x + first_px + column * column_px, y))
             ui.text(cell, theme.TEXT if row else theme.FAINT)
+            ui.tip("\n".join(map(" ".join, zip(full[0], full[row], strict=True))) if row else "")
+    if shown < _MOST_ROWS and (shown < len(rows) or count < len(rows[0])):
+        imgui.set_cursor_screen_pos((rect.x, rect.y + shown * ui.row))
+        ui.text("The CSV has the rest", theme.FAINT, rect.width)
+
+
+def _cells(found: Measurement, digits: int) -> list[list[str]]:
+    """The headings, and then a row for each channel."""
+    area = box_between(*found.ends).area
+    has_gaps = any(each.samples < area for each in found.statistics)
+    rows = [[*_HEADINGS, *["not finite"] * has_gaps]]
+    for samples, *figures in found.statistics:
+        rows.append([*(f"{each:.{digits}g}" for each in figures), *[str(area - samples)] * has_gaps])
+    return rows
+
+
+def _widest(ui: Ui, rows: list[list[str]]) -> float:
+    return max(imgui.calc_text_size(cell)[0] for row in rows for cell in row) + ui.margin

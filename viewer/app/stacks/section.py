@@ -8,7 +8,7 @@ from slimgui import imgui
 
 from viewer.app.playback.playback import Playback
 from viewer.app.stacks.stacks import Stacks, choose_layer, layers_of
-from viewer.app.stacks.view import Rgb, Tint
+from viewer.app.stacks.view import MergedFrame, Rgb, Tint
 from viewer.app.ui.widgets import Ui
 from viewer.app.workspace import Workspace
 from viewer.media.stacks.stack import Stack, spelled
@@ -102,14 +102,17 @@ def _channel(ui: Ui, stacks: Stacks, stack: Stack, index: int, tint: Tint) -> No
         ui.later(stacks.set_tint, index, tint._replace(colour=colours[name]))
 
     ui.label("", "The values that add nothing, and the full colour. Drag, or double-click to type")
-    (low, high), reset_width = tint.value_range or (0.0, 1.0), ui.px(40)
+    frame, ends = ui.pane.document and ui.pane.document.frame, tint.value_range
+    if tint.is_automatic and isinstance(frame, MergedFrame) and frame.channels:
+        ends = frame.channels[index][0].value_range
+    (low, high), reset_width = ends or (0.0, 1.0), ui.px(40)
     imgui.set_next_item_width(-reset_width - ui.gap)
     is_changed, ends = imgui.drag_float2(
         f"##range {index}", (low, high), (high - low) / ui.px(300), format="%.5g"
     )
     if is_changed and -1e38 < ends[0] < ends[1] < 1e38:
-        ui.later(stacks.set_tint, index, tint._replace(value_range=ends))
+        ui.later(stacks.set_tint, index, Tint(tint.colour, ends))
     imgui.same_line()
-    if ui.button(f"auto##range {index}", reset_width):
-        ui.later(stacks.set_tint, index, tint._replace(value_range=None))
-    ui.tip("The lowest and highest values of the plane on show")
+    if ui.button(f"auto##range {index}", reset_width, is_on=tint.is_automatic):
+        ui.later(stacks.set_tint, index, Tint(tint.colour, None))
+    ui.tip("The lowest and highest values of the plane on show, widened for any plane that goes beyond them")

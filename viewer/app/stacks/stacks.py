@@ -98,7 +98,9 @@ class Stacks(Component):
             return
         usual = "Z" if "Z" in self.axes else next((each for each in self.axes if each != "C"), "C")
         axis = axis or self.view.projected_axis or usual
-        tints = () if projection and axis == "C" else self.view.tints
+        # A projection's values are not those of its planes, so automatic ranges are found anew.
+        tints = tuple(Tint(each.colour, None) if each.is_automatic else each for each in self.view.tints)
+        tints = () if projection and axis == "C" else tints
         self._change(self.view._replace(projection=projection, projected_axis=axis, tints=tints))
 
     def toggle_composite(self) -> None:
@@ -171,7 +173,8 @@ class Stacks(Component):
         # With the played axis merged away, the frames run along whatever is left.
         if not set(self.axes) - view.fixed - view.merged and view.merged != self.view.merged:
             view = view._replace(fixed=frozenset())
-        if self._job and view[1:3] != self.view[1:3]:  # A long projection need not be waited for.
+        is_other = (view.projection, view.projected_axis) != (self.view.projection, self.view.projected_axis)
+        if self._job and is_other:  # A long projection need not be waited for.
             self._clips[-1].close()
         self.view, self._is_stale, self._pane.screen.needs_redraw = view, True, True
 

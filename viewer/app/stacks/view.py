@@ -31,6 +31,8 @@ class Tint(NamedTuple):
     colour: Rgb
     value_range: tuple[float, float] | None
     """In the file's own units. None stands for the lowest and highest values of the plane on show."""
+    is_automatic: bool = False
+    """The range was found in one plane, and is widened for any plane that has values beyond it."""
 
 
 class StackView(NamedTuple):
@@ -55,11 +57,11 @@ class StackView(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MergedFrame(Frame):
-    """A frame that was made from several planes."""
+    """A frame that was made from several planes, and that no options would read from its file."""
 
     description: str = ""
     channels: tuple[tuple[Channel, Pixels], ...] = ()
-    """What a composite was made of, so that it can be measured in the file's own units."""
+    """What a composite was made of, with each channel's colour and range as they were used."""
 
 
 class ViewClip(Clip):
@@ -82,11 +84,13 @@ class ViewClip(Clip):
         index, original = frame_at(self._stack, place, self.at), self._original
         with self._reading, driver_errors(), self._device.priority.background(lambda: self._is_closed):
             frame = self._frame(index, channels)
-        if self.view.merged:  # No options could read these frames from the file again, so there is no path.
+        options = replace(original.options, frame=None, frames=None)
+        if self.view.merged:  # Whoever merges planes has left out the planes themselves.
             name = f"{PurePath(original.name).name} ({self.view.description})"
-            return Opened(name, None, frame, self, stack=self._stack)
-        options = replace(original.options, at=spelled(self.at) or None, frame=None, frames=None)
-        return replace(original, frame=frame, clip=self, options=options)
+            return replace(original, name=name, frame=frame, clip=self, options=options, holdings=())
+        return replace(
+            original, frame=frame, clip=self, options=replace(options, at=spelled(self.at) or None)
+        )
 
     def close(self) -> None:
         """Stops any work on the device. The file stays open, for the next view."""
@@ -122,16 +126,21 @@ class ViewClip(Clip):
             channels.clear()
             channels[key] = planes
         sources = [HostSource(self._device, plane) for plane in planes]
-        # A range is found once, so that a channel does not flicker from frame to frame.
-        tints = [
-            tint._replace(value_range=_range_of(tint, each))
-            for tint, each in zip(self.view.tints, sources, strict=True)
+        ranges = list(map(_range_of, self.view.tints, sources))
+        # The first range stays, so that a dim plane looks dim beside a bright plane.
+        tints = tuple(
+            tint if tint.value_range else Tint(tint.colour, ends, is_automatic=True)
+            for tint, ends in zip(self.view.tints, ranges, strict=True)
+        )
+        self.view = self.view._replace(tints=tints)
+        named = [
+            Channel(self._stack.channel(each).name, tint.colour, ranges[each])
+            for each, tint in enumerate(tints)
         ]
-        self.view = self.view._replace(tints=tuple(tints))
         tinted = [
-            Tinted(each, colour, ends or (0, 1)) for each, (colour, ends) in zip(sources, tints, strict=True)
+            Tinted(source, each.colour, each.value_range or (0, 1))
+            for source, each in zip(sources, named, strict=True)
         ]
-        named = (self._stack.channel(each)._replace(colour=tint.colour) for each, tint in enumerate(tints))
         return MergedFrame(
             to_array(Composite(tinted)),
             *timing,
@@ -164,8 +173,10 @@ def frame_at(stack: Stack, place: Place, at: Place) -> int:
 
 
 def _range_of(tint: Tint, plane: Source) -> tuple[float, float] | None:
-    """None for a flat plane, which says nothing about its channel's range."""
-    if tint.value_range:
+    """None while a channel has had only flat planes, which say nothing about its range."""
+    if tint.value_range and not tint.is_automatic:
         return tint.value_range
     extremes = ValueSpread(plane).extremes()
-    return (extremes.low, extremes.high) if extremes.low < extremes.high else None
+    low, high = tint.value_range or (extremes.low, extremes.high)
+    low, high = min(low, extremes.low), max(high, extremes.high)
+    return (low, high) if low < high else None

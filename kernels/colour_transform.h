@@ -1,4 +1,4 @@
-// Takes colours from one colour space to another. viewer/picture/colour_transform.py makes the tables.
+// Takes colours from one colour space to another. viewer/picture/colour_steps.py describes the steps.
 //
 // The steps are chosen as the kernel runs, not as it is built. All pixels take the same branches, which cost
 // next to nothing, and a picture in a new colour space then needs no new build.
@@ -9,22 +9,22 @@
 
 #define CURVE_NODES (48 * 512 + 1)
 
-// The start of the buffer of tables. A table's place is counted in floats, and is 0 if its step is skipped.
-typedef struct {
-    float matrix[9];
-    float source_luminance[3], result_luminance[3];
-    int has_matrix;
-    int source_cube, result_cube, decode, encode, source_gain, tone_gain, result_gain;
-    int cube_side;
-} colour_transform;
+enum { LAST_STEP, CURVES, MATRIX, CLIP, TETRAHEDRAL, TRILINEAR, GAIN, EXPOSURE, TONE_MAP };
 
-INLINE colour_transform transform_in(global const uchar *tables) { return *(global const colour_transform *)tables; }
+// The buffer of tables starts with a list of these.
+typedef struct {
+    int kind;
+    int place;        // Of the step's table, in floats from the start of the buffer.
+    int sides[3];     // A cube's nodes along red, green and blue.
+    float terms[12];  // A matrix's rows, each with an offset; or the weights of the luminance.
+    int padding[3];
+} colour_step;
 
 INLINE real greater_of(real a, real b) { return a > b ? a : b; }
 INLINE real lesser_of(real a, real b) { return a < b ? a : b; }
 INLINE real within_unit(real v) { return lesser_of(greater_of(v, 0.0f), 1.0f); }
 INLINE colour brightened(colour c, real gain) { return (colour){c.r * gain, c.g * gain, c.b * gain, c.a}; }
-INLINE real weighed(colour c, const float *weights) { return weights[0] * c.r + weights[1] * c.g + weights[2] * c.b; }
+INLINE real weighed(colour c, global const float *by) { return by[0] * c.r + by[1] * c.g + by[2] * c.b; }
 
 // A curve's value at |v|. The float's exponent and 9 more bits pick the node, and its low 14 interpolate.
 INLINE real curve_at(global const uchar *tables, int place, real v)
@@ -51,29 +51,31 @@ INLINE colour through_curves(global const uchar *tables, int place, colour c)
                     on_curve(tables, place + 2 * CURVE_NODES, c.b), c.a};
 }
 
-// Tetrahedral interpolation: four entries, on the path from a cell's dark corner to its light one.
-INLINE colour through_cube(global const uchar *tables, int place, int side, colour c)
+// Tetrahedral interpolation weighs only the four corners on one path from a cell's dark corner to its light one.
+INLINE colour through_cube(global const uchar *tables, global const colour_step *step, colour c)
 {
-    const real last = (float)(side - 1);
-    const real r = within_unit(c.r) * last, g = within_unit(c.g) * last, b = within_unit(c.b) * last;
-    const whole ri = CAST(int, lesser_of(r, last - 1.0f)), gi = CAST(int, lesser_of(g, last - 1.0f));
-    const whole bi = CAST(int, lesser_of(b, last - 1.0f));
-    const real fr = r - CAST(float, ri), fg = g - CAST(float, gi), fb = b - CAST(float, bi);
-    const real most = greater_of(fr, greater_of(fg, fb)), least = lesser_of(fr, lesser_of(fg, fb));
-    const real middle = fr + fg + fb - most - least;
-
-    // Oclgrind 21.10 would take a constant stride of 1 for 255.
-    const whole along_r = min(side, 1), along_g = side, along_b = side * side;
-    const whole dark = place / 4 + ri + gi * along_g + bi * along_b, light = dark + along_r + along_g + along_b;
-    const whole corners[4] = {dark, dark + (fr == most ? along_r : fg == most ? along_g : along_b),
-                              light - (fb == least ? along_b : fg == least ? along_g : along_r), light};
-    const real weights[4] = {1.0f - most, most - middle, middle - least, least};
+    const real values[3] = {c.r, c.g, c.b};
+    real shares[3];
+    whole dark = 0;
+    UNROLLED for (int axis = 0; axis < 3; axis++) {
+        const real last = (float)(step->sides[axis] - 1), position = within_unit(values[axis]) * last;
+        const whole node = CAST(int, lesser_of(position, last - 1.0f));
+        shares[axis] = position - CAST(float, node);
+        dark = dark * step->sides[axis] + node;
+    }
     colour sum = {(real)0.0f, (real)0.0f, (real)0.0f, c.a};
-    UNROLLED for (int i = 0; i < 4; i++) {
-        const colour entry = load_colour(tables, corners[i], 3, 32);
-        sum.r += weights[i] * entry.r;
-        sum.g += weights[i] * entry.g;
-        sum.b += weights[i] * entry.b;
+    for (int corner = 0; corner < 8; corner++) {
+        real product = 1.0f, least_taken = 1.0f, most_left = 0.0f;
+        int offset = 0;
+        UNROLLED for (int axis = 0; axis < 3; axis++) {
+            const int is_taken = corner >> axis & 1;
+            offset = offset * step->sides[axis] + is_taken;
+            if (is_taken) product *= shares[axis], least_taken = lesser_of(least_taken, shares[axis]);
+            else product *= 1.0f - shares[axis], most_left = greater_of(most_left, shares[axis]);
+        }
+        const real weight = step->kind == TRILINEAR ? product : greater_of(least_taken - most_left, 0.0f);
+        const colour entry = load_colour(tables, dark + (step->place / 4 + offset), 3, 32);
+        sum = (colour){sum.r + weight * entry.r, sum.g + weight * entry.g, sum.b + weight * entry.b, c.a};
     }
     return sum;
 }
@@ -87,21 +89,27 @@ INLINE colour into_gamut(colour c, real luminance)
 }
 
 // `c` has full scale at 1. `exposure` multiplies the light.
-INLINE colour transformed(colour c, const colour_transform *steps, global const uchar *tables, float exposure)
+INLINE colour transformed(colour c, global const uchar *tables, float exposure)
 {
-    if (steps->decode) c = through_curves(tables, steps->decode, c);
-    if (steps->source_cube) c = through_cube(tables, steps->source_cube, steps->cube_side, c);
-    if (steps->source_gain) c = brightened(c, curve_at(tables, steps->source_gain, weighed(c, steps->source_luminance)));
-    c = brightened(c, (real)exposure);
-    if (steps->has_matrix)
-        c = (colour){weighed(c, steps->matrix), weighed(c, steps->matrix + 3), weighed(c, steps->matrix + 6), c.a};
-    if (steps->tone_gain) {
-        c = into_gamut(c, weighed(c, steps->result_luminance));
-        c = brightened(c, curve_at(tables, steps->tone_gain, greater_of(c.r, greater_of(c.g, c.b))));
+    for (global const colour_step *step = (global const colour_step *)tables; step->kind != LAST_STEP; step++) {
+        global const float *terms = step->terms;
+        const int kind = step->kind;
+        if (kind == CURVES) {
+            c = through_curves(tables, step->place, c);
+        } else if (kind == MATRIX) {
+            c = (colour){weighed(c, terms) + terms[3], weighed(c, terms + 4) + terms[7], weighed(c, terms + 8) + terms[11], c.a};
+        } else if (kind == CLIP) {
+            c = (colour){within_unit(c.r), within_unit(c.g), within_unit(c.b), c.a};
+        } else if (kind == EXPOSURE) {
+            c = brightened(c, (real)exposure);
+        } else if (kind == GAIN || kind == TONE_MAP) {
+            real level = weighed(c, terms);
+            if (kind == TONE_MAP) c = into_gamut(c, level), level = greater_of(c.r, greater_of(c.g, c.b));
+            c = brightened(c, curve_at(tables, step->place, level));
+        } else {
+            c = through_cube(tables, step, c);
+        }
     }
-    if (steps->result_gain) c = brightened(c, curve_at(tables, steps->result_gain, weighed(c, steps->result_luminance)));
-    if (steps->encode) c = through_curves(tables, steps->encode, c);
-    if (steps->result_cube) c = through_cube(tables, steps->result_cube, steps->cube_side, c);
     return c;
 }
 

@@ -7,11 +7,10 @@ NO_AUTO_VECTORISE
 kernel void display(global const uchar *src, global const uchar *colormap, global const uchar *tables,
                     global uchar *dst, int width, int height, display_settings settings)
 {
-    const colour_transform steps = transform_in(tables);
     FOR_EACH_RUN(x, y, width, height) {
         const whole columns = x + LANE_INDICES;
         colour c = load_colour(src, y * width + (columns < width ? columns : width - 1), SRC_CHANNELS, SRC_BITS);
-        c = brightened(displayed(c, SRC_BITS, settings, colormap, &steps, tables), (real)255.0f);
+        c = brightened(displayed(c, SRC_BITS, settings, colormap, tables), (real)255.0f);
         c.a *= 255.0f;
         store_colour(dst, y * width + x, width - x, c, DST_CHANNELS, 8);
     }

@@ -36,7 +36,7 @@ INLINE whole is_missing(real v, float mark)
 
 // `stored` has white at full_scale(bits), and the result at 1. A missing pixel is transparent.
 INLINE colour displayed(colour stored, int bits, display_settings settings, global const uchar *colormap,
-                        const colour_transform *steps, global const uchar *tables)
+                        global const uchar *tables)
 {
     const float scale = 1.0f / full_scale(bits);
     const bool is_alpha = settings.channel == 3;
@@ -47,7 +47,7 @@ INLINE colour displayed(colour stored, int bits, display_settings settings, glob
         c = load_colour(colormap, CAST(int, lesser_of(within_unit(c.r) * 256.0f, 255.0f)), 3, 32);
         c.a = v.a * scale;
     }
-    if (TRANSFORM) c = transformed(c, steps, tables, settings.exposure);
+    if (TRANSFORM) c = transformed(c, tables, settings.exposure);
     if (bits == 32) {
         const whole is_infinite = (magnitude(v.r) == INFINITY) | (magnitude(v.g) == INFINITY) | (magnitude(v.b) == INFINITY);
         c = chosen(is_infinite, uniform_colour((float4)(0.0f, 1.0f, 1.0f, 1.0f)), c);

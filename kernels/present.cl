@@ -47,7 +47,6 @@ kernel void present(global const uchar *src, global const uchar *other, global c
     const int4 marks = the.marks;
     const int2 src_size = the.src_size, size = the.size;
     const int mode = the.mode, split = the.split;
-    const colour_transform steps = transform_in(tables);
 
     FOR_EACH_RUN(x, y, size.x, size.y) {
         const whole columns = x + LANE_INDICES;
@@ -65,7 +64,7 @@ kernel void present(global const uchar *src, global const uchar *other, global c
             c = one_channel(c, the.display.channel, 1.0f);
         } else {
             const colour stored = c;
-            c = displayed(stored, SRC_BITS, the.display, colormap, &steps, tables);
+            c = displayed(stored, SRC_BITS, the.display, colormap, tables);
             if (the.shows_clipping) {
                 const real most = greater_of(stored.r, greater_of(stored.g, stored.b));
                 const whole is_judged = (c.a > 0.0f) & (mode == SPLIT ? columns >= split : columns >= 0);

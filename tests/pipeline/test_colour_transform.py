@@ -1,6 +1,6 @@
 """Conversions between colour spaces, against LittleCMS and the standards' own figures."""
 
-import itertools
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
@@ -9,12 +9,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms
 from scipy.ndimage import zoom
 
+import viewer
 from tests.support import colour as science
 from tests.support.picture_files import noise, rgb_profile
 from viewer.base.geometry import Rect
-from viewer.picture import icc
+from viewer.engine.fitting import fitted
+from viewer.media.losses import Losses
+from viewer.media.write_options import WriteOptions
+from viewer.media.writing import write_frames, writer_of
+from viewer.picture import icc, icc_tables
 from viewer.picture.colour import LINEAR, NAMED_SPACES, SRGB, ColourSpace
-from viewer.picture.colour_transform import nits_of
+from viewer.picture.colour_transform import nits_of, transform_between
+from viewer.picture.frame import Frame
 from viewer.picture.gain_map import GainMap
 from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.colour import for_output, with_gain_map
@@ -40,6 +46,7 @@ PROFILES = {
     ),
     "tables": science.table_profile(),
 }
+PRINTERS = {kind: science.printer_profile(kind) for kind in ("lut8", "lut16", "lutAB")}
 
 
 def converted(device, pixels, before, after, sample="float32"):
@@ -47,18 +54,44 @@ def converted(device, pixels, before, after, sample="float32"):
     return to_array(Converted(source, source.format.with_sample(sample), after))
 
 
-@pytest.mark.parametrize(
-    ("source", "result"),
-    [
-        *itertools.permutations(["srgb", "adobe", "p3", "linear p3", "curves"], 2),
-        ("tables", "srgb"),
-        ("p3", "tables"),
-    ],
-)
-def test_profiles_are_within_a_level_of_littlecms(each_device, source, result):
-    before, after = (ColourSpace.from_icc(PROFILES[name]) for name in (source, result))
-    found = converted(each_device, COLOURS, before, after, "uint8")
-    assert np.abs(found - np.rint(255 * science.by_littlecms(COLOURS, before.icc, after.icc))).max() <= 1
+def against_littlecms(device, source, result):
+    """The values that clview and LittleCMS give `COLOURS`, from 0 to 1."""
+    found = converted(device, COLOURS, ColourSpace.from_icc(source), ColourSpace.from_icc(result))
+    return found.clip(0, 1), science.by_littlecms(COLOURS, source, result)
+
+
+@pytest.mark.parametrize("source", [*PROFILES, *PRINTERS])
+def test_profiles_are_within_a_level_of_littlecms(each_device, source):
+    every = PROFILES | PRINTERS
+    for result in every.keys() - {source}:
+        found, expected = against_littlecms(each_device, every[source], every[result])
+        is_near = np.abs(np.rint(255 * found) - np.rint(255 * expected)) <= 1
+        if icc.has_tables(every[source]) and result not in ("srgb", "linear p3", *PRINTERS):
+            # LittleCMS rounds a table's light to 16 bits, which a pure gamma curve magnifies next to black.
+            is_near |= np.abs(found**2.2 - expected**2.2) < 1e-4
+        assert is_near.all(), (result, found[~is_near], expected[~is_near])
+
+
+def test_tables_that_only_littlecms_can_run_are_sampled(device, monkeypatch):
+    monkeypatch.setattr(icc_tables, "_UNDERSTOOD_WITHIN", -1)
+    unusual = PROFILES["tables"] + b"\0"  # Other bytes, so that nothing is remembered of the profile.
+    assert icc_tables.steps_to_light(unusual) is icc_tables.steps_from_light(unusual) is None
+    assert_allclose(*against_littlecms(device, unusual, PROFILES["srgb"]), atol=1.5 / 255)
+    assert_allclose(*against_littlecms(device, PROFILES["p3"], unusual), atol=1.5 / 255)
+
+
+def test_white_takes_the_first_value_that_means_it_on_a_curve_with_flat_ends(device):
+    curve = np.linspace(-0.5, 2, 256, dtype=np.float32).clip(0, 1)
+    corners = (0.64, 0.33, 1, 0.3, 0.6, 1, 0.15, 0.06, 1)
+    flat = imagecodecs.cms_profile("rgb", whitepoint=WHITE, primaries=corners, transferfunction=curve)
+    found, expected = against_littlecms(device, PROFILES["p3"], flat)
+    assert_allclose(found, np.minimum(expected, 0.6), atol=1 / 255)
+
+
+@pytest.mark.parametrize("space", [HLG, ColourSpace.from_icc(PRINTERS["lut16"])], ids=["hlg", "tables"])
+def test_a_background_on_the_host_is_what_the_kernel_makes_of_it(device, space):
+    for pair in (space, LINEAR), (SRGB, space), (SRGB, space.linearised()):
+        assert_allclose(transform_between(*pair)(COLOURS / 255), converted(device, COLOURS, *pair), atol=5e-4)
 
 
 @pytest.mark.parametrize("name", ["srgb", "display-p3", "adobe-rgb", "rec2020"])
@@ -176,6 +209,7 @@ def test_floats_keep_negatives_infinity_and_nan(each_device):
         (PQ, {"icc"}, "uint8", SRGB),
         (PQ, {"chromaticities"}, "float32", PQ.linearised()),
         (PQ.linearised(), {"icc", "cicp"}, "uint16", ColourSpace.from_cicp(9, 16, peak_nits=1000)),
+        (ColourSpace.from_icc(PROFILES["p3"]).linearised(), {"icc"}, "float32", LINEAR),
         (LINEAR, {"icc"}, "uint16", LINEAR),
         (LINEAR, {"icc"}, "uint8", SRGB),
         (LINEAR, {"cicp"}, "uint16", SRGB),
@@ -206,6 +240,32 @@ def test_a_gain_map_follows_the_standards_formula_in_any_tile(each_device):
     tile = Rect(7, 5, 20, 11)
     assert_allclose(transfer.download(each_device, hdr.read_exactly(tile)), expected[tile.slices], 1e-4, 1e-5)
     assert hdr.colour_space.headroom == 8
+
+
+def test_a_gain_map_gives_the_light_that_libultrahdr_does(tmp_path):
+    y, x = np.mgrid[:64, :96]
+    hdr = np.float16(np.dstack([0.1 + x / 20, 0.1 + y / 16, 0.1 + (x + y) / 50, np.ones(x.shape)]))
+    (path := tmp_path / "photo.jpg").write_bytes(imagecodecs.ultrahdr_encode(hdr, level=100, scale=1))
+    expected = imagecodecs.ultrahdr_decode(path.read_bytes())[..., :3]
+    assert expected.max() > 4
+    assert_allclose(viewer.render(path, gain_map=True, colour_space="linear"), expected, rtol=0.03, atol=0.01)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".jxl", ".exr"])
+def test_linear_light_is_not_saved_under_the_curves_of_its_profile(device, tmp_path, suffix):
+    space = replace(ColourSpace.from_icc(PROFILES["p3"]).linearised(), peak_nits=800)
+    light = np.float32(COLOURS / 80)
+    frame, path = Frame(light, colour_space=space), tmp_path / f"light{suffix}"
+    losses = Losses(path, None, ())
+    write_frames(
+        path,
+        iter([fitted(HostSource(device, light, space), frame, writer_of(path), losses)]),
+        WriteOptions(),
+        losses,
+    )
+    assert_allclose(
+        viewer.render(path, colour_space="linear"), converted(device, light, space, LINEAR), atol=2e-3
+    )
 
 
 def test_apples_gain_map_runs_from_no_gain_to_its_headroom(device):

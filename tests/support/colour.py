@@ -56,13 +56,69 @@ def table_profile(model="RGB "):
         curve = np.minimum(np.linspace(0, 2, 4096), 1) ** 0.5
         back = nodes / (0.8 + 0.2 * nodes.mean(-1, keepdims=True)) ** 0.4
         tags[b"B2A0"] = _lut16(back, np.linalg.inv(_D50_XYZ_FROM_P3), curve)
+    return _profile(tags, b"scnr" + model.encode() + b"XYZ ")
+
+
+def printer_profile(kind):
+    """Tables of `kind` through Lab, for a small gamut whose black is a dark grey. The way back clips."""
+    nodes = np.stack(np.meshgrid(*[np.linspace(0, 1, side) for side in _sides(kind)], indexing="ij"), -1)
+    lab_from_rgb = np.array([[0.25, 0.5, 0.1], [0.25, -0.3, 0.05], [0.1, 0.15, -0.25]])
+    black = np.array([0.15, 128 / 255, 128 / 255])
+    forward, back = nodes @ lab_from_rgb.T + black, (nodes - black) @ np.linalg.inv(lab_from_rgb).T
+    if kind == "lutAB":
+        tags = {b"A2B1": _lut_ab(b"mAB ", forward), b"B2A1": _lut_ab(b"mBA ", back)}
+    else:
+        write = _lut16 if kind == "lut16" else _lut8
+        tags = {
+            name: write(grid, np.eye(3), np.linspace(0, 1, 256))
+            for name, grid in [(b"A2B0", forward), (b"B2A0", back)]
+        }
+    return _profile(tags, b"prtrRGB Lab ")
+
+
+def _sides(kind):
+    return (9, 7, 12) if kind == "lutAB" else (9, 9, 9)
+
+
+def _profile(tags, classes):
     header = bytearray(imagecodecs.cms_profile("adobergb")[:128])
-    header[12:20] = b"scnr" + model.encode()
+    header[12:24] = classes
     table, body = len(tags).to_bytes(4), b""
     for name, content in tags.items():
         table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(body), len(content))
         body += content + bytes(-len(content) % 4)
     return (128 + len(table) + len(body)).to_bytes(4) + bytes(header[4:]) + table + body
+
+
+def _lut_ab(signature, grid):
+    """Every part of version 4's table, and every kind of curve."""
+
+    def fixed(*terms):
+        return np.rint(np.array(terms) * 65536).astype(">i4").tobytes()
+
+    def para(function, *terms):
+        return struct.pack(">4s4xH2x", b"para", function) + fixed(*terms)
+
+    def curv(*points):
+        return struct.pack(f">4s4xI{len(points)}H{len(points) % 2 * 2}x", b"curv", len(points), *points)
+
+    cube = bytes(grid.shape[:3]).ljust(16, b"\0") + b"\2\0\0\0"
+    parts = [
+        # Sampled curves come next to Lab, since LittleCMS's formulas do not clip it as the standard asks.
+        curv(0, 30000, 65535) + curv(0, 65535) * 2,
+        fixed(0.98, 0.01, 0, 0, 1, 0.02, 0.01, 0, 0.97, 0.01, -0.01, 0.01),
+        para(1, 1, 1.02, -0.01) + curv(260) + para(2, 1, 1, -0.02, 0.02),
+        cube + np.rint(grid.clip(0, 1) * 65535).astype(">u2").tobytes(),
+        para(3, 2, 0.9, 0.1, 0.361, 0.1) + para(4, 1.5, 0.9, 0, 0.3, 0.1234, 0.1, 0.1) + para(0, 1.05),
+    ]
+    offsets = 32 + np.cumsum([0, *map(len, parts[:-1])])
+    return struct.pack(">4s4x2B2x5I", signature, 3, 3, *offsets) + b"".join(parts)
+
+
+def _lut8(grid, matrix, curve):
+    head = struct.pack(">4s4x3Bx9i", b"mft1", 3, 3, len(grid), *np.rint(matrix * 65536).astype(int).flat)
+    tables = np.concatenate([np.tile(curve, 3), grid.ravel(), np.tile(curve, 3)])
+    return head + np.rint(tables.clip(0, 1) * 255).astype("u1").tobytes()
 
 
 def _lut16(grid, matrix, curve):

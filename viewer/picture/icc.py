@@ -13,7 +13,7 @@ import numpy as np
 from viewer.base import notices
 from viewer.base.errors import printable
 from viewer.picture.pixels import PixelFormat, Pixels
-from viewer.picture.primaries import REC709, Primaries
+from viewer.picture.primaries import REC709, Matrix, Primaries
 from viewer.picture.transfer_curve import STRAIGHT, TransferCurve, Values
 
 _RELATIVE_COLORIMETRIC = 1
@@ -50,8 +50,19 @@ def is_linear(icc: bytes) -> bool:
 
 def cicp(icc: bytes) -> tuple[int, int] | None:
     """The codes for primaries and transfer in a profile's `cicp` tag, if it has one."""
-    tag = icc[_tags(icc).get(b"cicp", slice(0))]
-    return (tag[8], tag[9]) if len(tag) >= 12 else None
+    codes = tag(icc, b"cicp")
+    return (codes[8], codes[9]) if len(codes) >= 12 else None
+
+
+def tag(icc: bytes, name: bytes) -> bytes:
+    """Empty if the profile has no such tag."""
+    return icc[_tags(icc).get(name, slice(0))]
+
+
+def xyz_from_linear_srgb() -> Matrix:
+    """To XYZ under D50, where profiles meet, with the rounding that `to_linear_srgb` has."""
+    columns = [tag(_linear_srgb(), name)[8:20] for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
+    return np.frombuffer(b"".join(columns), ">i4").reshape(3, 3).T / 65536
 
 
 @lru_cache(maxsize=8)
@@ -83,15 +94,15 @@ def make_profile(name: str, primaries: Primaries, curve: TransferCurve, *, is_gr
     icc: bytes = _littlecms().cms_profile(
         "gray" if is_grey else "rgb", whitepoint=(*primaries.white, 1.0), primaries=corners, gamma=curve.gamma
     )
-    tags = {tag: icc[place] for tag, place in _tags(icc).items()}
+    tags = {key: icc[place] for key, place in _tags(icc).items()}
     text = name.encode("utf-16-be")
     tags[b"desc"] = struct.pack(">4s4xII4sII", b"mluc", 1, 12, b"enUS", len(text), 28) + text
     if curve.scale != 1:
         terms = struct.pack(">4s4xH2x5i", b"para", 3, *(round(term * 65536) for term in curve[1:]))
-        tags |= {tag: terms for tag in _CURVE_TAGS if tag in tags}
+        tags |= {key: terms for key in _CURVE_TAGS if key in tags}
     table, body, start = len(tags).to_bytes(4), b"", 132 + 12 * len(tags)
-    for tag, content in tags.items():
-        table += struct.pack(">4sII", tag, start + len(body), len(content))
+    for key, content in tags.items():
+        table += struct.pack(">4sII", key, start + len(body), len(content))
         body += content + bytes(-len(content) % 4)
     return (start + len(body)).to_bytes(4) + icc[4:24] + _FIXED_DATE + icc[36:128] + table + body
 

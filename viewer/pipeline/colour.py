@@ -10,7 +10,9 @@ from typing import Literal
 from viewer.base.geometry import Rect
 from viewer.editing.edit import SAMPLE_OF_DEPTH, Edit
 from viewer.editing.result_colour import at_depth, linear_space
+from viewer.picture import icc as profiles
 from viewer.picture.colour import LINEAR, SRGB, ColourSpace
+from viewer.picture.colour_transform import transform_between
 from viewer.picture.gain_map import GainMap
 from viewer.picture.pixels import PixelFormat, Sample
 from viewer.picture.primaries import PRIMARIES_BY_CODE, REC709
@@ -46,6 +48,18 @@ def in_linear_light(source: Source) -> Source:
     )
 
 
+def in_space_of(first: Source, second: Source) -> Source:
+    """`second` in the colour space of `first`, so that the two can be combined.
+
+    With no tag, floats may be measurements and a grey `second` may be a mask, so those keep their values.
+    """
+    is_data = any(each.format.is_float and not each.colour_space.is_tagged for each in (first, second))
+    is_mask = second.format.is_grey and not second.colour_space.is_tagged and not second.format.is_float
+    if is_data or is_mask or not transform_between(second.colour_space, first.colour_space):
+        return second
+    return Converted(second, second.format.with_sample(first.format.sample), first.colour_space)
+
+
 def for_output(source: Source, tags: Collection[Tag], deepest: Sample) -> Source:
     """`source` in the nearest space that an output can name with `tags`, which may be its own.
 
@@ -66,6 +80,9 @@ def _nearest_space(
 ) -> ColourSpace:
     if set(tags) == {"chromaticities"}:
         return LINEAR if space.profile else linear_space(pixel, space)
+    if space.is_linear and space.profile and not profiles.is_linear(space.profile):
+        # A reader would apply the profile's curves again. Floats hold any colour in Rec. 709's primaries.
+        space = replace(LINEAR, peak_nits=space.peak_nits, origin=space.origin or "its ICC profile")
     if space.is_hdr:
         if space.is_linear and deepest == "float32":
             return space

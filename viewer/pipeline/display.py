@@ -12,7 +12,8 @@ from viewer.base.geometry import Rect
 from viewer.editing.view import Channel
 from viewer.picture.colormap import colormap_table
 from viewer.picture.colour import LINEAR, SRGB, ColourSpace
-from viewer.picture.colour_transform import ColourTransform, transform_between
+from viewer.picture.colour_steps import ColourTransform
+from viewer.picture.colour_transform import transform_between
 from viewer.picture.pixels import PixelFormat, within_float32
 from viewer.pipeline.source import Derived, Source
 from viewer.runtime import transfer

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from viewer.picture.colour_transform import ColourTransform
+from viewer.picture.colour_steps import ColourTransform
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, ints

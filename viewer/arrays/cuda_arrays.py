@@ -35,11 +35,10 @@ def is_on_cuda(value: Any) -> bool:
 class CudaArray(DeviceArray):
     def __init__(self, value: Any) -> None:
         self.value = value
-        self._is_read_only = False
         self._context = 0
-        """The array's own, if it has one. Libraries with DLPack work in the primary context."""
+        """The array's own CUDA context, or 0. Libraries with DLPack work in the primary context."""
         if is_instance(value, "torch", "Tensor"):
-            # Its DLPack takes longer than the copy, and refuses a tensor that requires grad.
+            # PyTorch's DLPack takes longer than the copy, and refuses a tensor that requires grad.
             if value.is_sparse or value.is_neg():
                 raise UsageError("not a picture: the tensor is sparse or lazily negated; give a plain copy")
             dtype, self._ordinal = str(value.dtype).removeprefix("torch."), value.get_device()
@@ -53,7 +52,7 @@ class CudaArray(DeviceArray):
                 raise UsageError(f"not a picture: {error}") from error
             self.layout = dlpack.layout_of(self._capsule)
         else:
-            self.layout, self._is_read_only = _from_interface(value.__cuda_array_interface__)
+            self.layout = _from_interface(value.__cuda_array_interface__)
             self._ordinal = cuda.ordinal_of(self.layout.start) if self.layout.start else 0
             self._context = self.layout.start and cuda.context_of(self.layout.start, self._ordinal)
 
@@ -65,7 +64,7 @@ class CudaArray(DeviceArray):
             return exchange_for(device, self._ordinal).read(device, CopyPlan.of(picture, may_take_gaps=True))
 
     def write(self, device: Device, surface: Surface, picture: Strided) -> None:
-        if self._is_read_only:
+        if _is_read_only(self.value):
             raise UsageError("out is read-only")
         with self._idle():
             exchange_for(device, self._ordinal).write(
@@ -101,13 +100,19 @@ class CudaResult:
         self.__cuda_array_interface__ = {"shape": shape, "typestr": dtype.str, "data": data, "version": 3}
 
 
-def _from_interface(interface: dict[str, Any]) -> tuple[Strided, bool]:
-    """The array's layout, and whether it is read-only."""
-    dtype, (address, is_read_only) = np.dtype(interface["typestr"]), interface["data"]
+def _from_interface(interface: dict[str, Any]) -> Strided:
+    dtype, address = np.dtype(interface["typestr"]), interface["data"][0]
     if interface.get("mask") is not None:
         raise UsageError("a masked array is not a picture; fill it first")
     layout = Strided.dense(address, interface["shape"], dtype.name if dtype.isnative else str(dtype))
-    return layout._replace(strides=tuple(interface.get("strides") or layout.strides)), is_read_only
+    return layout._replace(strides=tuple(interface.get("strides") or layout.strides))
+
+
+def _is_read_only(value: Any) -> bool:
+    """DLPack's first version cannot say so, and JAX's arrays are. PyTorch's and CuPy's never are."""
+    if is_instance(value, "torch", "Tensor") or is_instance(value, "cupy", "ndarray"):
+        return False
+    return bool(getattr(value, "__cuda_array_interface__", {}).get("data", (0, False))[1])
 
 
 @functools.cache

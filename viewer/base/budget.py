@@ -11,7 +11,7 @@ _claim: contextvars.ContextVar[Callable[[int], None] | None] = contextvars.Conte
 
 
 def claim(nbytes: int) -> None:
-    """This thread's job is about to need so many bytes in all. Outside `Budget.job` it does nothing."""
+    """This thread's job is about to need so many bytes in all. Outside a job, nothing happens."""
     if claim_share := _claim.get():
         claim_share(nbytes)
 
@@ -39,7 +39,7 @@ class Budget:
 
     @contextlib.contextmanager
     def job(self) -> Iterator[None]:
-        """A job's first `claim` waits for room, or to be alone. Later ones, under locks, never wait."""
+        """A job's first `claim` waits for room, or to be alone. Later claims may hold locks, so never wait."""
         held_bytes = 0
 
         def claim_share(nbytes: int) -> None:

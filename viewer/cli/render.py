@@ -33,8 +33,10 @@ def run(options: Namespace) -> int:
     suffix = _suffix(options.format) if options.format else None
     is_batch = _is_batch(options, len(sources), suffix)
     writing = replace(writing_from(options), keeps_frames=is_batch and not suffix)
-    jobs = batch.plan(sources, output, suffix) if is_batch else [(sources[0], output)]
-    outputs, read = [each for _, each in jobs], files_of_edit(edit)
+    read = files_of_edit(edit)
+    ledger = Ledger(output, (to_recipe(edit), reading, replace(writing, force=False), suffix), read)
+    jobs = batch.plan(ledger.without_results(sources), output, suffix) if is_batch else [(sources[0], output)]
+    outputs = [each for _, each in jobs]
     # A picture or a recipe may be saved over itself. In a batch, other files may still need that picture.
     check_outputs(outputs, other_than([*read, options.recipe], sources if len(sources) == 1 else ()))
     if recipe:
@@ -46,7 +48,6 @@ def run(options: Namespace) -> int:
 
     converter = Converter(shared_device(options.device), edit, reading, writing)
     if is_batch:
-        ledger = Ledger(output, (to_recipe(edit), reading, replace(writing, force=False)), read)
         failures = _render_batch(converter, jobs, output, ledger)
     else:
         with _progress_bar("frame") as progress:
@@ -79,15 +80,15 @@ def _is_batch(options: Namespace, source_count: int, suffix: str | None) -> bool
 
 
 def _render_batch(converter: Converter, jobs: Sequence[batch.Job], folder: Path, ledger: Ledger) -> int:
-    """Returns how many failed."""
+    """Returns the number of files that failed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"{printable(folder)}: cannot make the folder: {reason(error)}") from error
     if finished := {job for job in jobs if ledger.is_finished(*job)}:
         notices.inform(f"{len(finished)} of {len(jobs)} files were finished before this batch was stopped")
-        jobs = [job for job in jobs if job not in finished]
-    for source, output in jobs:
+    waiting = [job for job in jobs if job not in finished]
+    for source, output in waiting:
         if source and output.stem != source.stem:
             notices.inform(
                 f"{printable(source)} goes to {printable(output.name)}, since its own name is taken"
@@ -95,13 +96,13 @@ def _render_batch(converter: Converter, jobs: Sequence[batch.Job], folder: Path,
     failures = []
     with (
         _progress_bar("file") as progress,
-        contextlib.closing(batch.convert_all(converter, jobs, ledger.begin)) as outcomes,
+        contextlib.closing(batch.convert_all(converter, waiting, ledger.begin)) as outcomes,
     ):
-        progress(0, len(jobs))
-        for done, failure in enumerate(outcomes, 1):
+        progress(len(finished), len(jobs))
+        for done, failure in enumerate(outcomes, len(finished) + 1):
             failures += [failure] if failure else []
             progress(done, len(jobs))
-    ledger.discard()
+    ledger.discard(jobs)
     if failures:
         notices.error("\n  ".join([f"{len(failures)} of {len(jobs)} files failed:", *sorted(failures)]))
     return len(failures)
@@ -109,7 +110,7 @@ def _render_batch(converter: Converter, jobs: Sequence[batch.Job], folder: Path,
 
 @contextlib.contextmanager
 def _progress_bar(unit: str) -> Iterator[Progress]:
-    """It appears at the first report, and only on a terminal."""
+    """The bar appears at the first report, and only on a terminal."""
     with contextlib.ExitStack() as stack:
         bar = None
 

@@ -24,13 +24,13 @@ def catch() -> None:
 
 
 def ignore() -> None:
-    """Once all has unwound, another could only add a traceback."""
+    """Once the command has unwound, another signal could only add a traceback."""
     for number in (signal.SIGINT, *_ENDING):
         signal.signal(number, signal.SIG_IGN)
 
 
 def leave_threads_behind(status: int) -> None:
-    """Python would wait for any that is still encoding. The exit handlers remove its unfinished file."""
+    """Python would wait for a thread that is still encoding. The exit handlers remove its unfinished file."""
     if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
         atexit._run_exitfuncs()
         os._exit(status)

@@ -6,52 +6,61 @@ import contextlib
 import hashlib
 import json
 import os
-import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from viewer.base import resources
+from viewer.engine.batch import Job
 from viewer.engine.loading import stamp_of
 
 
 class Ledger:
-    """Notes each file as it is begun, in the user's state folder. A batch that runs to its end leaves none.
+    """Keeps a note of each file that is begun, in the user's state folder, until its batch runs to the end.
 
     A file appears whole or not at all, so an output that has changed since it was begun is finished.
     """
 
     def __init__(self, folder: Path, options: object, read: Iterable[Path]) -> None:
-        """Batches are the same if their `folder`, `options`, and the files that the edit will `read` are."""
-        batch = ascii([os.path.realpath(folder), options, [stamp_of(path) for path in read]])
-        self._path = resources.state_folder() / "batches" / hashlib.sha256(batch.encode()).hexdigest()
-        self._lock = threading.Lock()
-        self._begun: dict[tuple[str, str], list[object]] = {}
-        # Without a ledger, or past a line that a kill cut short, files are only done again.
-        with contextlib.suppress(OSError, ValueError, TypeError):
-            for line in self._path.read_bytes().splitlines():
-                source, output, *stamps = json.loads(line)
-                self._begun[source, output] = stamps
+        """Batches share notes if they have the same `folder`, `options`, and files that the edit will `read`."""
+        self._batch = [os.path.realpath(folder), options, [stamp_of(path) for path in read]]
+        self._notes = resources.state_folder() / "batches"
+
+    def without_results(self, sources: Sequence[Path | None]) -> list[Path | None]:
+        """`sources`, but for any that the stopped batch wrote into the folder that it reads."""
+        results = {
+            output
+            for source in filter(None, sources)
+            if (output := self._finished_output(source)) != os.path.realpath(source)
+        }
+        return [source for source in sources if not source or os.path.realpath(source) not in results]
 
     def is_finished(self, source: Path | None, output: Path) -> bool:
-        if source is None or (names := _names(source, output)) not in self._begun:
-            return False
-        (source_before, output_before), (source_now, output_now) = self._begun[names], _stamps(source, output)
-        return output_now not in ([], output_before) and (names[0] == names[1] or source_now == source_before)
+        return source is not None and self._finished_output(source) == os.path.realpath(output)
 
     def begin(self, source: Path | None, output: Path) -> None:
         if source:
-            with self._lock, contextlib.suppress(OSError):
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                with self._path.open("a", encoding="ascii") as file:
-                    print(json.dumps([*_names(source, output), *_stamps(source, output)]), file=file)
+            with contextlib.suppress(OSError):
+                self._notes.mkdir(parents=True, exist_ok=True)
+                self._note(source).write_text(json.dumps([os.path.realpath(output), *_stamps(source, output)]))
 
-    def discard(self) -> None:
-        with contextlib.suppress(OSError):
-            self._path.unlink()
+    def discard(self, jobs: Iterable[Job]) -> None:
+        """Another batch's notes stay, even if it has the same folder and options."""
+        for source in filter(None, dict(jobs)):
+            with contextlib.suppress(OSError):
+                self._note(source).unlink()
 
+    def _note(self, source: Path) -> Path:
+        key = ascii([*self._batch, os.path.realpath(source)])
+        return self._notes / hashlib.sha256(key.encode()).hexdigest()
 
-def _names(source: Path, output: Path) -> tuple[str, str]:
-    return os.path.realpath(source), os.path.realpath(output)
+    def _finished_output(self, source: Path) -> str | None:
+        try:
+            output, source_before, output_before = json.loads(self._note(source).read_bytes())
+            source_now, output_now = _stamps(source, Path(output))
+        except (OSError, ValueError, TypeError):  # A kill cuts a note short only before its file is begun.
+            return None
+        is_same_source = source_now == source_before or output == os.path.realpath(source)
+        return str(output) if is_same_source and output_now not in ([], output_before) else None
 
 
 def _stamps(*paths: Path) -> list[list[int]]:

@@ -122,7 +122,7 @@ def free_name(path: Path) -> Path:
 
 
 def _hidden_name() -> str:
-    """It names its machine and process, so that a later run can tell whether it is still being written."""
+    """The name holds the machine and the process, so a later run can tell whether the writer still lives."""
     return f".clview-{os.urandom(8).hex()}-{_host_mark(socket.gethostname())}-{os.getpid()}"
 
 
@@ -132,17 +132,20 @@ def _host_mark(host_name: str) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _clear_leftovers(folder: Path) -> None:
-    """Remove the unfinished files of runs that were killed. Another machine's must be a day old."""
+    """Remove the unfinished files of runs that were killed: at once if that is known, else after a day.
+
+    It is not known for another machine's run, or for one whose process number has been given out again.
+    """
     with suppress(OSError):
         for path in folder.glob(".clview-*"):
             if match := _HIDDEN_NAME.fullmatch(path.name):
                 import psutil
 
                 is_ours = match["host"] == _host_mark(socket.gethostname())
-                if (is_ours and not psutil.pid_exists(int(match["pid"]))) or (
-                    not is_ours and time.time() - path.stat().st_mtime > _ABANDONED_S
-                ):
-                    path.unlink()
+                is_dead = is_ours and not psutil.pid_exists(int(match["pid"]))
+                with suppress(OSError):  # The file may be another user's.
+                    if is_dead or time.time() - path.stat().st_mtime > _ABANDONED_S:
+                        path.unlink()
 
 
 def _target(path: Path) -> Path:

@@ -46,8 +46,8 @@ class Staging:
         self._queue = queue
         self._lock = threading.Lock()
         self._slots = pinned_bytes(queue, _SLOTS * _SLOT_BYTES).reshape(_SLOTS, -1)
-        self._uploads: list[cl.Event] = []
-        """Those that may still be reading the slots."""
+        self._transfers: list[cl.Event] = []
+        """The transfers that may still be using the slots: uploads, or a download that was interrupted."""
 
     def upload(self, pixels: Pixels, memory: cl.Buffer) -> cl.Event:
         """Pack `pixels`, of any strides, into `memory`. They may change as soon as this returns."""
@@ -56,17 +56,17 @@ class Staging:
                 with _waited_for([_copiers.submit(np.copyto, b.staged, b.rows) for b in bands]) as copies:
                     for (_, staged, offset), copy in zip(bands, copies, strict=True):
                         copy.result()
-                        self._uploads.append(
+                        self._transfers.append(
                             enqueue_copy(self._queue, memory, staged, dst_offset=offset, is_blocking=False)
                         )
                         self._queue.flush()
-            return self._uploads[-1]
+            return self._transfers[-1]
 
     def download(self, memory: cl.Buffer, pixels: Pixels) -> cl.Event:
         """Fill `pixels`, of any strides, from `memory`, and wait for that."""
         with self._lock:
             for bands in self._rounds(pixels):
-                arrivals = [
+                arrivals = self._transfers = [
                     enqueue_copy(self._queue, staged, memory, src_offset=offset, is_blocking=False)
                     for _, staged, offset in bands
                 ]
@@ -82,9 +82,9 @@ class Staging:
         band_bytes = min(max(pixels.nbytes // _SLOTS + row_bytes, _LEAST_BAND_BYTES), _SLOT_BYTES)
         tops = range(0, len(pixels), height := band_bytes // row_bytes)
         for first in range(0, len(tops), _SLOTS):
-            if self._uploads:
-                self._uploads[-1].wait()
-                self._uploads.clear()
+            if self._transfers:
+                self._transfers[-1].wait()
+                self._transfers = []
             bands = []
             for slot, top in zip(self._slots, tops[first:], strict=False):
                 rows = pixels[top : top + height]

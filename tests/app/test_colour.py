@@ -80,7 +80,7 @@ def test_heights_with_a_no_data_value_show_as_a_ramp(app):
 def test_the_range_follows_a_simulation_from_zeros_and_does_not_flicker():
     ramp = np.float32([[0, 1, 3, 5]])
     with viewer.Window(**HIDDEN) as window:
-        for scale, expected in (0, 0), (100, 255), (80, 204), (1000, 255), (1e-3, 255):
+        for scale, expected in (0, 0), (100, 255), (80, 204), (1000, 255), (0.2, 255), (1e-4, 0):
             window.update(ramp * scale)
             assert_allclose(window.screenshot()[0, :, 0], ramp[0] / 5 * expected, atol=0.5)
 

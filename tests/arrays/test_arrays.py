@@ -132,6 +132,14 @@ def test_cuda_arrays_go_through_the_host_where_nothing_is_shared_and_say_so_once
     assert ["through the host" in notice.text for notice in heard] == [True]
 
 
+def test_an_immutable_array_is_refused_as_out_though_dlpack_cannot_say_so(host_cuda):
+    out = ByDlpack(np.zeros_like(PIXELS))
+    out.__cuda_array_interface__ = {"data": (out.array.ctypes.data, True)}
+    with pytest.raises(viewer.UsageError, match="read-only"):
+        viewer.render(PIXELS, out=out)
+    assert not out.array.any()
+
+
 def test_bfloat16_is_read_exactly_and_written_to_the_nearest(host_cuda, monkeypatch):
     def as_bfloat16(interface):
         return layout._replace(start=interface["data"][0], dtype="bfloat16"), False

@@ -110,9 +110,7 @@ def test_css_colours_take_their_alpha_as_css_does(text, alpha):
     assert as_colour(text, "background") == pytest.approx((1, 0, 0, alpha))
 
 
-@pytest.mark.parametrize("output", ["out", "."])
-def test_a_stopped_batch_goes_on_where_it_was(monkeypatch, capsys, output):
-    line = ["render", "a.png", "b.png", "c.png", "-o", output, "--flip", "v", *["--force"] * (output == ".")]
+def stop_before_c(monkeypatch, line):
     convert = Converter.convert
 
     def stop_at_c(self, source, *arguments, **keywords):
@@ -124,6 +122,22 @@ def test_a_stopped_batch_goes_on_where_it_was(monkeypatch, capsys, output):
         patch.setattr(Converter, "convert", stop_at_c)
         patch.setattr("viewer.engine.batch.worker_count", lambda: 1)
         assert main(line) == 1
+
+
+def test_a_resumed_batch_does_not_take_its_results_for_inputs(monkeypatch, folder):
+    (folder / "r.png").unlink()
+    line = ["render", ".", "-o", ".", "--format", "tif", "--flip", "v"]
+    stop_before_c(monkeypatch, line)
+    assert main(line) == 0
+    assert {path.name for path in folder.glob("*.tif")} == {"a.tif", "b.tif", "c.tif", "link.tif"}
+
+
+@pytest.mark.parametrize("output", ["out", "."])
+def test_a_stopped_batch_goes_on_where_it_was(monkeypatch, capsys, output):
+    options = ["-o", output, "--flip", "v", *["--force"] * (output == ".")]
+    line = ["render", "a.png", "b.png", "c.png", *options]
+    stop_before_c(monkeypatch, line)
+    assert main(["render", "link.png", *options]) == 0  # Another batch leaves this one's notes alone.
     assert main(line) == 0
     assert "2 of 3 files were finished" in capsys.readouterr().err
     for name in "abc":
@@ -157,9 +171,10 @@ def test_what_a_killed_run_left_is_cleared_and_a_live_ones_file_is_not(folder):
     live = folder / (files._hidden_name() + ".png")
     elsewhere = folder / killed.name.replace(files._host_mark(socket.gethostname()), "00000000")
     old = folder / ".clview-0123456789abcdef.tif"
-    for path in live, elsewhere, old, folder / ".clview-notes":
+    reused_pid = folder / (files._hidden_name() + ".png")
+    for path in live, elsewhere, old, reused_pid, folder / ".clview-notes":
         path.touch()
-    for path in old, folder / ".clview-notes":
+    for path in old, reused_pid, folder / ".clview-notes":
         os.utime(path, (0, 0))
     files._clear_leftovers.cache_clear()
     assert main(["render", "a.png", "-o", "out.png"]) == 0

@@ -10,7 +10,6 @@ from typing import Any
 
 from viewer.base.errors import UsageError
 from viewer.base.values import as_choice, as_integer
-from viewer.cli.overwriting import check_outputs
 from viewer.editing.edit import EDIT_KEYS, Edit
 from viewer.editing.recipe import read_recipe
 from viewer.engine import inputs
@@ -59,10 +58,6 @@ def inputs_from(options: Namespace) -> list[Path | None]:
         return [None]
     names = [found for name in options.paths for found in _matches(name)]
     return inputs.expand(None if name == "-" else Path(name) for name in names)
-
-
-def check_distinct(*outputs: str | None) -> None:
-    check_outputs(outputs)
 
 
 def _matches(name: str) -> list[str]:

@@ -87,6 +87,11 @@ def srgb_from_cmyk(inks: Pixels, icc: bytes | None) -> Pixels | None:
         return None
 
 
+def light_from_cmyk(inks: Pixels, icc: bytes) -> Pixels:
+    """Unclipped linear sRGB for `(H,W,4)` floats from 0 to 1. LittleCMS counts ink in percent."""
+    return _transformed(inks * np.float32(100), icc, _linear_srgb())
+
+
 @lru_cache(maxsize=16)
 def make_profile(name: str, primaries: Primaries, curve: TransferCurve, *, is_grey: bool = False) -> bytes:
     """LittleCMS works out the profile. Its binding can set neither a name nor a curve with a toe."""

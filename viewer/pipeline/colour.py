@@ -17,6 +17,7 @@ from viewer.picture.gain_map import GainMap
 from viewer.picture.pixels import PixelFormat, Sample
 from viewer.picture.primaries import PRIMARIES_BY_CODE, REC709
 from viewer.picture.transfer_curve import WHITE_NITS
+from viewer.pipeline.inks import Printed
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.device import floats, ints
@@ -33,6 +34,8 @@ _deepened: weakref.WeakValueDictionary[tuple[int, Sample], Source] = weakref.Wea
 
 def deepened(source: Source, edit: Edit) -> Source:
     """`source` at the depth at which `edit` runs. The same object comes back for as long as it is in use."""
+    if isinstance(source, Printed) and edit.colour_space not in (None, "srgb"):
+        return source.unclipped
     pixel = source.format.with_sample(SAMPLE_OF_DEPTH[edit.depth]) if edit.depth else source.format
     if edit.linear or pixel.sample_bytes <= source.format.sample_bytes:
         return source

@@ -16,7 +16,7 @@ Ends = tuple[float, float]
 FULL_SCALE = (0.0, 1.0)
 # 16-bit samples that all stay below this are taken for a sensor's 14 bits or fewer.
 _SENSOR_LIMIT = 1 << 14
-_ALL_BUT_BLACK = 1 / 64
+_HALF_A_LEVEL = 0.5 / 255
 
 
 def known_range(
@@ -33,8 +33,11 @@ def known_range(
     return FULL_SCALE if is_yuv or is_light or pixel.sample == "uint8" else None
 
 
-def measured_range(spread: ValueSpread, wanted: ValueRange | None) -> Ends:
-    """Between the `wanted` percentiles; else full scale, unless that would be all but black or all white."""
+def measured_range(spread: ValueSpread, wanted: ValueRange | None, *, may_fade: bool = False) -> Ends:
+    """Between the `wanted` percentiles; else full scale, unless that would be all but black or all white.
+
+    A program's frames `may_fade` to black, so their faint floats are not stretched.
+    """
     full_scale = spread.format.full_scale
     if wanted:
         low, high = spread.percentiles(wanted.low, wanted.high) or (0, full_scale)
@@ -45,7 +48,8 @@ def measured_range(spread: ValueSpread, wanted: ValueRange | None) -> Ends:
     if spread.format.is_float:
         extremes = spread.extremes()
         low, high = min(extremes.low, 0), max(extremes.high, 0)
-        return (low, high) if high > 2 or low < -0.5 or (low < high < _ALL_BUT_BLACK) else FULL_SCALE
+        is_faint = not may_fade and low < high < _HALF_A_LEVEL
+        return (low, high) if high > 2 or low < -0.5 or is_faint else FULL_SCALE
     peak = spread.extremes(enough=_SENSOR_LIMIT).high
     return (0.0, ((1 << int(peak).bit_length()) - 1) / full_scale) if 0 < peak < _SENSOR_LIMIT else FULL_SCALE
 
@@ -70,10 +74,9 @@ def colour_mapped(
     if result.colour_space != source.colour_space or result.format.sample_bytes < source.format.sample_bytes:
         raise UsageError("--colormap and --value-range give 8-bit sRGB; leave out --colour-space and --depth")
     metadata, full_scale = metadata or Metadata(), source.format.full_scale
-    ends = known_range(source, wanted, metadata, is_yuv=is_yuv) or measured_range(
-        ValueSpread(source, metadata.no_data), wanted
-    )
-    if not wanted and ends != FULL_SCALE:
+    known = known_range(source, wanted, metadata, is_yuv=is_yuv)
+    ends = known or measured_range(ValueSpread(source, metadata.no_data), wanted)
+    if not (wanted or known) and ends != FULL_SCALE:
         span = f"{ends[0] * full_scale:.6g} to {ends[1] * full_scale:.6g}"
         notices.warn(
             f"the colour map spans {span}, found frame by frame; --value-range LOW:HIGH fixes it",

@@ -57,6 +57,8 @@ class Document:
     """The plane of a YUV frame that is shown alone."""
     colour_tags: dict[str, str] = field(default_factory=dict)
     """The `matrix` and `range` that the user has put in place of a YUV clip's own."""
+    is_from_device: bool = False
+    """A program's array on a device is shown over its type's full scale, unless a range is asked for."""
     has_range: bool = False
     """`value_range` has been found. Until then the picture is not shown, or it would flash."""
 

@@ -30,6 +30,7 @@ class _Question(NamedTuple):
     wanted: ValueRange | None
     no_data: float | None
     needs_range: bool
+    may_fade: bool
 
 
 class _Answer(NamedTuple):
@@ -70,17 +71,15 @@ class RangeFollower(Component):
             self._at_once.ask(None, now_s)
             return self._now_and_then.ask(None, now_s)
         source, wanted = document.source, pane.look.value_range
-        ends = (
-            FULL_SCALE
-            if _changes_units(document.history.edit, source) and not wanted
-            else _known_range(document, wanted)
-        )
+        is_full_scale = document.is_from_device or _changes_units(document.history.edit, source)
+        ends = FULL_SCALE if is_full_scale and not wanted else _known_range(document, wanted)
         if (series_of := (document, source.format, wanted, ends is None)) != self._series_of:
             self._series, self._series_of, self._is_measured = self._series + 1, series_of, False
             self._answer = None
             if pane.look.colormap not in (None, "gray") and not source.format.is_grey:
                 notices.warn("a colour map is for grey; press R, G or B to see one channel through it")
-        question = _Question(self._series, source, wanted, document.metadata.no_data, ends is None)
+        no_data, may_fade = document.metadata.no_data, document.opened is None
+        question = _Question(self._series, source, wanted, no_data, ends is None, may_fade)
         is_urgent = ends is None and bool(wanted or not self._is_measured)
         is_needed = ends is None or (self._counts and source.format.is_float)
         is_needed &= not (self._answer and self._answer.source() is source)
@@ -130,6 +129,8 @@ def _changes_units(edit: Edit, source: Source) -> bool:
 
 def _measure(question: _Question) -> _Answer:
     spread = ValueSpread(question.source, question.no_data)
-    ends = measured_range(spread, question.wanted) if question.needs_range else None
+    ends = (
+        measured_range(spread, question.wanted, may_fade=question.may_fade) if question.needs_range else None
+    )
     extremes = spread.extremes() if spread.format.is_float else None
     return _Answer(question.series, weakref.ref(question.source), ends, extremes)

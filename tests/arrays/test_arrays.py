@@ -142,7 +142,7 @@ def test_an_immutable_array_is_refused_as_out_though_dlpack_cannot_say_so(host_c
 
 def test_bfloat16_is_read_exactly_and_written_to_the_nearest(host_cuda, monkeypatch):
     def as_bfloat16(interface):
-        return layout._replace(start=interface["data"][0], dtype="bfloat16"), False
+        return layout._replace(start=interface["data"][0], dtype="bfloat16")
 
     bits = np.uint16([[0x3F80, 0xC2F7, 0x7F80, 0x0000, 0x7FC0]])
     layout = layout_of(bits)

@@ -39,7 +39,7 @@ class Budget:
 
     @contextlib.contextmanager
     def job(self) -> Iterator[None]:
-        """A job's first `claim` waits for room, or to be alone. Later claims may hold locks, so never wait."""
+        """A job's first `claim` waits for room, or to be alone. Later claims, under locks, never wait."""
         held_bytes = 0
 
         def claim_share(nbytes: int) -> None:

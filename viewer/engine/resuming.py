@@ -21,7 +21,7 @@ class Ledger:
     """
 
     def __init__(self, folder: Path, options: object, read: Iterable[Path]) -> None:
-        """Batches share notes if they have the same `folder`, `options`, and files that the edit will `read`."""
+        """Batches share notes if their `folder`, `options` and the files that the edit will `read` agree."""
         self._batch = [os.path.realpath(folder), options, [stamp_of(path) for path in read]]
         self._notes = resources.state_folder() / "batches"
 
@@ -41,7 +41,9 @@ class Ledger:
         if source:
             with contextlib.suppress(OSError):
                 self._notes.mkdir(parents=True, exist_ok=True)
-                self._note(source).write_text(json.dumps([os.path.realpath(output), *_stamps(source, output)]))
+                self._note(source).write_text(
+                    json.dumps([os.path.realpath(output), *_stamps(source, output)])
+                )
 
     def discard(self, jobs: Iterable[Job]) -> None:
         """Another batch's notes stay, even if it has the same folder and options."""

@@ -52,15 +52,19 @@ def in_linear_light(source: Source) -> Source:
 
 
 def in_space_of(first: Source, second: Source) -> Source:
-    """`second` in the colour space of `first`, so that the two can be combined.
-
-    With no tag, floats may be measurements and a grey `second` may be a mask, so those keep their values.
-    """
-    is_data = any(each.format.is_float and not each.colour_space.is_tagged for each in (first, second))
-    is_mask = second.format.is_grey and not second.colour_space.is_tagged and not second.format.is_float
-    if is_data or is_mask or not transform_between(second.colour_space, first.colour_space):
+    """`second` in the colour space of `first`, if either has a tag, so that the two can be combined."""
+    spaces = second.colour_space, first.colour_space
+    is_mask = second.format.is_grey and not second.colour_space.is_tagged
+    if is_mask or _is_data(first) or _is_data(second) or not any(space.is_tagged for space in spaces):
         return second
-    return Converted(second, second.format.with_sample(first.format.sample), first.colour_space)
+    pixel = second.format.with_sample(first.format.sample)
+    return Converted(second, pixel, first.colour_space) if transform_between(*spaces) else second
+
+
+def _is_data(source: Source) -> bool:
+    """Floats with no tag may be measurements, unless they are RGB in a kind of file that holds light."""
+    space = source.colour_space
+    return source.format.is_float and not space.is_tagged and (source.format.is_grey or not space.is_linear)
 
 
 def for_output(source: Source, tags: Collection[Tag], deepest: Sample) -> Source:

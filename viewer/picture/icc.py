@@ -62,7 +62,7 @@ def tag(icc: bytes, name: bytes) -> bytes:
 def xyz_from_linear_srgb() -> Matrix:
     """To XYZ under D50, where profiles meet, with the rounding that `to_linear_srgb` has."""
     columns = [tag(_linear_srgb(), name)[8:20] for name in (b"rXYZ", b"gXYZ", b"bXYZ")]
-    return np.frombuffer(b"".join(columns), ">i4").reshape(3, 3).T / 65536
+    return np.asarray(np.frombuffer(b"".join(columns), ">i4").reshape(3, 3).T / 65536)
 
 
 @lru_cache(maxsize=8)

@@ -145,7 +145,7 @@ def _curves(tag: bytes, at: int) -> Iterator[Values]:
             yield _sampled(points) if count > 1 else x ** (points[0] * 65535 / 256 if count else 1)
         else:
             count = _PARAMETER_COUNTS[function := int.from_bytes(tag[at + 8 : at + 10])]
-            g, a, b, c, d, e, f = *_fixed(tag, at + 12, count), *[1, 1, 0, 0, 0, 0, 0][count:]
+            g, a, b, c, d, e, f = np.append(_fixed(tag, at + 12, count), [1, 1, 0, 0, 0, 0, 0][count:])
             power, length = np.maximum(a * x + b, 0) ** max(g, 0), 4 * count
             yield power + c if function < 3 else np.where(x < d, c * x + f, power + e)
         at += 12 + length + -length % 4
@@ -156,8 +156,9 @@ def _sampled(points: Values) -> Values:
 
 
 def _fractions(tag: bytes, at: int, count: int, width: int) -> Values:
-    return np.frombuffer(tag, ">u1" if width == 1 else ">u2", count, at) / (255 if width == 1 else 65535)
+    dtype = np.dtype(">u1" if width == 1 else ">u2")
+    return np.asarray(np.frombuffer(tag, dtype, count, at) / np.iinfo(dtype).max)
 
 
 def _fixed(tag: bytes, at: int, count: int) -> Values:
-    return np.frombuffer(tag, ">i4", count, at) / 65536
+    return np.asarray(np.frombuffer(tag, ">i4", count, at) / 65536)

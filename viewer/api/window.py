@@ -236,18 +236,19 @@ class Window:
 
     def _take(self, frame: Any, reading: ReadOptions) -> None:
         pane, document = self._open_app().pane, self._document
-        source = self._open_app().on_device(lambda: self._source_of(frame, reading))
+        source, is_from_device = self._open_app().on_device(lambda: self._source_of(frame, reading))
         if document is None or document is not pane.document:
             check_edit(self._history.edit, source.size, source.format)
-            self._document = Document(self._title, source, self._history)
+            self._document = Document(self._title, source, self._history, is_from_device=is_from_device)
             pane.show(self._document)
         else:
-            document.source = source
+            document.source, document.is_from_device = source, is_from_device
         self._note_change()
         self._open_app().run_until(lambda: not pane.is_busy)
 
-    def _source_of(self, frame: Any, reading: ReadOptions) -> Source:
-        device = self._open_app().pane.device
+    def _source_of(self, frame: Any, reading: ReadOptions) -> tuple[Source, bool]:
+        """A copy of `frame`, and whether `frame` is on a device."""
+        device, pixels = self._open_app().pane.device, None
         if isinstance(frame, cl.Image):
             surface = read_image(device, frame)
         elif array := device_array(frame):
@@ -258,10 +259,10 @@ class Window:
                 pixels.shape[0] * pixels.shape[1] * PixelFormat.of(pixels).device_bytes
                 > device.capacity.resident_bytes
             ):
-                return HostSource(device, pixels.copy())
+                return HostSource(device, pixels.copy()), False
             surface = transfer.upload(device, pixels)
         device.finish()
-        return Resident(device, surface)
+        return Resident(device, surface), pixels is None
 
 
 class _Showing(Window):

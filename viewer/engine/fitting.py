@@ -10,7 +10,7 @@ import numpy as np
 from viewer.media.losses import Losses
 from viewer.media.writers import Writer
 from viewer.picture import icc
-from viewer.picture.colour import LINEAR, NAMED_SPACES, ColourSpace
+from viewer.picture.colour import NAMED_SPACES, ColourSpace
 from viewer.picture.colour_transform import transform_between
 from viewer.picture.frame import Frame
 from viewer.picture.tone_mapping import is_tone_mapped
@@ -33,8 +33,6 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
     if writer.colour_tags is not None and not is_data and not plain:
         tags = () if space.icc and not icc.describes(space.icc, stored) else writer.colour_tags
         picture = for_output(picture, tags, writer.samples[-1])
-        if _outgrew_profile(picture.colour_space):
-            picture = Converted(picture, picture.format.with_sample("float32"), LINEAR)
     changes, new_space = [], plain or picture.colour_space
     if not (plain or stored.is_float) and transform_between(space, new_space):
         verb = "tone-mapped" if is_tone_mapped(space, new_space) else "converted"
@@ -58,7 +56,7 @@ def fitted(picture: Source, frame: Frame, writer: Writer, losses: Losses) -> Fra
         losses.settle("precision")  # Far more is rounded away here than the reader lost.
         if format.is_float and frame.metadata.file_format in _IN_OWN_UNITS:
             losses.change("--colormap gray saves it as the window shows it")
-    return replace(frame, content=pixels, colour_space=new_space, gain_map=None)
+    return replace(frame, content=pixels, colour_space=new_space, gain_map=None, inks=None)
 
 
 def _outgrew_profile(space: ColourSpace) -> bool:

@@ -14,6 +14,7 @@ from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import Plane
 from viewer.pipeline.black import Black
 from viewer.pipeline.colour import with_gain_map
+from viewer.pipeline.inks import Printed
 from viewer.pipeline.source import HostSource, Source
 from viewer.pipeline.yuv import pinned_allocator, yuv_source
 from viewer.runtime.device import Device
@@ -25,6 +26,8 @@ def frame_source(device: Device, frame: Frame, plane: Plane | None = None) -> So
         return yuv_source(device, frame.yuv, plane, frame.colour_space)
     if is_black(frame):
         return Black(device, frame.size, frame.format, frame.colour_space)
+    if frame.inks:
+        return Printed(device, frame.pixels, frame.colour_space, frame.inks)
     return with_gain_map(HostSource(device, frame.pixels, frame.colour_space), frame.gain_map)
 
 

@@ -129,6 +129,8 @@ class PictureFile:
         # Pages have no timing of their own, so a duration of 0 leaves it to --fps.
         duration_s = 0.0 if self.has_pages and self._decoder.options.fps else decoded.duration_s
         frame = Frame(upright(stored, orientation), index, 0.0, duration_s, colour_space, metadata)
+        if inks := decoded.inks:
+            frame = replace(frame, inks=replace(inks, pixels=upright(inks.pixels, orientation)))
         if gain_map := decoded.gain_map:
             gain_map = replace(gain_map, pixels=upright(as_pixels(gain_map.pixels), orientation))
             return replace(frame, gain_map=gain_map)

@@ -12,6 +12,7 @@ import numpy as np
 from viewer.base.geometry import Affine, Size
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.icc import srgb_from_cmyk
+from viewer.picture.inks import Inks
 from viewer.picture.pixels import Pixels
 
 _BAND_PIXELS = 1 << 18
@@ -108,13 +109,13 @@ def _rgb_from_cmyk(samples: Pixels) -> Pixels:
     return by_bands(convert, samples)
 
 
-def rgb_by_profile(inks: Pixels, icc: bytes | None) -> tuple[Pixels, ColourSpace]:
+def rgb_by_profile(inks: Pixels, icc: bytes | None) -> tuple[Pixels, ColourSpace, Inks | None]:
     """CMYK as RGB, by its profile if it has a usable one. Channels after the fourth are kept."""
     rgb = srgb_from_cmyk(inks[..., :4], icc) if inks.dtype in (np.uint8, np.uint16) else None
-    if rgb is None:
-        return _rgb_from_cmyk(inks), SRGB
+    if rgb is None or not icc:
+        return _rgb_from_cmyk(inks), SRGB, None
     pixels = np.dstack([rgb, inks[..., 4:]]) if inks.shape[2] > 4 else rgb
-    return pixels, SRGB.tagged("its CMYK profile, converted")
+    return pixels, SRGB.tagged("its CMYK profile, converted"), Inks(inks, icc)
 
 
 def srgb_from_linear(light: Pixels) -> Pixels:

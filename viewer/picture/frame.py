@@ -9,6 +9,7 @@ import numpy as np
 from viewer.base.geometry import Size
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.gain_map import GainMap
+from viewer.picture.inks import Inks
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.picture.yuv import YuvFrame
@@ -25,6 +26,8 @@ class Frame:
     metadata: Metadata = field(default_factory=Metadata)
     gain_map: GainMap | None = None
     """To be applied to the pixels, which makes them HDR."""
+    inks: Inks | None = None
+    """What the pixels were made from, if the file is CMYK with a profile."""
 
     @property
     def yuv(self) -> YuvFrame | None:

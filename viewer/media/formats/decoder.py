@@ -12,6 +12,7 @@ from viewer.media.read_options import ReadOptions
 from viewer.media.stacks.stack import Stack
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.gain_map import GainMap
+from viewer.picture.inks import Inks
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 
@@ -45,6 +46,7 @@ class Decoded(NamedTuple):
     """What the file says of its colours by other means than a profile."""
     gain_map: GainMap | None = None
     """Only if the options ask for it. Its pixels lie as `pixels` do."""
+    inks: Inks | None = None
 
 
 class Decoder(ABC):

@@ -156,13 +156,13 @@ class Jpeg(Decoder):
 
     def read(self, index: int) -> Decoded:
         header = self._headers[index]
-        pixels, colour_space = self._samples(header), SRGB
+        pixels, colour_space, inks = self._samples(header), SRGB, None
         if header.channels == 4:  # JPEG stores its inks inverted, as Photoshop always has.
-            pixels, colour_space = rgb_by_profile(np.invert(pixels, out=pixels), header.icc)
+            pixels, colour_space, inks = rgb_by_profile(np.invert(pixels, out=pixels), header.icc)
             self.add_extra(INKS)
         gain_map = self._gain_map() if self.options.gain_map and index == 0 else None
         metadata = replace(header.metadata, jpeg_data=self._data if index == 0 else None)
-        return Decoded(pixels, header.icc, metadata, colour_space=colour_space, gain_map=gain_map)
+        return Decoded(pixels, header.icc, metadata, colour_space=colour_space, gain_map=gain_map, inks=inks)
 
     def preview(self) -> Decoded | None:
         """libjpeg can stop at an eighth of the size, where each block is one pixel."""

@@ -55,13 +55,13 @@ class Psd(Decoder):
 
     def read(self, index: int) -> Decoded:
         pixels, profile = self._samples(), self._resources.get(_ICC)
-        space = LINEAR if self._bits == 32 else SRGB
+        space, inks = LINEAR if self._bits == 32 else SRGB, None
         if self._has_alpha:
             pixels = by_bands(_without_white_matte, pixels)
         if self._mode == _INDEXED:
             pixels = looked_up(self._colour_table(), pixels[..., 0])
         elif self._mode == _CMYK:
-            pixels, space = rgb_by_profile(np.dstack([~pixels[..., :4], pixels[..., 4:]]), profile)
+            pixels, space, inks = rgb_by_profile(np.dstack([~pixels[..., :4], pixels[..., 4:]]), profile)
             self.add_extra(INKS)
         elif self._bits == 32 and profile:  # Floats are linear, whatever the profile's curves say.
             space, profile = ColourSpace.from_icc(profile).linearised(), None
@@ -72,7 +72,7 @@ class Psd(Decoder):
             iptc=self._resources.get(photoshop.IPTC),
             resolution=Resolution.stated(across / 65536, down / 65536, 1),
         )
-        return Decoded(pixels, profile, metadata, orientation=1, colour_space=space)
+        return Decoded(pixels, profile, metadata, orientation=1, colour_space=space, inks=inks)
 
     def _take(self, count: int) -> bytes:
         self.check_remaining(count)

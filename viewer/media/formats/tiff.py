@@ -94,8 +94,9 @@ class Tiff(Decoder):
         else:
             pixels = _interpreted(self._samples(page), page, metadata.no_data)
         self._account_for_bands(page, np.atleast_3d(pixels).shape[2], is_map=bool(metadata.georeference))
+        inks = None
         if page.photometric == _CMYK:
-            pixels, colour_space = rgb_by_profile(pixels, icc)
+            pixels, colour_space, inks = rgb_by_profile(pixels, icc)
             self.add_extra(INKS)
         if page.photometric == _PALETTE:
             metadata = replace(metadata, no_data=None)
@@ -103,7 +104,7 @@ class Tiff(Decoder):
             self._check(mask := self._page(self._masks[number]))
             is_opaque = self._samples(mask) > 0
             pixels = np.dstack([pixels, np.multiply(is_opaque, _opaque(pixels), dtype=pixels.dtype)])
-        return Decoded(pixels, icc, metadata, orientation, colour_space=colour_space)
+        return Decoded(pixels, icc, metadata, orientation, colour_space=colour_space, inks=inks)
 
     def _account_for_bands(self, page: Any, shown: int, *, is_map: bool) -> None:
         if (unshown := page.samplesperpixel - shown) > 0:

@@ -21,15 +21,20 @@ def edited_with_gaps(source: Source, stages: Sequence[Stage], edit: Edit, no_dat
     """As `edited`. The result is missing where a filter read a missing pixel, or the resample mostly did."""
     if no_data is None or (not stages and _only_moves_pixels(edit, source)):
         return edited(source, stages, edit)
-    picture = source
-    if stages:  # Most filters ignore alpha, but any arithmetic on NaN gives NaN.
-        poisoned = _Marked(source, source.format.with_sample("float32"), math.nan, source, no_data)
-        picture = edited(poisoned, stages, Edit(linear=edit.linear))
-    gaps = source if picture.size == source.size else None
-    result = edited(_Marked(picture, picture.format.with_alpha(), 0, gaps, no_data), (), edit)
+    result = edited(filtered_with_gaps(source, stages, no_data, linear=edit.linear), (), edit)
     channels = result.format.channels - (not source.format.has_alpha)
     pixel = PixelFormat(channels, result.format.sample if edit.depth else source.format.sample)
     return _Marked(result, pixel, rescaled(no_data, source.format, pixel))
+
+
+def filtered_with_gaps(source: Source, stages: Sequence[Stage], no_data: float, *, linear: bool) -> Source:
+    """The filtered picture with an alpha of 0 where it has no data, which a resample gives no weight."""
+    picture = source
+    if stages:  # Most filters ignore alpha, but any arithmetic on NaN gives NaN.
+        poisoned = _Marked(source, source.format.with_sample("float32"), math.nan, source, no_data)
+        picture = edited(poisoned, stages, Edit(linear=linear))
+    gaps = source if picture.size == source.size else None
+    return _Marked(picture, picture.format.with_alpha(), 0, gaps, no_data)
 
 
 def _only_moves_pixels(edit: Edit, source: Source) -> bool:

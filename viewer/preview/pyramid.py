@@ -8,6 +8,7 @@ from typing import NamedTuple
 from viewer.base.errors import ViewerError
 from viewer.base.geometry import Rect, Size
 from viewer.pipeline.chain import Stage, filtered
+from viewer.pipeline.no_data import filtered_with_gaps
 from viewer.pipeline.resample import halved, samples_images
 from viewer.pipeline.source import Resident, Source
 from viewer.preview.tiles import TileBudget, TiledRead
@@ -26,6 +27,8 @@ class Chain(NamedTuple):
     source: Source
     stages: tuple[Stage, ...] = ()
     linear: bool = False
+    no_data: float | None = None
+    """The stored value that marks a missing pixel. The filtered picture marks it by alpha instead."""
 
     def __hash__(self) -> int:
         return id(self.source) + len(self.stages)  # Asked for many times a frame; there are few chains.
@@ -38,7 +41,7 @@ class Chain(NamedTuple):
         return size
 
     def prefix(self, length: int) -> Chain:
-        return Chain(self.source, self.stages[:length], self.linear)
+        return self._replace(stages=self.stages[:length])
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,10 @@ class Pyramid:
     def build_on(self, base: Pyramid | None) -> None:
         """Start from `base`, a complete pyramid of this chain's first stages, or else from the source."""
         if self._top:
+            return
+        if (chain := self.chain).no_data is not None:
+            with_gaps = filtered_with_gaps(chain.source, chain.stages, chain.no_data, linear=chain.linear)
+            self._top = filtered(with_gaps, (), linear=chain.linear)
             return
         source, done = (base.level(0), len(base.chain.stages)) if base else (self.chain.source, 0)
         self._top = filtered(source, self.chain.stages[done:], linear=self.chain.linear, watches=self.watches)

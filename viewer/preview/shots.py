@@ -49,7 +49,7 @@ class Shot:
         """Filter the visible part alone, at the scale at which it is seen. None if that would save little."""
         chain, level = self.chain, self.sampling.cheaper().level
         base = cache.base(chain)
-        if not base:
+        if not base or chain.no_data is not None:
             return None
         stages = [stage.shrunk(1 << level) for stage in chain.stages[len(base.chain.stages) :]]
         for stage in stages:

@@ -13,6 +13,7 @@ from viewer.editing.sampling import Sampling
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import Plane
 from viewer.pipeline.export import edited, sampled
+from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.source import Source
 from viewer.preview.pyramid import Pyramid
 
@@ -53,10 +54,14 @@ class Result:
 
     @property
     def sampling(self) -> Sampling:
-        return Sampling.for_export(self.edit, self.layout, self.shown.format, self.shown.colour_space)
+        pixel = self.shown.format if self.pyramid.chain.no_data is None else self.shown.format.with_alpha()
+        return Sampling.for_export(self.edit, self.layout, pixel, self.shown.colour_space)
 
     @property
     def picture(self) -> Source:
+        if (chain := self.pyramid.chain).no_data is not None:
+            edit = screen_edits.made_valid(self.edit, chain.size)
+            return edited_with_gaps(chain.source, chain.stages, edit, chain.no_data)
         return sampled(self.pyramid.level(0), self.sampling)
 
     @property

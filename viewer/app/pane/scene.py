@@ -50,7 +50,8 @@ class Scene(NamedTuple):
         shots = []
         if self.comparison != "before":
             source, stages = (self.marked, ()) if self.marked else (self.source, self.stages)
-            shots.append(_shot(source, stages, edit, layout, placement))
+            no_data = None if self.marked else self.no_data
+            shots.append(_shot(source, stages, edit, layout, placement, no_data))
         if self.comparison != "off":
             # Without an edit of its own, the compared picture takes the result's geometry and no filters.
             source, (edit, stages) = self.compared or self.source, self.compared_edit or (edit, ())
@@ -58,7 +59,8 @@ class Scene(NamedTuple):
                 layout = _layout(edit, Chain(source, stages).size)
             # One display transform serves both sides. A difference, though, is of the stored values.
             like = shots[0].sampling if shots and self.comparison != "difference" else None
-            shots.append(_shot(source, stages, edit, layout, placement, like))
+            no_data = self.no_data if source is self.source else None
+            shots.append(_shot(source, stages, edit, layout, placement, no_data, like))
         return placement, tuple(shots)
 
 
@@ -72,11 +74,13 @@ def _shot(
     edit: Edit,
     layout: Layout,
     placement: Placement,
+    no_data: float | None,
     like: Sampling | None = None,
 ) -> Shot:
     """The same steps as `pipeline.export.edited`, for the visible part alone."""
-    chain = Chain(deepened(source, edit), stages, edit.linear)
-    sampling = Sampling.for_export(edit, layout, source.format, source.colour_space)
+    chain = Chain(deepened(source, edit) if no_data is None else source, stages, edit.linear, no_data)
+    pixel = source.format if no_data is None else source.format.with_alpha()
+    sampling = Sampling.for_export(edit, layout, pixel, source.colour_space)
     if like and like.colour_space != sampling.colour_space:
         pixel = sampling.format.with_sample(like.format.sample)
         sampling = sampling._replace(format=pixel, colour_space=like.colour_space)

@@ -17,7 +17,7 @@ from viewer.filters.moment import Moment
 from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
 from viewer.filters.tables import Table
-from viewer.pipeline.colour import in_linear_light
+from viewer.pipeline.colour import in_linear_light, in_space_of
 from viewer.pipeline.light import linear_or_srgb
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
@@ -208,7 +208,11 @@ def filtered(
     for count, stage in enumerate(stages, 1):
         if (frames := _OTHER_FRAMES + _FRAMES_PER_STAGE * count) > sys.getrecursionlimit():
             sys.setrecursionlimit(frames)
-        pictures = {name: prepare(picture) for name, picture in stage.pictures}
+        # A user's kernel gets a second picture's stored values, which may be any data.
+        pictures = {
+            name: prepare(in_space_of(source, picture) if stage.declaration.is_built_in else picture)
+            for name, picture in stage.pictures
+        }
         needs_light = stage.declaration.is_built_in and "is_linear" in stage.declaration.context
         given = linear_or_srgb(source) if needs_light else source
         result = Filtered(given, stage, pictures, watches.get(stage) if watches else None, linear=linear)

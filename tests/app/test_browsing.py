@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests.support.albums import album_picture, browsing, make_album, name_on_screen, read, said
 from tests.support.display import picture_on_screen, run_until
-from viewer.app import application
+from viewer.app import application, startup
 from viewer.app.browsing import thumbnail, thumbnails
 from viewer.app.browsing.thumbnails import Thumbnails
 from viewer.app.files.navigation import Files
@@ -252,11 +252,9 @@ def test_the_command_lists_a_large_folder_only_once_its_first_picture_shows(albu
 
     for number in range(5, 300):
         os.link(album / "4.png", album / f"{number}.png")
-    names, listings, real_open, real_list = [], [], application.open_screen, inputs.list_folder
+    names, listings, real_open, real_list = [], [], startup.open_screen, inputs.list_folder
     monkeypatch.setattr(inputs, "list_folder", lambda *a: listings.append(a) or real_list(*a))
-    monkeypatch.setattr(
-        application, "open_screen", lambda size, **_: real_open(size, headless=True, state=None)
-    )
+    monkeypatch.setattr(startup, "open_screen", lambda size, **_: real_open(size, headless=True, state=None))
     monkeypatch.setattr(application.Application, "run", run)
     assert main([str(album), "--bare", "--size", "90x60"]) == 0
     (album / "1.png").write_text("not a picture")

@@ -1,6 +1,7 @@
 """What the window shows of colour spaces, HDR, ranges and colour maps."""
 
 import numpy as np
+import pyopencl.array
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -9,6 +10,7 @@ from tests.support import colour as science
 from tests.support.display import opened, picture_on_screen, show, viewing
 from tests.support.interface import using
 from tests.support.picture_files import noise, rgb_profile
+from viewer.app.measure.result import Result
 from viewer.app.viewing.monitor import VARIABLE
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look, View
@@ -75,6 +77,32 @@ def test_heights_with_a_no_data_value_show_as_a_ramp(app):
     app.pane.document.frame = Frame(heights, metadata=Metadata(no_data=-9999))
     app.pane.view, app.pane.look = View(1.0), Look()
     assert picture_on_screen(app)[0, :, 0].tolist() == [0, 51, 153, 255]
+
+
+@pytest.mark.parametrize(
+    ("zoom", "edit"),
+    [(0.3, {}), (1.0, {"rotate": 20}), (0.3, {"filters": ["box"], "linear": True})],
+    ids=["zoomed out", "turned", "filtered"],
+)
+def test_the_window_never_blends_a_no_data_value_into_its_neighbours(app, zoom, edit):
+    heights = np.full((40, 40), 200, np.float32)
+    heights[9:22, 13:30] = 9999
+    show(app, heights, LINEAR)
+    app.pane.document.frame = Frame(heights, metadata=Metadata(no_data=9999))
+    app.pane.apply(Edit(interp="linear", **edit))
+    app.pane.view, app.pane.look = View(zoom), Look(range=(0, 500))
+    found = picture_on_screen(app)
+    assert (found.min(), found.max()) == (0, 102)
+    result = Result.of(app.pane)
+    assert set(to_array(result.picture).round(2).flat) == {200, 9999}
+
+
+def test_an_array_on_a_device_keeps_its_full_scale_unless_a_range_is_asked_for():
+    frame = np.float32([[0, 0.2, 1, 5]])
+    for value_range, expected in (None, [0, 51, 255, 255]), ("0%:100%", [0, 10, 51, 255]):
+        with viewer.Window(**HIDDEN, value_range=value_range) as window:
+            window.update(pyopencl.array.to_device(window.queue, frame))
+            assert window.screenshot()[0, :, 0].tolist() == expected
 
 
 def test_the_range_follows_a_simulation_from_zeros_and_does_not_flicker():

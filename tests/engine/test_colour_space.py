@@ -13,6 +13,7 @@ from tests.support.saving import save
 from viewer.cli.main import main
 from viewer.editing.edit import Edit
 from viewer.picture.colour import LINEAR, NAMED_SPACES, ColourSpace
+from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import HostSource
@@ -45,6 +46,34 @@ def test_a_second_picture_keeps_its_own_colour_space_and_may_be_a_clip(tmp_path)
     assert viewer.render(black, filters=[f"blend:with={light},mode=add"], linear=True)[0, 0] == 188
     (clip := tmp_path / "clip.y4m").write_bytes(b"YUV4MPEG2 W8 H8 F25:1 Cmono\nFRAME\n" + b"\x64" * 64)
     assert viewer.render(black, filters=[f"blend:with={clip},mode=add"])[0, 0] == 100
+
+
+@pytest.mark.parametrize("linear", [False, True])
+def test_blend_takes_its_second_picture_into_the_first_ones_space_unless_it_is_a_mask(tmp_path, linear):
+    pixels, wide, plain = noise(8, 8, 3), tmp_path / "wide.png", tmp_path / "plain.png"
+    Image.fromarray(np.full_like(pixels, 255)).save(wide, icc_profile=rgb_profile())
+    Image.fromarray(pixels).save(plain)
+    found = viewer.render(wide, filters=[f"blend:with={plain},amount=1"], linear=linear)
+    assert_allclose(found, 255 * science.by_littlecms(pixels, science.SRGB_PROFILE, rgb_profile()), atol=0.6)
+    Image.fromarray(pixels[..., 0]).save(plain)
+    masked = viewer.render(wide, filters=[f"blend:with={plain},mode=multiply"])
+    assert_array_equal(masked[..., 1], pixels[..., 0])
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".jpg"])
+def test_inks_outside_srgb_reach_a_wider_space(tmp_path, suffix):
+    inks, profile, exif = (
+        noise(3, 2, 4).repeat(8, 0).repeat(8, 1),
+        science.table_profile("CMYK"),
+        Image.Exif(),
+    )
+    inks[:8, :8], exif[274], path = (255, 0, 255, 0), 3, tmp_path / f"print{suffix}"
+    options = {"quality": 100} if suffix == ".jpg" else {}
+    Image.frombytes("CMYK", (16, 24), inks.tobytes()).save(path, icc_profile=profile, exif=exif, **options)
+    p3 = NAMED_SPACES["display-p3"].as_icc(PixelFormat(3, "uint8"))
+    expected = 255 * science.by_littlecms(inks[::-1, ::-1], profile, p3)
+    assert_allclose(viewer.render(path, colour_space="display-p3"), expected, atol=1)
+    assert np.abs(viewer.render(viewer.render(path), colour_space="display-p3") - expected).max() > 20
 
 
 def test_depth_deepens_the_whole_edit_and_not_only_its_result():

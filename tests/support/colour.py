@@ -37,7 +37,7 @@ def bt2390(nits, peak_nits, white_nits=203):
 
 def by_littlecms(pixels, source, destination):
     """Floats from 0 to 1, by LittleCMS's own float path. Its 8-bit path is several levels out in places."""
-    values = pixels / np.float32(np.iinfo(pixels.dtype).max)
+    values = pixels / np.float32(np.iinfo(pixels.dtype).max) * (100 if source[16:20] == b"CMYK" else 1)
     names = [icc[16:20].decode().strip().lower() for icc in (source, destination)]
     flags = imagecodecs.CMS.FLAGS.BLACKPOINTCOMPENSATION
     return imagecodecs.cms_transform(

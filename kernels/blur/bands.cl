@@ -31,6 +31,8 @@ INLINE void blur_down(global const pixel_in_memory *src, int width, const int *s
     }
     for (int next = from; next < to; next += PIXELS) {
         const int x = lesser(next, to - PIXELS);
+        // The band above has left all but the last rows in the cache.
+        UNROLLED for (int n = 0; n < BLOCK; n++) PREFETCH(src + x + starts[taps - 1 + n], 256);
         ZEROED(sums);
 #define WEIGHT_DOWN(k) weights[k]
 #define INPUT_DOWN(k) times_alpha(load(src + x + starts[k]))
@@ -88,6 +90,7 @@ kernel void blur_bands(global const pixel_in_memory *src, global pixel_in_memory
 
         const int start = (top + row) * width;
         for (int x = left; x < right; x += PIXELS) {
+            PREFETCH(dst + start + width + x, 0);
             const samples sum = ((const loose_samples *)(line + x - left))->all;
             samples result = finished(sum, src + start, x, width, taps, sharpen);
             if (BITS == 8 && HAS_ALPHA && mend) {

@@ -1,4 +1,4 @@
-// wide.h's load_colour and store_colour on a CPU, for RGB that has three samples of SRC_BITS to a pixel.
+// wide.h's load_colour and store_words on a CPU, for RGB that has three samples of SRC_BITS to a pixel.
 // Neither touches a byte outside the picture, which may be a program's own array.
 #include "wide.h"
 
@@ -32,10 +32,10 @@ INLINE colour load_packed_rgb(global const uchar *picture, whole index)
     return colour_of(words, 3, SRC_BITS);
 }
 
-INLINE void store_packed_rgb(global uchar *picture, int index, int count, colour c)
+INLINE void store_packed_rgb(global uchar *picture, int index, int count, const lanes *words)
 {
     union { lanes words[4]; JOIN(PACKED_SAMPLE, 16) fours[RUN_WIDTH / 4]; } padded;
-    words_of(c, 3, SRC_BITS, padded.words);
+    UNROLLED for (int n = 0; n < 4; n++) padded.words[n] = words[n];
     zip(padded.words, SRC_BITS / 8);
     global PACKED_SAMPLE *to = (global PACKED_SAMPLE *)picture + 3 * index;
     if (count >= RUN_WIDTH) {

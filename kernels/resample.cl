@@ -159,7 +159,8 @@ INLINE void sample_inside(SOURCE src, global uchar *dst, const job *the, int lef
         const int x = left + n * RUN_WIDTH;
         prefetch_ahead(src, dst, the, offsets[n].lane[0], x, y);
         const colour c = interpolated_inside(src, held.z, offsets[n].lane, fx[n], fy[n]);
-        store_pixels(dst, the->region, x, y, RUN_WIDTH, c);
+        // A linear filter never overshoots.
+        store_pixels(dst, the->region, x, y, RUN_WIDTH, c, TAPS == 2 && SRC_BITS < 32 && DST_BITS < 32);
     }
 }
 
@@ -177,7 +178,7 @@ kernel void resample(SOURCE src, global uchar *dst, job given)
         if (is_background(&the, row)) {
             const colour background = uniform_colour(the.background * WHITE);
             NOT_UNROLLED for (int x = from; x < to; x += RUN_WIDTH)
-                store_pixels(dst, the.region, x, y, RUN_WIDTH, background);
+                store_pixels(dst, the.region, x, y, RUN_WIDTH, background, false);
         } else {
             if (!is_inside(&the, row)) {
                 while (from < to && !is_inside(&the, run_at(&the, from, y))) from += RUN_WIDTH;

@@ -199,18 +199,20 @@ INLINE colour interpolated(SOURCE src, axis across, axis down, whole column, who
 }
 
 // `region` is, in dst: the width, the height, the index of the first pixel, and the pitch.
-INLINE void store_pixels(global uchar *dst, int4 region, int x, int y, int count, colour c)
+INLINE void store_pixels(global uchar *dst, int4 region, int x, int y, int count, colour c, bool is_in_range)
 {
     const float scale = full_scale(DST_BITS) / WHITE;
     c = (colour){c.r * scale, c.g * scale, c.b * scale, c.a * scale};
+    lanes words[4];
+    words_of(c, DST_CHANNELS, DST_BITS, is_in_range, words);
 #if PACKED
-    store_packed_rgb(dst, region.z + y * region.w + x, count, c);
+    store_packed_rgb(dst, region.z + y * region.w + x, count, words);
 #else
-    store_colour(dst, region.z + y * region.w + x, count, c, DST_CHANNELS, DST_BITS);
+    store_words(dst, region.z + y * region.w + x, count, words, DST_BYTES);
 #endif
 }
 
 INLINE void store_result(global uchar *dst, int4 region, int x, int y, colour c)
 {
-    store_pixels(dst, region, x, y, region.x - x, c);
+    store_pixels(dst, region, x, y, region.x - x, c, false);
 }

@@ -168,12 +168,16 @@ INLINE whole stored_bits(real v, int bits)
 }
 
 // The four `words` of each pixel, rounded and clipped unless they are floats. Grey is taken from red.
-INLINE void words_of(colour c, int channels, int bits, lanes *words)
+// A caller that knows `c` to be in range, and not to be floats, may spare the clipping.
+INLINE void words_of(colour c, int channels, int bits, bool is_in_range, lanes *words)
 {
     const real samples[4] = {c.r, channels == 2 ? c.a : c.g, c.b, c.a};
     UNROLLED for (int n = 0; n < 4; n++) words[n].all = 0;
     UNROLLED for (int n = 0; n < 4; n++)
-        if (n < channels) words[n * bits / 32].all |= stored_bits(samples[n], bits) << (n * bits % 32);
+        if (n < channels) {
+            const whole stored = is_in_range ? CAST(int, samples[n] + 0.5f) : stored_bits(samples[n], bits);
+            words[n * bits / 32].all |= stored << (n * bits % 32);
+        }
 }
 
 #if RUN_WIDTH > 1
@@ -192,13 +196,9 @@ INLINE void zip(lanes *words, int count)
 }
 #endif
 
-// Writes `count` pixels from `index` on.
-INLINE void store_colour(global uchar *picture, int index, int count, colour c, int channels, int bits)
+// Writes `count` pixels of so many `bytes`, from `index` on. `words` is left in any order.
+INLINE void store_words(global uchar *picture, int index, int count, lanes *words, int bytes)
 {
-    const int bytes = pixel_bytes(channels, bits);
-    lanes words[4];
-    words_of(c, channels, bits, words);
-
     global ushort *shorts = (global ushort *)picture;
     global int *ints = (global int *)picture;
     if (count >= RUN_WIDTH && bytes == 1) STORE_RUN(CAST(uchar, words[0].all), picture + index);
@@ -219,6 +219,13 @@ INLINE void store_colour(global uchar *picture, int index, int count, colour c, 
         if (bytes == 8) ((global int2 *)picture)[index + i] = w.xy;
         if (bytes == 16) ((global int4 *)picture)[index + i] = w;
     }
+}
+
+INLINE void store_colour(global uchar *picture, int index, int count, colour c, int channels, int bits)
+{
+    lanes words[4];
+    words_of(c, channels, bits, false, words);
+    store_words(picture, index, count, words, pixel_bytes(channels, bits));
 }
 
 #endif

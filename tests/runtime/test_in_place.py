@@ -79,16 +79,15 @@ def test_an_array_between_unreadable_pages(cpu, pixel, edits):
 
 
 def test_packed_rgb_with_the_other_width_of_vector(other_width):
-    assert_same_in_place(other_width, noise(256, mmap.PAGESIZE // 256, RGB8), [TURNS[4], *FILTERS[-2:]])
+    assert_same_in_place(other_width, noise(256, mmap.PAGESIZE // 256, RGB8), [TURNS[4], FILTERS[-1]])
 
 
 @pytest.mark.parametrize("pixel", [RGB8, RGBA8, PixelFormat(2, "uint8")], ids=str)
 @pytest.mark.parametrize("size", [3, 17, 101])
-def test_running_sums_in_both_widths_of_vector(cpu, other_width, pixel, size):
+def test_running_sums_with_each_number_of_samples_to_a_pixel(cpu, pixel, size):
     for pixels in noise(133, 70, pixel), noise(3, 5, pixel):
-        for device in cpu, other_width:
-            result = render_on(device, pixels, filters=[f"box:size={size}"])
-            assert largest_difference(result, blurs.box(pixels, size)) <= 0.501
+        result = render_on(cpu, pixels, filters=[f"box:size={size}"])
+        assert largest_difference(result, blurs.box(pixels, size)) <= 0.501
 
 
 def test_large_arrays_reach_a_card_whether_or_not_they_are_pinned(device, other_device, monkeypatch):

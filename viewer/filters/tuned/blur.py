@@ -21,6 +21,7 @@ Layout = tuple[bytes, bytes]
 
 # Shapes of work for running.cl and small_box.cl.
 _LEAST_RUNNING_ROWS = 32
+_RUNNING_VECTOR = 16  # With AVX2 too, where two registers at a time hide the delay of a sum.
 _SMALL_BOX_RADIUS, _SMALL_BOX_ROWS = 7, 64
 _WIDEST_VECTOR = 32
 
@@ -73,12 +74,12 @@ def _small_box(device: Device, source: Surface, radius: int) -> Surface:
 def _running_box(device: Device, source: Surface, radius: int) -> Surface:
     (width, height), (samples, lanes) = source.size, source.samples
     pixel = source.format if source.format.has_alpha else PixelFormat(1, "uint8")
-    kernel = device.kernel("blur/running.cl", "running_box", pixel, VECTOR=device.run_width, STRIDE=lanes)
+    kernel = device.kernel("blur/running.cl", "running_box", pixel, VECTOR=_RUNNING_VECTOR, STRIDE=lanes)
     # Each band first sums a window's worth of rows, so there are only enough bands to keep the cores busy.
     band_height = max(math.ceil(height / (2 * device.info.max_compute_units)), _LEAST_RUNNING_ROWS)
     result, bands = transfer.blank_like(device, source, lanes), math.ceil(height / band_height)
-    margin = ((radius + 1) * lanes // 16 + 2) * 16
-    line_length = (width * lanes // 16 + 1) * 16 + 2 * margin
+    margin = ((radius + 1) * lanes // _RUNNING_VECTOR + 2) * _RUNNING_VECTOR
+    line_length = (width * lanes // _RUNNING_VECTOR + 1) * _RUNNING_VECTOR + 2 * margin
     scratch = device.buffer(4 * bands * line_length)
     shape = width * lanes // pixel.lanes, height, radius, band_height
     device.launch(kernel, (bands,), (1,), samples, result.samples[0], *shape, scratch, line_length, margin)

@@ -49,6 +49,13 @@ kernel void difference(global const float4 *a, global const float4 *b, int count
 // A value in the file's own units. `peak` is white in an integer picture, and 0 in a float picture.
 static float4 stored(float4 value, float peak) { return peak > 0.0f ? rint(value * peak) : value; }
 
+// A pixel with no data becomes NaN. A `no_data` of NaN matches no pixel.
+static float4 measured(float4 pixel, float peak, float no_data)
+{
+    const float4 value = stored(pixel, peak);
+    return all(value.xyz == no_data) ? (float4)NAN : value;
+}
+
 // Kahan's summation. A plain float sum of a few thousand squares is already wrong in its fifth digit.
 static void add(float4 *total, float4 *lost, float4 term)
 {
@@ -59,12 +66,13 @@ static void add(float4 *total, float4 *lost, float4 term)
 
 // Writes six float4 for each work-item, over its finite samples, channel by channel: their count; a pivot,
 // which is one of them; the sum and the sum of squares about the pivot; their minimum and their maximum.
-kernel void statistics(global const float4 *pixels, int count, int run, float peak, global float4 *totals)
+kernel void statistics(global const float4 *pixels, int count, int run, float peak, float no_data,
+                       global float4 *totals)
 {
     float4 counted = 0.0f, pivot = 0.0f, sum = 0.0f, squares = 0.0f, least = INFINITY, most = -INFINITY;
     float4 lost_from_sum = 0.0f, lost_from_squares = 0.0f;
     FOR_EACH_PIXEL(i, count, run) {
-        const float4 value = stored(pixels[i], peak);
+        const float4 value = measured(pixels[i], peak, no_data);
         const int4 is_finite = isfinite(value);
         pivot = is_finite & (counted == 0.0f) ? value : pivot;
         const float4 deviation = is_finite ? value - pivot : 0.0f;
@@ -80,8 +88,9 @@ kernel void statistics(global const float4 *pixels, int count, int run, float pe
 
 // Copies the pixels at places[first] to places[first + count - 1], which lie in the region `rect`.
 kernel void pick(global const float4 *pixels, int4 rect, global const int2 *places, int first, int count, float peak,
-                 global float4 *values)
+                 float no_data, global float4 *values)
 {
     const int i = first + get_global_id(0);
-    if (i < first + count) values[i] = stored(pixels[(places[i].y - rect.y) * rect.z + places[i].x - rect.x], peak);
+    if (i < first + count)
+        values[i] = measured(pixels[(places[i].y - rect.y) * rect.z + places[i].x - rect.x], peak, no_data);
 }

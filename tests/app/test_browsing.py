@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.support.albums import album_picture, browsing, make_album, name_on_screen, read, said
 from tests.support.display import picture_on_screen, run_until
+from tests.support.pages import scan
 from viewer.app import application, startup
 from viewer.app.browsing import thumbnail, thumbnails
 from viewer.app.browsing.thumbnails import Thumbnails
@@ -260,3 +261,20 @@ def test_the_command_lists_a_large_folder_only_once_its_first_picture_shows(albu
     (album / "1.png").write_text("not a picture")
     assert main([str(album), "--bare", "--size", "90x60"]) == 0
     assert names == [("1.png", 0), ("299.png", True), ("2.png", 1), ("299.png", True)]
+
+
+def test_a_dropped_raw_file_with_no_size_opens_as_a_guess(album):
+    (path := album / "dump.nv12").write_bytes(bytes(352 * 288 * 3 // 2))
+    with browsing(album / "1.png", bare=True) as user:
+        user.post(Drop((path,)))
+        assert (user.pane.document.source.size, "as 352x288:NV12" in said(user)) == ((352, 288), True)
+
+
+def test_pasting_can_level_each_page_by_its_own_angle(tmp_path):
+    for name, angle_deg in (("1.png", 3), ("2.png", -5)):
+        Image.fromarray(scan(angle_deg)).save(tmp_path / name)
+    with browsing(tmp_path) as user:
+        user.keys("E ctrl+shift+a Left Down Left Enter")
+        assert user.pane.levelled_edit.rotate == pytest.approx(-3, abs=0.2)
+        user.keys("Right")
+        assert user.pane.levelled_edit.rotate == pytest.approx(5, abs=0.2)

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+import tifffile
 
 from tests.support.display import run_until
 from tests.support.interface import on_screen, using
@@ -33,7 +34,7 @@ def test_a_line_and_a_box_by_mouse_in_the_files_own_units():
         expected = [each(inside) for each in (np.nanmean, np.nanstd, np.nanmin, np.nanmax)]
         assert figures == pytest.approx([inside.size - 1, *expected], rel=1e-6)
         assert f"{expected[0]:.7g}" in user.words()
-        assert "not finite" in user.words()
+        assert "left out" in user.words()
 
 
 def test_by_keys_the_stored_codes_of_a_clip_as_it_plays(tmp_path):
@@ -56,3 +57,17 @@ def test_by_keys_the_stored_codes_of_a_clip_as_it_plays(tmp_path):
         assert query.answer.statistics[0].maximum == 500 + query.answer.frame
         user.keys("Escape")
         assert user.pane.tool is None
+
+
+@pytest.mark.parametrize(("sample", "no_data"), [("float32", -9999), ("uint16", 65535)])
+def test_a_maps_no_data_value_is_left_out(tmp_path, sample, no_data):
+    heights = np.random.default_rng(0).integers(100, 900, (12, 16)).astype(sample)
+    heights[3:6] = no_data
+    tifffile.imwrite(path := tmp_path / "map.tif", heights, extratags=[(42113, "s", 0, str(no_data), False)])
+    with using() as user:
+        user.workspace.get(Files).open([path])
+        user.keys("m ctrl+c")
+        assert [row["Y"] == "nan" for row in copied(user)] == [int(row["y"]) < 6 for row in copied(user)]
+        user.keys("m ctrl+c")
+        (row,), inside = copied(user), heights[6:10, 4:13]
+        assert (int(row["samples"]), float(row["mean"])) == (inside.size, pytest.approx(inside.mean()))

@@ -125,6 +125,14 @@ def test_a_projection_is_saved_beside_its_stack_and_never_over_it(hyperstack):
     assert hyperstack.read_bytes() == original
 
 
+def test_a_copy_has_every_plane_whichever_axis_is_played_along(hyperstack):
+    with viewing(hyperstack) as user:
+        user.keys("j h ctrl+s ctrl+e")
+        assert "only the planes at z=0,c=0" in user.words()
+    saved = tifffile.imread(hyperstack.with_name("cells.ome-edit.tif"))
+    np.testing.assert_array_equal(saved.reshape(DATA.shape), DATA[..., ::-1])
+
+
 def test_the_histogram_follows_the_range_of_the_plane_on_show(tmp_path):
     np.save(path := tmp_path / "rising.npy", np.float32([gain * DATA[0, 0, 0] for gain in (1, 10, 1, 1, 1)]))
     with viewing(path) as user:

@@ -180,3 +180,9 @@ def test_missing_frames_fail_the_least_psnr_unless_the_range_leaves_them_out(tmp
     # 0.2 s at 18 frames a second is 3.6 frames, which an encoder rounds up.
     slower = flat_clip(tmp_path / "slower.y4m", 4, rate=18)
     assert run(capsys, cut, slower, "--min-psnr", 30)[0] == 0
+
+
+def test_doubles_that_differ_only_beyond_float32_are_not_called_equal_without_a_word(tmp_path):
+    np.save(a := tmp_path / "a.npy", np.full((8, 8), 1e9))
+    np.save(b := tmp_path / "b.npy", np.full((8, 8), 1e9 + 1))
+    assert ["b.npy: figures leave out the last digits" in note for note in compare(a, b)["notes"]] == [True]

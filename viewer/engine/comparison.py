@@ -139,6 +139,11 @@ def _yuv_mismatches(a: YuvFrame, b: YuvFrame) -> Iterator[str]:
         yield f"the pixels' shapes differ, {a.pixel_aspect} and {b.pixel_aspect}"
 
 
+def rounding_notes(opened: Opened) -> list[str]:
+    """A sentence if the samples were rounded as they were read, so that no figure is of the file's own."""
+    return [f"figures leave out {each.label}" for each in opened.holdings if each.key == "precision"]
+
+
 def clip_mismatches(first: Opened, second: Opened) -> Iterator[str]:
     """A sentence for each way in which two inputs differ in time."""
     for opened in (first, second):
@@ -183,7 +188,7 @@ class Comparison:
         self._scores: list[FrameScore] = []
         self._notes: list[str] = []
         for opened in (first, second):
-            for note in opened.notes:
+            for note in (*opened.notes, *rounding_notes(opened)):
                 self._note(f"{opened.name}: {note}")
             if opened.clip:
                 read_for(device, opened.clip)

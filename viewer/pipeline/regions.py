@@ -24,7 +24,7 @@ _MOST_WORK_ITEMS = 4096
 
 
 class Statistics(NamedTuple):
-    """Of one channel's finite samples. With no such sample, all but `samples` are NaN."""
+    """Of one channel's finite samples that are data. With no such sample, all but `samples` are NaN."""
 
     samples: int
     mean: float
@@ -40,31 +40,33 @@ def line_places(start: Position, end: Position) -> Places:
     return np.floor(np.linspace(start, end, steps + 1) + 0.5).astype(np.int32)
 
 
-def profile(source: Source, places: Places, peak: float | None = None) -> npt.NDArray[np.float32]:
-    """`(N, channels)`: the pixels at `places`, which follow a line. See `statistics` for `peak`."""
+def profile(
+    source: Source, places: Places, peak: float | None = None, no_data: float | None = None
+) -> npt.NDArray[np.float32]:
+    """`(N, channels)`: the pixels at `places`, which follow a line. A pixel with no data gives NaN."""
     device, kernel = source.device, source.device.kernel("inspect.cl", "pick")
     values = np.empty((len(places), 4), np.float32)
     uploaded, picked = transfer.upload_bytes(device, places), device.buffer(values.nbytes)
-    group = device.fit_group(kernel, 64)[:1]
+    group, units = device.fit_group(kernel, 64)[:1], _units(source, peak, no_data)
     for first in range(0, len(places), _PLACES_IN_A_BOX):
         part = places[first : first + _PLACES_IN_A_BOX]
         box = Rect.between(*part.min(axis=0).tolist(), *(part.max(axis=0) + 1).tolist())
         where = ints(*box), uploaded, first, len(part)
-        device.launch(kernel, (len(part),), group, as_rgba(source, box), *where, _peak(source, peak), picked)
+        device.launch(kernel, (len(part),), group, as_rgba(source, box), *where, *units, picked)
     fetch(device, picked, values)
     return values[:, _LANES[source.format.channels]]
 
 
-def statistics(source: Source, box: Rect, peak: float | None = None) -> list[Statistics]:
+def statistics(
+    source: Source, box: Rect, peak: float | None = None, no_data: float | None = None
+) -> list[Statistics]:
     """For each channel. `peak` is the value to give white, where the file had fewer bits than `source`."""
     device, kernel = source.device, source.device.kernel("inspect.cl", "statistics")
     items, group, run = launch_shape(device, kernel)
     items = max(min(items, _MOST_WORK_ITEMS) // group, 1) * group
-    parts, totals = [], device.buffer(items * 6 * 16)
+    parts, totals, units = [], device.buffer(items * 6 * 16), _units(source, peak, no_data)
     for tile in tiles(source, box):
-        device.launch(
-            kernel, (items,), (group,), as_rgba(source, tile), tile.area, run, _peak(source, peak), totals
-        )
+        device.launch(kernel, (items,), (group,), as_rgba(source, tile), tile.area, run, *units, totals)
         parts.append(np.empty((items, 6, 4), np.float32))
         fetch(device, totals, parts[-1])
     by_lane = np.concatenate(parts).T
@@ -85,5 +87,8 @@ def _pooled(totals: npt.NDArray[np.float64]) -> Statistics:
     )
 
 
-def _peak(source: Source, peak: float | None) -> float:
-    return 0.0 if source.format.is_float else float(peak or source.format.full_scale)
+def _units(source: Source, peak: float | None, no_data: float | None) -> tuple[float, bytes]:
+    """The kernels' `peak` and `no_data`."""
+    with np.errstate(over="ignore"):
+        missing = np.float32(np.nan if no_data is None else no_data).tobytes()
+    return 0.0 if source.format.is_float else float(peak or source.format.full_scale), missing

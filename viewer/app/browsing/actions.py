@@ -42,7 +42,7 @@ def ask_where_to_go(w: Workspace) -> None:
 
 def ask_how_to_paste(w: Workspace) -> None:
     if w.get(Organiser).copied is None:
-        w.get(Organiser).paste(with_geometry=False)  # Says what is missing.
+        w.get(Organiser).paste("own")  # Says what is missing.
     elif not w.settings.bare:
         from viewer.app.browsing.paste_form import PasteForm
 
@@ -76,8 +76,8 @@ BINDINGS = [
     Binding(
         "ctrl+shift+v",
         "paste the edit, without its geometry",
-        lambda w: w.get(Organiser).paste(with_geometry=False),
+        lambda w: w.get(Organiser).paste("own"),
     ),
-    Binding("", "paste the edit with its geometry", lambda w: w.get(Organiser).paste(with_geometry=True)),
+    Binding("", "paste the edit with its geometry", lambda w: w.get(Organiser).paste("copied")),
     Binding("ctrl+shift+a", "paste the edit onto the flagged files, or all", ask_how_to_paste),
 ]

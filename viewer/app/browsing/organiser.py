@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from viewer.app.browsing.trash import Trash
 from viewer.app.component import Component
@@ -20,6 +21,9 @@ from viewer.display.events import Event
 from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
 from viewer.editing.history import History
+
+Geometry = Literal["own", "copied", "levelled"]
+"""What a paste does to a file's geometry. "levelled" is the file's own, but with `rotate="auto"`."""
 
 _STEPS_KEPT = 1000
 
@@ -105,22 +109,21 @@ class Organiser(Component):
 
         self._files.after_steps(copy, needs_picture=True)
 
-    def paste(self, *, with_geometry: bool) -> None:
+    def paste(self, geometry: Geometry) -> None:
         """Onto the open picture."""
 
         def paste() -> None:
             if (copied := self._copied()) and pane.document:
                 size = pane.document.source.size
                 copied = rescaled(copied, self._copied_from, size)
-                edit = screen_edits.pasted(copied, pane.edit, size, with_geometry=with_geometry)
-                pane.document.history.change(edit)
+                pane.document.history.change(_pasted(copied, pane.edit, size, geometry))
                 pane.select_last_filter()
                 pane.screen.needs_redraw = True
 
         pane = self._pane
         self._files.after_steps(paste, needs_picture=True)
 
-    def paste_onto(self, paths: list[Path | None], *, with_geometry: bool) -> None:
+    def paste_onto(self, paths: list[Path | None], geometry: Geometry) -> None:
         """A crop is fitted to each picture when that is shown or exported."""
         if not (copied := self._copied()):
             return
@@ -129,14 +132,11 @@ class Organiser(Component):
             with contextlib.suppress(FileError):
                 before[path] = catalogue.edit_of(path)
         distinct = {id(edit): edit for edit in before.values()}
-        pasted = {
-            key: screen_edits.pasted(copied, edit, None, with_geometry=with_geometry)
-            for key, edit in distinct.items()
-        }
+        pasted = {key: _pasted(copied, edit, None, geometry) for key, edit in distinct.items()}
 
         def after(path: Path | None) -> Edit:
             edit = pasted[id(before[path])]
-            return catalogue.as_pasted(path, edit) if with_geometry else edit
+            return catalogue.as_pasted(path, edit) if geometry == "copied" else edit
 
         def undo() -> None:
             # A file that has been edited further since keeps that work.
@@ -188,6 +188,13 @@ class Organiser(Component):
         """After a change that may have been to the open file's edit."""
         self._pane.select_last_filter()
         self._pane.messages.say(message)
+
+
+def _pasted(copied: Edit, onto: Edit, size: Size | None, geometry: Geometry) -> Edit:
+    # An automatic angle stays within a few degrees of upright, so it would undo a turn by a right angle.
+    if geometry == "levelled" and abs(onto.rotate) < 45:
+        onto, size = onto.replace(rotate="auto", canvas=copied.canvas), None
+    return screen_edits.pasted(copied, onto, size, with_geometry=geometry == "copied")
 
 
 def _count(files: int) -> str:

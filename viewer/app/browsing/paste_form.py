@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from viewer.app.browsing.organiser import Organiser
+from viewer.app.browsing.organiser import Geometry, Organiser
 from viewer.app.files.form import Form, Row
 from viewer.app.files.navigation import Files
 from viewer.app.workspace import Workspace
 from viewer.base.errors import UsageError
 
+_GEOMETRIES: dict[str, Geometry] = {
+    "each file's own": "own",
+    "paste it too": "copied",
+    "level each page": "levelled",
+}
 _GEOMETRY = Row(
     "Geometry",
-    {"each file keeps its own": "", "paste it too": "pasted"},
-    tip="The crop, the angle, flips, perspective and the resize",
+    {label: label for label in _GEOMETRIES},
+    tip="The crop, the angle, flips, perspective and the resize. Levelling finds each page's own angle",
 )
 
 
@@ -24,9 +29,8 @@ class PasteForm(Form):
         self._edited = {
             name: sum(map(files.catalogue.is_edited, paths)) for name, paths in self._groups.items()
         }
-        super().__init__(
-            workspace.shown, "Paste the edit", {"Onto": "flagged" if self._groups["flagged"] else ""}
-        )
+        values = {"Onto": "flagged" if self._groups["flagged"] else "", "Geometry": next(iter(_GEOMETRIES))}
+        super().__init__(workspace.shown, "Paste the edit", values)
 
     def rows(self) -> list[Row]:
         groups = {f"{name} ({len(paths):,})": name for name, paths in self._groups.items()}
@@ -37,10 +41,10 @@ class PasteForm(Form):
         return f"Files whose own edit is replaced: {edited:,}. ctrl+z undoes the paste" if edited else ""
 
     def confirm(self) -> None:
-        group, with_geometry = self.values["Onto"], bool(self.values.get("Geometry"))
+        group, geometry = self.values["Onto"], _GEOMETRIES[self.values["Geometry"]]
         if not group:
-            self._organiser.paste(with_geometry=with_geometry)
+            self._organiser.paste(geometry)
         elif self._groups[group]:
-            self._organiser.paste_onto(self._groups[group], with_geometry=with_geometry)
+            self._organiser.paste_onto(self._groups[group], geometry)
         else:
             raise UsageError("no file is flagged" if self._groups["all"] else "there is no file")

@@ -20,7 +20,7 @@ from viewer.base import notices
 from viewer.base.errors import ViewerError
 from viewer.base.geometry import Point
 from viewer.editing import view
-from viewer.engine.comparison import clip_mismatches, mismatches
+from viewer.engine.comparison import clip_mismatches, mismatches, rounding_notes
 from viewer.engine.frames import frame_source, read_for
 from viewer.engine.loading import Load, Stamp, stamp_of
 from viewer.engine.matching import second_options
@@ -291,6 +291,7 @@ def _unlike(first: Opened, second: Opened) -> list[str]:
         notes += mismatches(first.frame, second.frame)
     else:
         notes.append(f"the sizes differ, {first.frame.size} and {second.frame.size}")
+    notes += [f"{each.name}: {note}" for each in (first, second) for note in rounding_notes(each)]
     counts = [each.clip.frame_count for each in (first, second) if each.clip and each.clip.frame_count]
     if len(set(counts)) == 2:
         notes.append(f"the lengths differ, {counts[0]} and {counts[1]} frames")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from viewer.app.files.rescaling import rescaled
-from viewer.app.pane.document import Document
+from viewer.app.pane.document import Document, FileHistory
 from viewer.app.stacks.view import MergedFrame
 from viewer.base.errors import FileError, printable
 from viewer.base.geometry import Size
@@ -65,12 +65,21 @@ def frame_opener(document: Document) -> Callable[[], Opened]:
     return lambda: replace(opened, frame=frame)
 
 
-def clip_opener(document: Document, frames: str | None) -> Callable[[], Opened]:
+def clip_opener(document: Document, frames: str) -> Callable[[], Opened]:
     """A job that opens the clip again, since its player goes on reading. `frames` is as for `--frames`."""
     assert document.opened
     path, given = document.path, document.opened.options
     options = replace(document.reading.options, frame=None, frames=frames, deinterlace=given.deinterlace)
     return lambda: open_input(path, options)
+
+
+def whole_opener(document: Document) -> Callable[[], Opened]:
+    """As `clip_opener`, for all that was opened, though the frames now run along one axis of a stack."""
+    assert document.opened
+    assert isinstance(document.history, FileHistory)
+    given = document.history.options
+    as_opened = replace(document.opened, options=replace(document.opened.options, at=given.at))
+    return clip_opener(replace(document, opened=as_opened), given.frames or "all")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from viewer.app.files.ahead import Ahead, Neighbour
 from viewer.app.files.catalogue import Catalogue
 from viewer.app.files.listing import Listing
 from viewer.app.files.open_file import OpenFile
+from viewer.app.files.raw_guess import guessed
 from viewer.app.files.requests import Requests
 from viewer.app.files.store import Store
 from viewer.app.pane.pane import Pane
@@ -241,10 +242,14 @@ class Files(Component):
             self._show(wanted)
         except ViewerError as error:
             wanted.load.discard()
+            path, is_named = wanted.load.path, self._direction != 0 and self._passed is None
+            if is_named and (options := guessed(error, self.options_for(path))):
+                self._wanted, self._direction = Neighbour(Load(path, options, self._pane.screen.wake)), 0
+                return
             # A file that is being rewritten will change again, and is then read again.
             notices.error(f"{error}{'; the last good picture stays' * (self._direction == 0)}")
             if self._passed is not None and not self._requests.is_held_up:
-                self._leave(wanted.load.path, self._direction, self._passed | {wanted.load.path})
+                self._leave(path, self._direction, self._passed | {path})
 
     def _show(self, arrived: Neighbour) -> None:
         self._open.show(arrived, keeps_view=self.keeps_view)

@@ -158,7 +158,8 @@ class SaveAs(_SaveForm):
             text += f", frame {self._document.frame.index} alone"
             is_all_said = self._value("Frames") or not can_read_again(self._document)
             return text if is_all_said else f"{text}. With %04d in the name, each frame gets a file"
-        return text
+        at = self._document.reading.options.at
+        return f"{text}, only the planes at {at}" if at else text
 
     def confirm(self) -> None:
         pane, name = self._pane, self.values["Name"].strip()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from viewer.app.component import Component
 from viewer.app.files.copies import beside, command_for, copy_path, reading_of
-from viewer.app.files.jobs import Batch, Job, can_read_again, clip_opener, frame_opener
+from viewer.app.files.jobs import Batch, Job, can_read_again, clip_opener, frame_opener, whole_opener
 from viewer.app.files.losses import left_out_of_save, tell
 from viewer.app.pane.document import Document, FileHistory
 from viewer.app.pane.pane import Pane
@@ -58,8 +58,8 @@ class Saver(Component):
         with self._failure_told():
             clip, path = _sequence(document), copy_path(document.path, self._pane.edit, document.reading)
             opener = frame_opener(document)
-            if clip and document.opened:
-                opener = clip_opener(document, document.opened.options.frames or "all")
+            if clip:
+                opener = whole_opener(document)
                 if not (writer := writer_of(path)).sequence or (
                     clip.has_pages and writer.sequence != "pages"
                 ):

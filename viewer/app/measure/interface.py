@@ -14,6 +14,7 @@ from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
+from viewer.engine.comparison import rounding_notes
 from viewer.pipeline.regions import line_places
 
 HEIGHT_PT = 128
@@ -63,8 +64,14 @@ def strip(ui: Ui) -> None:
     ui.key_button("Copy CSV", "ctrl+c", half, is_enabled=found is not None)
     imgui.same_line()
     ui.key_button("Done", "Escape", half)
-    for line in (*_whereabouts(tool), found.subject if found else ""):
+    for line in _whereabouts(tool):
         ui.text(line, theme.FAINT, ui.px(_CONTROLS_PT))
+    subject, opened = found.subject if found else "", ui.pane.document and ui.pane.document.opened
+    if rounding := opened and rounding_notes(opened):
+        ui.text("rounded to float32", theme.WARNING, ui.px(_CONTROLS_PT))
+        ui.tip(f"The {rounding[0]}")
+    else:
+        ui.text(subject, theme.FAINT, ui.px(_CONTROLS_PT))
 
     figures_left = round(left) + ui.px(_CONTROLS_PT) + 2 * ui.margin
     rect = Rect.between(figures_left, round(top), round(left + width), round(top) + ui.px(HEIGHT_PT - 12))
@@ -143,7 +150,7 @@ def _cells(found: Measurement, digits: int) -> list[list[str]]:
     """The headings, and then a row for each channel."""
     area = box_between(*found.ends).area
     has_gaps = any(each.samples < area for each in found.statistics)
-    rows = [[*_HEADINGS, *["not finite"] * has_gaps]]
+    rows = [[*_HEADINGS, *["left out"] * has_gaps]]
     for samples, *figures in found.statistics:
         rows.append([*(f"{each:.{digits}g}" for each in figures), *[str(area - samples)] * has_gaps])
     return rows

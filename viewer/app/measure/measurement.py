@@ -18,6 +18,7 @@ from viewer.engine.frames import frame_source
 from viewer.picture.yuv import PLANES
 from viewer.pipeline import regions
 from viewer.pipeline.fidelity import CHANNEL_NAMES
+from viewer.pipeline.no_data import rescaled
 from viewer.pipeline.regions import Position, Statistics
 from viewer.pipeline.source import HostSource, Source
 
@@ -87,12 +88,16 @@ def measure(selected: Selected) -> Measurement:
     found = Measurement(subject, result.frame.index if result.frame else 0, tuple(channels), ends)
     if len(sources) > 1 and isinstance(result.frame, MergedFrame):
         found = found._replace(colours=tuple(channel.colour for channel, _ in result.frame.channels))
+    if (no_data := result.frame.metadata.no_data if result.frame else None) is not None:
+        no_data = rescaled(no_data, result.source.format, sources[0].format)
     if is_line:
         places = regions.line_places(*ends)
-        return found._replace(profile=np.hstack([regions.profile(each, places, peak) for each in sources]))
+        return found._replace(
+            profile=np.hstack([regions.profile(each, places, peak, no_data) for each in sources])
+        )
     box = box_between(*ends)
     return found._replace(
-        statistics=tuple(row for each in sources for row in regions.statistics(each, box, peak))
+        statistics=tuple(row for each in sources for row in regions.statistics(each, box, peak, no_data))
     )
 
 

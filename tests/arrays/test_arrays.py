@@ -162,6 +162,7 @@ def test_a_pyopencl_array_comes_back_on_its_own_queue(device):
     assert result.queue == queue
     assert_array_equal(result.get(), expected.transpose(2, 0, 1), strict=True)
     assert_array_equal(viewer.render(planes, EDIT, axes="CHW", at={"c": 1}).get(), expected[..., 1])
+    assert_array_equal(viewer.render(planes[None], EDIT, axes="NCHW").get(), result.get()[None], strict=True)
     out = pyopencl.array.zeros(queue, expected.shape, np.uint8)
     assert viewer.render(PIXELS, EDIT, out=out) is out
     assert_array_equal(out.get(), expected)
@@ -176,6 +177,9 @@ def test_numpy_takes_out_and_axes():
     planes = pixels.transpose(2, 0, 1).copy()
     assert_array_equal(viewer.render(planes, flip="v", axes="CHW"), planes[:, ::-1], strict=True)
     assert viewer.render(planes[:1], axes="CHW").shape == (1, 300, 400)
+    batch = planes[None].copy()
+    assert viewer.render(batch, axes="NCHW").shape == batch.shape
+    assert_array_equal(viewer.render(batch, flip="v", axes="NCHW", out=batch), planes[None, :, ::-1])
     out = pixels.copy()
     assert viewer.render(out, flip="h", out=out) is out
     assert_array_equal(out, pixels[:, ::-1])
@@ -189,6 +193,7 @@ def test_numpy_takes_out_and_axes():
         (np.empty((9, 13), np.uint8), r"shape, \(9, 13, 3\)"),
         (np.empty((9, 13, 3), np.float32), "must hold uint8"),
         (np.broadcast_to(np.uint8(0), (9, 13, 3)), "read-only"),
+        (np.lib.stride_tricks.as_strided(np.empty(40, np.uint8), (9, 13, 3), (0, 3, 1)), "broadcast"),
         ([], "must be an array"),
     ],
 )

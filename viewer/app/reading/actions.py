@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from viewer.app.files.navigation import Files
+from viewer.app.files.raw_guess import guessed
 from viewer.app.pane.document import FileHistory
 from viewer.app.workspace import Workspace
-from viewer.base import notices
 from viewer.base.errors import FileError, UsageError
 from viewer.engine.loading import Load, stamp_of
 from viewer.media.read_options import ReadOptions
-from viewer.media.video.raw import RawFormatError
 from viewer.media.video.raw_format import RawFormat
 
 
@@ -19,12 +18,9 @@ def guessing_raw(load: Load, options: ReadOptions) -> Load:
     """`load`; or, for a raw file whose format is in doubt, a guess that the user can correct in the panel."""
     try:
         load.result()
-    except RawFormatError as error:
-        if error.guess:
-            notices.warn(f"{error}\nShowing it as {error.guess}; set its size and layout in the panel")
-            return Load(load.path, replace(options, raw=error.guess))
-    except FileError:  # Whoever shows the file reports this.
-        pass
+    except FileError as error:  # Without a guess, whoever shows the file reports this.
+        if guess := guessed(error, options):
+            return Load(load.path, guess)
     return load
 
 

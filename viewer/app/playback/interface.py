@@ -8,6 +8,7 @@ from slimgui import imgui
 
 from viewer.app.playback import actions
 from viewer.app.playback.playback import Playback
+from viewer.app.stacks.stacks import Stacks
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui
 from viewer.app.workspace import Workspace
@@ -24,7 +25,9 @@ class Timeline:
 
 def has_transport(workspace: Workspace) -> bool:
     document, tool = workspace.pane.document, workspace.pane.tool
-    return bool(document and document.opened and document.opened.clip and (not tool or tool.keeps_transport))
+    if not (document and document.opened and (clip := document.opened.clip)):
+        return False
+    return not (clip.has_pages and clip.frame_count == 1) and (not tool or tool.keeps_transport)
 
 
 def has_yuv(workspace: Workspace) -> bool:
@@ -38,7 +41,7 @@ def transport(ui: Ui) -> None:
         return
     first, last = clip.start, min((clip.end or 0) - 1, 2**30 - 2)
     if clip.has_pages:
-        _pages(ui, player, first + 1, last + 1)
+        _pages(ui, player, first, last)
         return
     ui.key_button("Pause###play" if player.is_playing else "Play###play", "Space", ui.px(56))
     for label, key in (("<##frame", ","), (">##frame", ".")):
@@ -72,15 +75,18 @@ def transport(ui: Ui) -> None:
 
 
 def _pages(ui: Ui, player: Player, first: int, last: int) -> None:
-    """Pages are counted from 1, and have no clock."""
-    page = player.index + 1
+    """A document's pages are counted from 1, and a stack's planes from 0, as its sliders count them."""
+    is_stack = bool(ui.workspace.get(Stacks).axes)
+    words = f"plane %d of {first}-{last}" if is_stack else f"page %d of {player.frame_count}"
+    origin = 0 if is_stack else 1
+    page, first, last = player.index + origin, first + origin, last + origin
     ui.key_button("<##frame", ",", ui.px(40), is_enabled=page > first)
     imgui.same_line()
     ui.key_button(">##frame", ".", ui.px(40), is_enabled=page < last)
     imgui.same_line(0, ui.margin)
     imgui.set_next_item_width(ui.share(1))
-    if chosen := ui.slider("##seek", page, (first, max(last, first)), f"page %d of {player.frame_count}"):
-        ui.later(player.seek, int(chosen) - 1)
+    if (chosen := ui.slider("##seek", page, (first, max(last, first)), words)) is not None:
+        ui.later(player.seek, int(chosen) - origin)
     ui.state(Timeline).span_px = imgui.get_item_rect_min()[0], imgui.get_item_rect_max()[0]
 
 

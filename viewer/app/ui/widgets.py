@@ -267,9 +267,13 @@ class Ui(Pass):
 
     @contextlib.contextmanager
     def card(self, name: str, at: Point, width_pt: int, pivot: Point = (0, 0)) -> Iterator[None]:
-        """A box on the picture, as tall as its rows. The mouse goes through."""
+        """A box on the picture, as tall as its rows or as there is room for. The mouse goes through."""
         imgui.set_next_window_pos(at, pivot=pivot)
-        imgui.set_next_window_size((max(min(self.px(width_pt), self.regions.viewport.width), 1), 0))
+        room = at[1] if pivot[1] else self.regions.viewport.bottom - at[1]
+        imgui.set_next_window_size_constraints((1, 1), (imgui.FLT_MAX, max(room, 1)))
+        imgui.set_next_window_size(
+            (max(min(self.px(width_pt), self.regions.viewport.width - 2 * self.margin), 1), 0)
+        )
         imgui.push_style_var(imgui.StyleVar.WINDOW_BORDER_SIZE, self.px(1))
         imgui.begin(name, flags=CARD | _Flags.NO_INPUTS | _Flags.NO_SCROLLBAR)
         imgui.pop_style_var()

@@ -41,6 +41,13 @@ class Straighten(Tool):
     def level(self) -> None:
         """Turn the picture so that its lines of text are level, once the device has measured them."""
         if document := (pane := self._pane).document:
+            clip = document.opened and document.opened.clip
+            if clip and clip.has_pages and round(pane.edit.rotate / 90) == 0:
+                pane.apply(pane.edit.replace(rotate="auto"))
+                pane.messages.say("Each page is levelled by its own lines")
+                return
+            if clip and clip.has_pages:
+                pane.messages.say("Every page gets this page's angle", is_warning=True)
             self._page, self._document_id = (document.source, pane.stages, pane.edit), id(document)
 
     def update(self, now_s: float) -> float | None:

@@ -70,6 +70,18 @@ def test_each_page_is_levelled_as_its_export_is_and_counted_from_one(tmp_path):
             assert f"page {index + 1} of 2" in user.words()
         assert "dropped" not in user.words()
         assert user.pane.edit == Edit(rotate="auto")
+        user.keys("r s u Enter ,")
+        assert user.pane.levelled_edit.rotate == pytest.approx(-4, abs=0.2)
+
+
+def test_a_stacks_planes_are_counted_from_zero_and_a_projection_has_no_bar(tmp_path):
+    np.save(path := tmp_path / "stack.npy", np.zeros((6, 30, 40), np.uint8))
+    with using() as user:
+        user.post(Drop((path,)))
+        user.keys(".")
+        assert "plane 1 of 0-5" in user.words()
+        user.keys("J")
+        assert not {"plane", "page"} & set(user.words().split())
 
 
 def test_pixels_that_are_not_square_keep_their_shape(user, tmp_path):

@@ -14,7 +14,7 @@ from tests.journeys.pictures import write_clip
 from tests.support.display import clview, environment, opened, picture_on_screen
 from tests.support.pictures import RGB8, noise
 from tests.support.sharing_double import SharingDouble
-from viewer.app.files import saving
+from viewer.app.files import copies
 from viewer.base.errors import FileError
 from viewer.cli import options
 from viewer.display import interop
@@ -76,7 +76,7 @@ def test_a_folder_that_refuses_files_is_found_out(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "open", refuse)  # No folder is closed to an administrator.
     with pytest.raises(FileError, match="the folder is read-only"):
         check_writable(tmp_path / "b.png", force=False)
-    assert saving._beside(original, ".png") == Path("a-edit.png").absolute()
+    assert copies.beside(original, ".png") == Path("a-edit.png").absolute()
 
 
 @pytest.mark.windows

@@ -13,13 +13,6 @@ import viewer
 from viewer.base import notices
 from viewer.base.errors import UsageError, suggest
 
-COMMANDS = {
-    "render": "apply an edit to files, with no display",
-    "doctor": "test the drivers and sharing, and say what to install",
-    "filters": "list every filter and its parameters",
-    "check": "test an OpenCL kernel",
-    "compare": "measure how two pictures or clips differ",
-}
 _CHECK_LIMITS = """\
 It finds compile errors, crashes, hangs, pixels never written, NaN and infinity, writes and reads
 out of bounds, results that differ from run to run, and a wrong @reach. The exit status is then 1.
@@ -90,15 +83,14 @@ def _name(text: str) -> str:
 def parser_for(command: str) -> argparse.ArgumentParser:
     if command == "view":
         return _view()
-    summary = COMMANDS[command]
+    summary, add_options = COMMANDS[command]
     parser = _Parser(f"clview {command}", f"{summary[0].upper()}{summary[1:]}.")
-    options = {"render": _render, "doctor": _doctor, "filters": _json, "check": _check, "compare": _compare}
-    options[command](parser)
+    add_options(parser)
     return parser
 
 
 def _view() -> argparse.ArgumentParser:
-    others = "\n".join(f"  clview {name:9}{summary}" for name, summary in COMMANDS.items())
+    others = "\n".join(f"  clview {name:9}{summary}" for name, (summary, _) in COMMANDS.items())
     parser = _Parser(
         "clview",
         "View and edit pictures and video. Press ? in the window for the keys.",
@@ -299,3 +291,13 @@ def _grey(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how grey is shown (render then gives 8-bit RGB)").add_argument
     add("--colormap", "--colourmap", metavar="NAME", help="such as viridis, magma or turbo")
     add("--value-range", metavar="LOW:HIGH", help="the values at the map's two ends, in the file's own units")
+
+
+COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {
+    "render": ("apply an edit to files, with no display", _render),
+    "compare": ("measure how two pictures or clips differ", _compare),
+    "check": ("test an OpenCL kernel", _check),
+    "filters": ("list every filter and its parameters", _json),
+    "doctor": ("test the drivers and sharing, and say what to install", _doctor),
+}
+"""Each command's summary, and what adds its options. Its work is `run` in the module of its name."""

@@ -278,3 +278,18 @@ def test_pasting_can_level_each_page_by_its_own_angle(tmp_path):
         assert user.pane.levelled_edit.rotate == pytest.approx(-3, abs=0.2)
         user.keys("Right")
         assert user.pane.levelled_edit.rotate == pytest.approx(5, abs=0.2)
+
+
+@pytest.mark.posix
+def test_trashing_the_last_flagged_file_says_that_the_next_is_not_flagged(album):
+    with browsing(album, bare=True) as user:
+        user.keys("* ctrl+shift+f ctrl+Delete")
+        assert (name_on_screen(user), user.files.position) == ("2.png", (1, 3))
+        assert "the last flagged file" in said(user)
+
+
+def test_a_copy_says_that_it_lacks_a_difference_or_corners_on_screen(album):
+    with browsing(album, bare=True) as user:
+        user.keys("X ctrl+s X ctrl+k ctrl+s")
+        assert "not in the file: the difference" in said(user)
+        assert "without these corners" in said(user)

@@ -158,3 +158,11 @@ def test_a_pasted_perspective_is_fitted_to_each_picture_whenever_that_is_read(al
         assert_doubled(edit := user.pane.edit)
         expected = viewer.render(album / "4.png", perspective=edit.perspective, crop=edit.crop)
         np.testing.assert_array_equal(read(album / "export" / "4.png"), expected)
+
+
+def test_a_window_shows_an_edit_that_another_has_kept_since_it_opened(album):
+    with browsing(album, bare=True, keeps_work=True) as first:
+        with browsing(album, bare=True, keeps_work=True) as second:
+            second.keys("Right v")
+        first.keys("Right")
+        assert first.pane.edit == Edit(flip="v")

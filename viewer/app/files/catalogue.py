@@ -128,6 +128,9 @@ class Catalogue:
         path, key = opened.path and opened.path.absolute(), self._key(opened.path)
         if path in self.histories:
             return self.histories[path]
+        # Another window may have edited the file since its folder was recalled.
+        if self.store and key and key not in self._unopened and (recipe := self.store.recipe_of(key)):
+            self._recipes[key] = recipe
         history = FileHistory(self._first_edit, opened)
         try:
             history.change(rescaled(self.edit_of(opened.path), self.drawn_on(opened.path), opened.frame.size))

@@ -128,7 +128,10 @@ class Files(Component):
     def remove(self, path: Path) -> None:
         """Take the present file out of the listing, and go to the next; from the last, to the one before."""
         direction = -1 if self.round.place(path) == len(self.round) - 1 else 1
-        neighbour = self.round.beside(path, direction) or self.listing.files.beside(path, 1)
+        if not (neighbour := self.round.beside(path, direction)) and self.listing.is_flagged_only:
+            # The next file must not pass for one more of the flagged, which the user may be deleting.
+            self.listing.is_flagged_only, neighbour = False, self.listing.files.beside(path, 1)
+            self._pane.messages.say("That was the last flagged file; all the files show now", is_warning=True)
         self.listing.set_removed(path, True)
         self._open.is_removed |= self._open.load is not None and self._open.load.path == path
         if neighbour:

@@ -46,6 +46,11 @@ class Store:
         rows = self._read("SELECT name, is_flagged, recipe FROM files WHERE folder = ?", _real(folder))
         return [(os.fsdecode(name), bool(is_flagged), recipe) for name, is_flagged, recipe in rows]
 
+    def recipe_of(self, path: str) -> str | None:
+        folder, name = os.path.split(path)
+        query = "SELECT recipe FROM files WHERE folder = ? AND name = ?"
+        return next((recipe for (recipe,) in self._read(query, _real(folder), os.fsencode(name))), None)
+
     def recent(self) -> list[Path]:
         """The newest comes first."""
         return [Path(os.fsdecode(path)) for (path,) in self._read(f"SELECT path FROM recent {_NEWEST}")]

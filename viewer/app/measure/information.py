@@ -14,11 +14,11 @@ from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
 from viewer.picture.colour_transform import nits_of
+from viewer.pipeline.fidelity import CHANNEL_NAMES
 from viewer.pipeline.histogram import BINS, Histogram
 from viewer.pipeline.regions import Position
 
 _PLOT_HEIGHT_PT = 72
-_NAMES = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
 _COLOURS = dict(zip("RGB", theme.CHANNELS, strict=True))
 
 
@@ -99,7 +99,7 @@ def _values(ui: Ui, probe: Probe, width: int) -> None:
 def _names(ui: Ui, values: Sized) -> str:
     """A letter for each channel. A plane that is shown alone is grey, and keeps its own letter."""
     plane = ui.pane.document.plane if ui.pane.document else None
-    return _NAMES[len(values)].replace("Y", plane or "Y")
+    return CHANNEL_NAMES[len(values)].upper().replace("Y", plane or "Y")
 
 
 def _place(ui: Ui, title: str, position: Position | None) -> None:

@@ -10,7 +10,7 @@ import tifffile
 
 import viewer
 from tests.support.albums import said
-from tests.support.interface import using
+from tests.support.interface import on_screen, using
 from viewer.app.compare.pair import Comparison
 from viewer.app.files.navigation import Files
 from viewer.app.files.saving import Saver
@@ -89,6 +89,10 @@ def test_projections_and_a_composite(hyperstack):
             ("DAPI", inside[0].max()),
             ("GFP", inside[1].max()),
         ]
+
+        user.keys("i")
+        user.point_at(on_screen(user, 9.5, 4.5))
+        assert f"DAPI\n{planes[0, 4, 9]}\nGFP\n{planes[1, 4, 9]}" in user.words()
 
         user.click("##colour 0")
         user.click("cyan")

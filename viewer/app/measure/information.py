@@ -9,6 +9,7 @@ import numpy as np
 from slimgui import imgui
 
 from viewer.app.measure.inspector import Inspector, Probe
+from viewer.app.stacks.view import MergedFrame
 from viewer.app.ui import theme, widgets
 from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
@@ -39,6 +40,8 @@ def overlay(ui: Ui) -> None:
         math.ceil(pixel.channels / _columns(ui)),
     )
     rows = 1 + is_yuv + pictures * (1 + value_rows)
+    if isinstance(document.frame, MergedFrame) and document.frame.channels:
+        rows += len(document.frame.channels) - value_rows
     width = ui.px(290 if pixel.is_float else BINS)
     height = ui.px(_PLOT_HEIGHT_PT) + int(rows * line) + ui.gap
     rect = Rect(ui.margin, ui.margin, width + 2 * ui.margin, height + 2 * ui.margin).clipped(
@@ -85,9 +88,13 @@ def _values(ui: Ui, probe: Probe, width: int) -> None:
         ui.text(f"{nits:.0f} nits" if nits >= 100 else f"{nits:.3g} nits")
     if probe.yuv:
         _row(ui, "YUV", probe.yuv, width, {})
+    for name, value in probe.channels:
+        ui.text(name, theme.FAINT, width / 2)
+        imgui.same_line()
+        ui.text(value)
     if probe.source is None:
         imgui.new_line()
-    else:
+    elif not probe.channels:
         _row(ui, _names(ui, probe.source), probe.source, width, _COLOURS)
     shown = "Before" if ui.pane.look.comparison == "before" else "Result"
     for title, values in ((shown, probe.result), ("Compared", probe.compared)):

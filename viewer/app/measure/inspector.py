@@ -10,6 +10,7 @@ from viewer.app.input.binding import Binding
 from viewer.app.measure.result import Result
 from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
+from viewer.app.stacks.view import MergedFrame
 from viewer.base.geometry import Point, Size
 from viewer.engine.frames import yuv_at
 from viewer.picture.pixels import Pixels
@@ -29,6 +30,8 @@ class Probe:
     source: Pixels | None = None
     yuv: tuple[int, int, int] | None = None
     compared: Pixels | None = None
+    channels: tuple[tuple[str, object], ...] = ()
+    """The name and the stored value of each channel of a composite, whose `source` is only their blend."""
 
 
 class Inspector(Component):
@@ -101,7 +104,9 @@ def _probe(question: tuple[Result, Position]) -> Probe | None:
     if not (0 <= x < source.size.width and 0 <= y < source.size.height):
         return probe
     yuv = yuv_at(subject.frame, x, y) if subject.frame else None
-    return replace(probe, source_at=(x, y), source=values_at(source, x, y), yuv=yuv)
+    planes = subject.frame.channels if isinstance(subject.frame, MergedFrame) else ()
+    channels = tuple((channel.name, plane[y, x]) for channel, plane in planes)
+    return replace(probe, source_at=(x, y), source=values_at(source, x, y), yuv=yuv, channels=channels)
 
 
 def _histogram(question: tuple[Result, tuple[float, float]]) -> Histogram:

@@ -86,9 +86,8 @@ def render(
         else:
             source = _on_device(array, reading, device) if array else _on_host(picture, reading, device, out)
             stages = _stages(edit, source)
-            result = (edited_or_replayed if all(map(_reads_no_file, stages)) else edited)(
-                source, stages, edit
-            )
+            apply = edited_or_replayed if all(map(_reads_no_file, stages)) else edited
+            result = apply(source, stages, edit)
         result = colour_mapped(result, source, colormap, wanted, metadata, is_yuv=is_yuv)
         axes = "" if is_file else "".join(a for a in reading.axes or "" if a not in reading.plane_at)
         return deliver(result, axes, array, out)

@@ -39,6 +39,9 @@ class Resampled(Derived):
         self._sampled_format = self.format
         if self._transform or self.format.is_grey != upstream.format.is_grey:
             self._sampled_format = upstream.format.with_alpha() if self.format.has_alpha else upstream.format
+        self._needs_converting = self._transform is not None or self._sampled_format != self.format
+        is_plain = upstream.format == self.format and not (self._needs_converting or self._taps.is_widened)
+        self._may_stay_packed = is_plain and self.format.channels == 3 and self.device.on_host
         # Pixels of 8 bytes or more are bound by memory, which short work-items keep busier.
         self._rows_each = 1 if self.format.device_bytes >= 8 else ROWS_EACH
         self._kernels: dict[tuple[bool, bool], cl.Kernel] = {}
@@ -68,8 +71,7 @@ class Resampled(Derived):
         return self._read_upstream(needed) if rect.area <= 1 or self._upstream.fits_one_tile(needed) else None
 
     def _stays_packed(self, held: Surface) -> bool:
-        is_plain = held.format == self.format and not (self._transform or self._taps.is_widened)
-        return held.samples[1] == 3 and is_plain and held.rect.area > 1
+        return self._may_stay_packed and held.samples[1] == 3 and held.rect.area > 1
 
     def _fill(self, held: Surface | None, rect: Rect, whole: Surface) -> None:
         if held:
@@ -92,7 +94,7 @@ class Resampled(Derived):
         return wrapped
 
     def _launch(self, held: Surface, rect: Rect, whole: Surface) -> None:
-        if self._transform is None and self._sampled_format == self.format:
+        if not self._needs_converting:
             self._sample(held, rect, whole)
             return
         # Rounded up, so that a window's changing regions can use each other's memory.
@@ -103,12 +105,12 @@ class Resampled(Derived):
     def _sample(self, held: Surface, rect: Rect, whole: Surface) -> None:
         device, (x, y, width, height), (left, top, pitch, _) = self.device, rect, whole.rect
         as_image = samples_images(device, held)
-        is_packed = whole.samples[1] == 3 and self._stays_packed(held)
+        is_packed = self._stays_packed(held) and whole.samples[1] == 3
         pictures = (held.samples[0], whole.samples[0]) if is_packed else (held.block, whole.block)
         region = width, height, (y - top) * pitch + x - left, pitch
         device.launch_runs(
             self._kernels.get((as_image, is_packed)) or self._load_kernel(as_image, is_packed),
-            rect.size,
+            (width, height),
             transfer.as_image(device, held) if as_image else pictures[0],
             pictures[1],
             self._taps.job(self._upstream.size, held.rect, rect, region),
@@ -143,9 +145,9 @@ class _InTiles(Derived):
 
 def samples_images(device: Device, surface: Surface) -> bool:
     """A GPU's texture cache suits any angle, but is slow to give 16 bytes. On a CPU, images are slow."""
-    if surface.format.device_bytes == 16:
+    if not device.like_gpu or surface.format.device_bytes == 16:
         return False
-    return device.like_gpu and (surface.twin is not None or transfer.can_be_image(device, surface))
+    return surface.twin is not None or transfer.can_be_image(device, surface)
 
 
 def halved(source: Source, times: int = 1) -> Source:

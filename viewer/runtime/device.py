@@ -226,7 +226,7 @@ class Device:
         launch = Launch(kernel, tuple(grid), tuple(group) if group else None, offset, values)
         if recording := self._observers.recording:
             recording.add_launch(launch)
-        self._take_turn(lambda: self._enqueue(launch))
+        self._take_turn(self._enqueue, launch)
 
     def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
@@ -236,7 +236,7 @@ class Device:
     def launch_runs(
         self,
         kernel: cl.Kernel,
-        size: Size,
+        size: tuple[int, int],
         *arguments: Argument,
         group: tuple[int, int] = (8, 16),
         rows_each: int = ROWS_EACH,
@@ -245,11 +245,12 @@ class Device:
 
         On a GPU, `group` is the shape wanted, and `rows_each` the ROWS_EACH that the kernel was built with.
         """
+        width, height = size
         if self.run_width == 1:
-            grid = size.width, -(-size.height // rows_each)
+            grid = width, -(-height // rows_each)
             self.launch(kernel, grid, self.fit_group(kernel, *group), *arguments)
         else:
-            self.launch(kernel, (-(-size.width // 128), -(-size.height // 64)), (1, 1), *arguments)
+            self.launch(kernel, (-(-width // 128), -(-height // 64)), (1, 1), *arguments)
 
     def fit_group(self, kernel: cl.Kernel, width: int, height: int = 1) -> tuple[int, int]:
         """A work-group of this shape, or a smaller one if the device or `kernel` allows no such size."""
@@ -274,7 +275,7 @@ class Device:
         """Enqueue the launches again, on new `inputs`. Returns the buffers that stood in the slots."""
         slots = [self.pool.buffer(nbytes) if nbytes else next(inputs) for nbytes in recording.slot_bytes]
         for launch in recording.launches:
-            self._take_turn(functools.partial(self._enqueue, launch, slots))
+            self._take_turn(self._enqueue, launch, slots)
         return slots
 
     def _enqueue(self, launch: Launch, slots: Sequence[Block] = ()) -> cl.Event:
@@ -282,13 +283,13 @@ class Device:
             _set_arguments(launch.kernel, launch.arguments, slots)
             return cl.enqueue_nd_range_kernel(self.queue, *launch[:4])
 
-    def _take_turn(self, enqueue: Callable[[], cl.Event]) -> cl.Event:
+    def _take_turn(self, enqueue: Callable[..., cl.Event], *arguments: object) -> cl.Event:
         if self.priority.in_background:
             with self.priority.background_launch():
-                event = enqueue()
+                event = enqueue(*arguments)
                 event.wait()
         else:
-            event = enqueue()
+            event = enqueue(*arguments)
         if self._profile and (watch := self._observers.watch):
             watch.add(event, self._tick_ns)
         return event

@@ -7,6 +7,7 @@ On a CPU: 1920x1080, `viewer.render` from array to array, in RGB and grey too.
 from __future__ import annotations
 
 import re
+import statistics
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,10 +20,12 @@ from benchmarks import peers
 from benchmarks.cases import CASES, Call, Case, median_ms
 from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import Pixels
+from viewer.pipeline.chain import filtered
+from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
-from viewer.pipeline.source import Resident
+from viewer.pipeline.source import HostSource, Resident
 from viewer.runtime import transfer
-from viewer.runtime.device import Device
+from viewer.runtime.device import Device, Stopwatch
 from viewer.runtime.surface import Surface
 
 
@@ -33,19 +36,18 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
     }
     pictures["float32"] = rng.random(shape, np.float32)
     rivals = dict(peers.ON_GPU if device.like_gpu else peers.ON_CPU)
+    profiled = Device(device.info, device.context, profile=True)
     counts = (4,) if device.like_gpu else (4, 3, 1)
     for case in (replace(case, channels=count) for case in CASES for count in counts):
         if not re.search(only, str(case)):
             continue
         pixels = np.ascontiguousarray(pictures[case.sample][..., : case.channels].squeeze())
         row: dict[str, Any] = {"case": str(case)}
-        ours_ms, ours = median_ms(_on_device(device, case, pixels), budget_s)
-        if device.like_gpu:
-            row["clview ms"] = ours_ms
-        else:
-            row["kernel alone ms"] = ours_ms
-            ours_ms, ours = median_ms(_from_array(case, pixels), budget_s)
-            row["clview ms"] = ours_ms
+        ours_call = _on_device(device, case, pixels) if device.like_gpu else _from_array(case, pixels)
+        ours_ms, ours = median_ms(ours_call, budget_s)
+        row["clview ms"] = ours_ms
+        if not device.like_gpu:
+            row["kernel alone ms"] = _kernels_alone_ms(profiled, case, pixels, budget_s / 2)
         results = {}
         for name, peer in list(rivals.items()):
             try:
@@ -66,6 +68,24 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
 def _from_array(case: Case, pixels: Pixels) -> Call:
     edit = case.edit
     return Call(lambda: viewer.render(pixels, edit), np.asarray)
+
+
+def _kernels_alone_ms(device: Device, case: Case, pixels: Pixels, budget_s: float) -> float:
+    """By the driver's own clock, with no Python and no waking of threads."""
+    stages, times_ms = FilterLibrary(device).stages(case.edit), []
+
+    def run() -> Pixels:
+        watch = Stopwatch()
+        source = filtered(
+            HostSource(device, pixels), stages, linear=False, watches=dict.fromkeys(stages, watch)
+        )
+        with device.timing(watch):
+            result = to_array(edited(source, (), case.edit))
+        times_ms.append(watch.elapsed_ms)
+        return result
+
+    median_ms(Call(run, np.asarray), budget_s)
+    return statistics.median(times_ms[1:])
 
 
 def _on_device(device: Device, case: Case, pixels: Pixels) -> Call:

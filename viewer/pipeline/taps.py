@@ -54,8 +54,8 @@ class AffineTaps:
         self._job_head = self._JOB_HEAD.pack(*self.steps, *sampling.background, *widened)
 
     def job(self, source: Size, held: Rect, rect: Rect, region: tuple[int, ...]) -> bytes:
-        edge, first = EDGES.index(self._edge), self.first(rect.x, rect.y)
-        return self._job_head + self._JOB_TAIL.pack(*source, edge, *first, *held, *region)
+        first = self.first(rect.x, rect.y) if rect.x or rect.y else self._origin
+        return self._job_head + self._JOB_TAIL.pack(*source, EDGES.index(self._edge), *first, *held, *region)
 
     def first(self, x: int, y: int) -> tuple[int, int]:
         """The top left tap of a pixel of the grid."""

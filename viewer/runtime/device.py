@@ -223,10 +223,10 @@ class Device:
         if group is not None:
             grid = [count + -count % side for count, side in zip(grid, group, strict=True)]
         values = [each.block if isinstance(each, Surface) else each for each in arguments]
-        launch = Launch(kernel, tuple(grid), tuple(group) if group else None, offset, values)
+        launch = kernel, tuple(grid), tuple(group) if group else None, offset
         if recording := self._observers.recording:
-            recording.add_launch(launch)
-        self._take_turn(self._enqueue, launch)
+            recording.add_launch(launch, values)
+        self._take_turn(self._enqueue, launch, values, ())
 
     def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
@@ -274,14 +274,14 @@ class Device:
     def replay(self, recording: Recording, inputs: Iterator[Block]) -> list[Block]:
         """Enqueue the launches again, on new `inputs`. Returns the buffers that stood in the slots."""
         slots = [self.pool.buffer(nbytes) if nbytes else next(inputs) for nbytes in recording.slot_bytes]
-        for launch in recording.launches:
-            self._take_turn(self._enqueue, launch, slots)
+        for launch, arguments in recording.launches:
+            self._take_turn(self._enqueue, launch, arguments, slots)
         return slots
 
-    def _enqueue(self, launch: Launch, slots: Sequence[Block] = ()) -> cl.Event:
+    def _enqueue(self, launch: Launch, arguments: Sequence[Any], slots: Sequence[Block]) -> cl.Event:
         with self._launch_lock:
-            _set_arguments(launch.kernel, launch.arguments, slots)
-            return cl.enqueue_nd_range_kernel(self.queue, *launch[:4])
+            _set_arguments(launch[0], arguments, slots)
+            return cl.enqueue_nd_range_kernel(self.queue, *launch)
 
     def _take_turn(self, enqueue: Callable[..., cl.Event], *arguments: object) -> cl.Event:
         if self.priority.in_background:

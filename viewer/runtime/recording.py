@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,13 +12,8 @@ from viewer.runtime.memory import Allocation, Block
 
 _MOST_LAUNCHES = 32
 
-
-class Launch(NamedTuple):
-    kernel: cl.Kernel
-    grid: tuple[int, ...]
-    group: tuple[int, ...] | None
-    offset: tuple[int, ...] | None
-    arguments: list[Any]
+Launch = tuple[cl.Kernel, tuple[int, ...], tuple[int, ...] | None, tuple[int, ...] | None]
+"""A kernel, with its grid, work-group and offset."""
 
 
 class Slot(int):
@@ -32,7 +27,8 @@ class Recording:
     """
 
     def __init__(self) -> None:
-        self.launches: list[Launch] = []
+        self.launches: list[tuple[Launch, list[Any]]] = []
+        """Each with its arguments."""
         self.slot_bytes: list[int | None] = []
         """The size of the buffer to lease for each slot, or None for an input."""
         self.is_complete = True
@@ -47,11 +43,11 @@ class Recording:
         if block.allocation not in self._slots:
             self._add_slot(block, block.allocation.nbytes)
 
-    def add_launch(self, launch: Launch) -> None:
-        self.is_complete &= len(self.launches) < _MOST_LAUNCHES and all(map(_can_repeat, launch.arguments))
+    def add_launch(self, launch: Launch, arguments: list[Any]) -> None:
+        self.is_complete &= len(self.launches) < _MOST_LAUNCHES and all(map(_can_repeat, arguments))
         if self.is_complete:
-            arguments = [self.slot_of(each) if isinstance(each, Block) else each for each in launch.arguments]
-            self.launches.append(launch._replace(arguments=arguments))
+            slotted = [self.slot_of(each) if isinstance(each, Block) else each for each in arguments]
+            self.launches.append((launch, slotted))
 
     def slot_of(self, block: Block) -> Slot | Block:
         """The slot that stands for `block`. A table stands for itself."""

@@ -44,40 +44,49 @@ INLINE void filter_line(global word *to, global word *line, int row_words, int l
 
 // Up to this size, comparing all of a column and then all of a row beats the many passes of the general way.
 #define LARGEST_DIRECT_SIZE 9
+// The words that the host adds to each line of scratch, so that a row can be aligned and have a margin.
+#define LEFT_ROOM 64
 // For a constant `size`. PoCL unrolls a loop only if the bound is a constant before inlining.
 #define FOR_EACH_TAP(k, size) UNROLLED for (int k = 0; k < LARGEST_DIRECT_SIZE; k++) if (k < size)
 
-INLINE void combine_vector(global word *to, global const word *const *from, size_t x, int size)
+INLINE words extreme_of(global const word *const *from, size_t x, int count)
 {
     words extreme = WORDS_AT(from[0] + x);
-    FOR_EACH_TAP(k, size) {
+    FOR_EACH_TAP(k, count) {
         const words other = WORDS_AT(from[k] + x);
         extreme = k ? EXTREME(extreme, other) : other;
     }
-    WORDS_AT(to + x) = extreme;
+    return extreme;
 }
 
-// The extremes of `size` rows that are at least a vector long.
-INLINE void combine_all(global word *to, global const word *const *from, int count, int size,
-                        global const word *needed_next)
-{
-    const size_t last = count - VECTOR_WORDS;
-    for (size_t x = 0; x < last; x += VECTOR_WORDS) {
-        PREFETCH(needed_next + x, 0);
-        combine_vector(to, from, x, size);
-    }
-    combine_vector(to, from, last, size);
-}
+// For rows at least a vector long. The last vector overlaps the one before.
+#define FOR_EACH_VECTOR(x, count) \
+    for (size_t next = 0, last = (count) - VECTOR_WORDS, x; x = LESSER(next, last), next < (count); \
+         next += VECTOR_WORDS)
 
+// Rows `y` and, unless `end` is next, `y + 1`. Their windows share all but a row. `lines` are two of scratch.
 INLINE void filter_directly(global const word *src, global word *dst, int row_words, int height, int lanes, int y,
-                            global word *row, int size)
+                            int end, global word *const *lines, int size)
 {
-    global const word *from[LARGEST_DIRECT_SIZE];
-    FOR_EACH_TAP(k, size) from[k] = SOURCE_ROW(y + k - size / 2);
-    combine_all(row, from, row_words, size, dst + y * row_words);
-    repeat_edges(row, row_words, lanes, size / 2 * lanes);
-    FOR_EACH_TAP(k, size) from[k] = row + (k - size / 2) * lanes;
-    combine_all(dst + y * row_words, from, row_words, size, SOURCE_ROW(y + size / 2 + 1));
+    const int radius = size / 2;
+    global const word *from[LARGEST_DIRECT_SIZE], *above = SOURCE_ROW(y - radius), *below = SOURCE_ROW(y + radius + 1);
+    FOR_EACH_TAP(k, size - 1) from[k] = SOURCE_ROW(y - radius + 1 + k);
+    FOR_EACH_VECTOR(x, row_words) {
+        const words shared = extreme_of(from, x, size - 1), first = WORDS_AT(above + x), final = WORDS_AT(below + x);
+        WORDS_AT(lines[0] + x) = EXTREME(shared, first);
+        WORDS_AT(lines[1] + x) = EXTREME(shared, final);
+    }
+    NOT_UNROLLED for (int n = 0; n < 2 && y + n < end; n++) {
+        repeat_edges(lines[n], row_words, lanes, radius * lanes);
+        FOR_EACH_TAP(k, size) from[k] = lines[n] + (k - radius) * lanes;
+        global const word *needed_next = SOURCE_ROW(y + radius + 2 + n);
+        global word *to = dst + (y + n) * row_words;
+        FOR_EACH_VECTOR(x, row_words) {
+            PREFETCH(needed_next + x, 0);
+            PREFETCH(to + row_words + x, 0);
+            WORDS_AT(to + x) = extreme_of(from, x, size);
+        }
+    }
 }
 
 // A work-item takes a band of whole blocks, and has two lines of `scratch`.
@@ -89,9 +98,10 @@ kernel void extremes(global const word *src, global word *dst, int row_words, in
     global word *line = scratch + 2 * get_global_id(0) * line_words, *running = line + line_words;
 
     if (size <= LARGEST_DIRECT_SIZE && row_words >= VECTOR_WORDS) {
-        // The second line is aligned, and the first leaves room before it.
-#define DIRECTLY(known) if (size == known) filter_directly(src, dst, row_words, height, lanes, y, running, known)
-        for (int y = band_top; y < LESSER(band_top + band_height, height); y++) {
+        global word *const lines[2] = {line + LEFT_ROOM, running + LEFT_ROOM};
+        const int end = LESSER(band_top + band_height, height);
+#define DIRECTLY(known) if (size == known) filter_directly(src, dst, row_words, height, lanes, y, end, lines, known)
+        for (int y = band_top; y < end; y += 2) {
             DIRECTLY(3);
             DIRECTLY(5);
             DIRECTLY(7);

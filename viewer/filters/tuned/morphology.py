@@ -52,8 +52,8 @@ def _run_on_cpu(device: Device, source: Surface, size: int, defines: dict[str, i
     result = transfer.blank_like(device, source, lanes)
     band_height = -(-_LEAST_BAND_HEIGHT // size) * size
     bands = -(-height // band_height)
-    # A multiple of any vector, so that the lines are aligned.
-    line_words = -(-(width + size) * lanes // 64) * 64
+    # A multiple of any vector, so that the lines are aligned; and the kernel's LEFT_ROOM.
+    line_words = -(-(width + size) * lanes // 64) * 64 + 64
     scratch = device.buffer(2 * bands * line_words * pixel.sample_bytes)
     kernel = device.kernel("rank/extremes_cpu.cl", "extremes", None, **defines)
     pictures = samples, result.samples[0], width * lanes, height, lanes

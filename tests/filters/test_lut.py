@@ -104,7 +104,7 @@ def test_the_limit_a_changed_file_and_a_flag_that_is_not_applied(tmp_path, monke
     first = read_cube(path)
     path.write_text("LUT_IN_VIDEO_RANGE\n" + CLEAN.replace("0.875", "1"))
     assert largest_difference(read_cube(path), first) == 0.125
-    assert "LUT_IN_VIDEO_RANGE is not applied" in caplog.text
+    assert "white as 1, whatever LUT_IN_VIDEO_RANGE may say" in caplog.text
     monkeypatch.setenv("CLVIEW_MAX_CUBE_BYTES", "100")
     with pytest.raises(LimitError, match="CLVIEW_MAX_CUBE_BYTES"):
         read_cube(path)

@@ -102,6 +102,13 @@ def test_a_destination_that_is_read_first_starts_as_the_source(tmp_path, device)
     )
 
 
+def test_no_repeats_give_the_source_and_lost_work_is_named(tmp_path, device):
+    path = saved(tmp_path, STEPS)
+    assert np.array_equal(apply_filter(device, PIXELS, f"{path}:@pass=shift repeat=0"), PIXELS)
+    (doubt,) = Edit(filters=[f"{path}:@pass=shift;copy"]).filters[0].declaration().doubts
+    assert "'@pass shift to=tmp' and '@pass copy from=tmp'" in doubt
+
+
 def test_check_covers_every_pass(tmp_path, capsys):
     passes = "@pass=spoil to=a;copy from=src to=dst,@buffer=a width*height"
     Image.fromarray(noise(9, 4, GREY8)).save(tmp_path / "in.png")

@@ -8,7 +8,7 @@ from PIL import Image
 
 import viewer
 from tests.support.filters import apply_filter
-from tests.support.kernels import saved
+from tests.support.kernels import buffer_kernel, saved
 from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
 from viewer.base import notices
 from viewer.base.errors import KernelError, UsageError
@@ -196,7 +196,9 @@ def test_a_warning_reaches_every_render(book, caplog):
         assert sum("mine.cl writes its first channel alone" in text for text in caplog.messages) == count
 
 
-@pytest.mark.parametrize("text", ["1 9 0.2", "\ufeff1,9,0.2\r\n\r\n", "1;9;0,2", "# taps\n{1.0f, 9,\n0.2f}"])
+@pytest.mark.parametrize(
+    "text", ["1 9 0.2", "\ufeff1,9,0.2\r\n\r\n", "1;9;0,2", "1\n9\n0,2\n", "# taps\n{1.0f, 9,\n0.2f}"]
+)
 def test_weights_come_from_a_file_of_numbers(book, tmp_path, device, text):
     (tmp_path / "w.CSV").write_text(text, "utf-8")
     edit = Edit(filters=[book("taps", f"weights={tmp_path / 'w.CSV'},by=0 0")])
@@ -294,3 +296,19 @@ def test_no_setting_is_lost_or_obeyed_with_no_word(tmp_path, comments, layout, w
 )
 def test_a_count_divides_as_its_host_program_did(text, count):
     assert whole(text, {"width": 97}, "", 0, 999) == count
+
+
+@pytest.mark.parametrize(
+    ("before", "element", "body"),
+    [
+        ("/// @define GAIN\n#define GAIN 0.5f\n", "float", "dst[i] = GAIN * src[i];"),
+        ("", "float", "dst[i] = round(src[i] * 255.0f) / 255.0f;"),
+        ("", "uchar", "dst[i] = src[y / 4 * 4 * width + x / 4 * 4];"),
+        ("", "uchar", "dst[y * (width / 4) + x] = src[y * 4 * width + x * 4];"),
+    ],
+)
+def test_a_kernel_that_needs_no_setting_is_left_alone(tmp_path, before, element, body):
+    code = before + buffer_kernel(body, element=element).replace("int width", "__const int width")
+    declaration = FilterStep.of(saved(tmp_path, code)).declaration()
+    assert declaration.doubts == ()
+    assert "GAIN 1" not in declaration.text.code

@@ -15,6 +15,10 @@ from viewer.pipeline.chain import Stage, filtered
 from viewer.pipeline.colour import deepened
 from viewer.runtime.device import Device
 
+_ONE_FRAME = (
+    "changes with time, but a still picture has one frame; for more, use --new WxH with --frames, "
+    "and give the kernel this picture as a second picture"
+)
 _PREVIOUS_AS_SOURCE = (
     "is given each frame as 'previous', since it has no other source; "
     "to be given its own last result there, it needs a source or an 'int frame' as well"
@@ -63,6 +67,9 @@ class Playthrough:
         """A filter with a memory is first run on all the frames before the first that is wanted."""
         self._stages, self._timeline, clip = tuple(stages), Timeline(opened), opened.clip
         count = max((at + 1 for at, stage in enumerate(stages) if self._timeline.remembers(stage)), default=0)
+        for stage in stages if opened.options.frames and not clip else ():
+            if self._timeline.animates(stage):
+                warn_of(stage.declaration, _ONE_FRAME)
         for stage in stages if opened.is_whole_clip else ():
             if stage.declaration.has_memory and not self._timeline.remembers(stage):
                 warn_of(stage.declaration, _PREVIOUS_AS_SOURCE)

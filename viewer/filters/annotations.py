@@ -117,6 +117,9 @@ def with_preamble(text: KernelText, settings: tuple[Setting, ...]) -> tuple[Kern
             if path in missing:
                 raise UsageError("there is no such file")
         elif setting.key == "define":
+            own = rf"#\s*define\s+{re.escape(setting.text.partition(' ')[0])}\b"
+            if not setting.is_given and "=" not in setting.text and re.search(own, text.code):
+                return  # HeaderDoc describes a macro so.
             if not (setting.is_given or "=" in setting.text or setting.text.isupper()):
                 raise UsageError(f"its form is @define {SETTINGS['define']}")
             defines.update(parse_defines(setting.text))

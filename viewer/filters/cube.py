@@ -67,7 +67,10 @@ def _read(path: Path, *_version: int) -> tuple[npt.NDArray[np.float32], str | No
     table = np.concatenate([header, np.pad(entries, [(0, 0), (0, 1)])]).ravel()
     table.flags.writeable = False
     flags = " and ".join(sorted(keywords.keys() & {"LUT_IN_VIDEO_RANGE", "LUT_OUT_VIDEO_RANGE"}))
-    return table, f"{flags} is not applied: black is 0 and white is 1" if flags else None
+    if flags:
+        return table, f"black is taken as 0 and white as 1, whatever {flags} may say"
+    is_levels = entries.max() >= 255 and not (entries % 1).any()
+    return table, f"its values go up to {entries.max():g}, but a table's white is 1" if is_levels else None
 
 
 def _domain(keywords: dict[str, str], dimensions: int) -> npt.NDArray[np.float32]:

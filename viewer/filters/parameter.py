@@ -91,6 +91,8 @@ class Parameter:
                 return as_choice(value, self.choices, self.name)
             case "picture" | "list":
                 return self._checked_buffer(value, folder or Path.cwd())
+        if isinstance(value, str) and re.fullmatch(r"\s*[-+]?\d*\.\d*[fF]\s*", value):
+            value = value.strip()[:-1]  # As C writes a float.
         if isinstance(value, str) and self._is_expression(value):
             return value.strip()
         if isinstance(value, str) and (unknown := (names_in(value) or set()) - self.names) and self.names:
@@ -169,7 +171,7 @@ class Parameter:
         if not low <= number <= high or ("odd" in self.flags and self.is_number and number % 2 != 1):
             allowed = (
                 f"from {low:g} to {high:g}"
-                if self.minimum is None or "soft" in self.flags
+                if self.minimum is None or "soft" in self.flags or not self.is_number
                 else self.describe()
             )
             raise UsageError(

@@ -36,10 +36,11 @@ def read_table(parameter: Parameter, path: Path) -> Table:
         return Table(read_cube(path))
     try:
         text = re.sub(r"#.*", "", read_text(path))
-        # Spreadsheets that write a decimal comma part their cells with semicolons or tabs.
-        text = (
-            re.sub(r"(?<=\d),(?=\d)", ".", text) if re.search(r"\d[;\t]", text) and "." not in text else text
-        )
+        # Spreadsheets that write a decimal comma have one column, or part cells with semicolons or tabs.
+        cells = text.split()
+        is_column = len(cells) > 2 and all(re.fullmatch(r'"?-?(?:0,\d+|\d+(?:,0\d+)?)"?', c) for c in cells)
+        if "." not in text and (is_column or re.search(r"\d[;\t]", text)):
+            text = re.sub(r"(?<=\d),(?=\d)", ".", text)
         numbers = as_numbers(re.sub(r'(?<=[\d.])[fF]\b|[;"{}\[\]]', " ", text), parameter.name)
         return Table(parameter.checked_list(numbers))
     except KernelError as error:

@@ -119,9 +119,8 @@ def try_on_noise(device: Device, case: Case, limiter: Limiter, *, has_alpha: boo
 
     def noise(pixel: PixelFormat, own: Size) -> Surface:
         levels = np.random.default_rng(0).random((own.area, pixel.lanes), np.float32) * pixel.full_scale
-        if (
-            pixel.has_alpha
-        ):  # As most pixels are, so that a kernel which differences alpha is seen to lose it.
+        levels[:: max(own.area // 8, 2)] = pixel.full_scale  # For a threshold near white.
+        if pixel.has_alpha:  # Opaque, so that a kernel which differences alpha is seen to lose it.
             levels[:, -1] = pixel.full_scale
         return Surface(own.rect, pixel, transfer.upload_bytes(device, levels.astype(pixel.sample)))
 

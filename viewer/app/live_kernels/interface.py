@@ -65,7 +65,7 @@ def transport(ui: Ui) -> None:
 def overlay(ui: Ui) -> None:
     if bench := ui.workspace.get(LiveKernels).bench:
         _plot(ui, bench.buffers)
-        _explanation(ui, bench.why)
+        _explanation(ui, bench.why, has_plot=bool(bench.buffers.place and not bench.buffers.picture))
 
 
 def signs(ui: Ui) -> Iterator[str]:
@@ -156,7 +156,7 @@ def _plot(ui: Ui, buffers: Buffers) -> None:
             )
 
 
-def _explanation(ui: Ui, why: Why) -> None:
+def _explanation(ui: Ui, why: Why, *, has_plot: bool) -> None:
     if not (position := why.position):
         return
     answer, folds, viewport = why.answer, ui.state(_Folds), ui.pane.viewport
@@ -171,7 +171,11 @@ def _explanation(ui: Ui, why: Why) -> None:
                 canvas.add_line(start, end, packed, ui.px(width_pt))
     canvas.pop_clip_rect()
 
-    with ui.card("why", (ui.regions.viewport.right - ui.margin, 5 * ui.margin), 360, (1, 0)):
+    # The inspector has the top left corner, and a plot the bottom right. The pixel must stay in view.
+    area = ui.regions.viewport
+    is_low = why.on_screen([position])[0][1] > 0.45 * area.height
+    y, pivot_y = (ui.margin, 0) if has_plot or is_low else (area.bottom - 6 * ui.margin, 1)
+    with ui.card("why", (area.right - ui.margin, y), 300, (1, pivot_y)):
         ui.text(f"Pixel {position[0]}, {position[1]}", theme.ACCENT)
         if not answer:
             imgui.text_wrapped(ui.fonts.plain(why.problem or "Asking its work-item..."))

@@ -145,7 +145,10 @@ class Harness:
         ]
         ends = {each.bindings[at].role: at for at in held}
         copies: dict[int, Held] = {}
-        for count in range(whole(each.setting.repeat, names, "repeat =", 0, MOST_REPEATS)):
+        repeats = whole(each.setting.repeat, names, "repeat =", 0, MOST_REPEATS)
+        if not repeats and "source" in ends and "destination" in ends:  # An iteration that has not begun.
+            memory.feed_back(held[ends["destination"]], held[ends["source"]])
+        for count in range(repeats):
             if count and "source" in ends and "destination" in ends:
                 if (at := ends["source"]) not in copies:
                     copies[at] = memory.snapshot(held[at], None)

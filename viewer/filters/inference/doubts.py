@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +11,7 @@ from viewer.filters.inference.data_flow import INTEGER_TYPE, flow_of
 from viewer.filters.inference.indexing import Indexing
 from viewer.filters.passes import Pass
 from viewer.filters.settings import Settings
+from viewer.filters.source.syntax import Node
 
 _PICTURE_ROLES = ("source", "destination", "previous")
 
@@ -51,6 +53,7 @@ def check_layout(passes: Sequence[Pass], settings: Settings) -> None:
 
 
 def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str]:
+    yield from _lost_work(passes, settings)
     for each in passes:
         is_planar = settings.layout and "planar" in settings.layout
         if (
@@ -67,11 +70,7 @@ def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str
         reads_floats = (
             source and source.argument.is_buffer and source.argument.type.startswith(("float", "double"))
         )
-        if (
-            reads_floats
-            and not settings.white
-            and re.search(r"(?<![\w.])255(?:\.0*)?[fF]?(?![\w.])", each.usage.code)
-        ):
+        if reads_floats and not settings.white and _has_levels(each):
             yield "has the number 255, but its floats have white at 1; set @white=255, or else @white=1"
         if settings.layout:
             continue
@@ -84,11 +83,13 @@ def doubts_from_code(passes: Sequence[Pass], settings: Settings) -> Iterator[str
                     "as red, green, blue and alpha; @layout=rgba or bgra accepts that"
                 )
         scalars = [a for a in pictures if a.samples and a.samples[1] == 1]
-        if steps := {
-            step
-            for a in scalars
-            for step in Indexing(each.usage.code).pixel_steps(a.name, is_flat=each.shape == "flat")
-        }:
+        if not each.setting.launch and (
+            steps := {
+                step
+                for a in scalars
+                for step in Indexing(each.usage.code).pixel_steps(a.name, is_flat=each.shape == "flat")
+            }
+        ):
             layout = "rgba" if steps == {"4"} else "rgb"
             yield (
                 f"takes its samples {min(steps)} at a time, but is given one channel; if it expects "
@@ -124,3 +125,40 @@ def _image_doubts(each: Pass) -> Iterator[str]:
             "writes at a multiple of its ids, so a work-item is not one pixel; give the @launch, "
             "and output=WxH if the result has another size"
         )
+
+
+def _has_levels(each: Pass) -> bool:
+    """Whether the code has the number 255, other than to scale samples up, which shows that white is 1."""
+    flow = flow_of(each.usage.code)
+
+    def is_255(node: Node) -> bool:
+        return re.fullmatch(r"255(?:\.0*)?[fF]?", node.head) is not None
+
+    products = (node.parts for node in flow.nodes if node.head == "*" and len(node.parts) == 2)
+    is_scaled_up = any(
+        is_255(flow.plain(factor)) and not any(map(is_255, flow.feeding(other)))
+        for parts in products
+        for factor, other in (parts, parts[::-1])
+    )
+    return any(map(is_255, flow.nodes)) and not is_scaled_up
+
+
+def _lost_work(passes: Sequence[Pass], settings: Settings) -> Iterator[str]:
+    """Kernels that each take `src` and `dst` are seldom meant to share them."""
+    both = [
+        (each, result)
+        for each in passes
+        if each.binding("source") and (result := each.binding("destination"))
+    ]
+    for (first, written), (later, again) in itertools.pairwise(both):
+        argument, source = again.argument, later.binding("source")
+        is_unread = argument.is_writable and (
+            argument.is_image or Indexing(later.usage.code).is_only_assigned(argument.name)
+        )
+        if is_unread and source and not settings.destination:
+            count = " width*height" * (not argument.is_image)
+            yield (
+                f"has {later.kernel} write over the result of {first.kernel}, unread; to chain them, set "
+                f"'@buffer tmp{count}', '@pass {first.kernel} {written.argument.name}=tmp' and "
+                f"'@pass {later.kernel} {source.argument.name}=tmp'; or name the @destination that they share"
+            )

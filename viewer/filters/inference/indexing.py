@@ -36,6 +36,12 @@ class Indexing:
         is_lent = any(n.head == "&" and len(n.parts) == 1 and _array_of(n) == buffer for n in flow.nodes)
         return uses == reads > 0 and not is_lent and not self.is_assigned(buffer)
 
+    def is_only_assigned(self, buffer: str) -> bool:
+        """Whether each use of `buffer` is plainly a store, so that what it held cannot matter."""
+        flow = self._flow
+        uses = sum(node.head == buffer and node not in flow.declarators for node in flow.nodes)
+        return uses == sum(n.head == "=" and _array_of(n.parts[0]) == buffer for n in self._operations) > 0
+
     def strides(self, buffer: str) -> set[Stride]:
         flow, found = self._flow, set()
         for node in self._operations:
@@ -57,12 +63,17 @@ class Indexing:
         indices = [
             n.parts[-1] for n in self._operations if n.head == "[" and flow.plain(n.parts[0]).head == buffer
         ]
-        steps = {
-            str(flow.constant(factor) or factor.head)
+        scaled = [
+            (str(flow.constant(factor) or factor.head), place)
             for node in flow.feeding(*indices)
             for place, factor in self._factors(node)
-            if self._axes(place)
+            if self._axes(place) and place.head != "/"  # `x / 4 * 4` is the corner of a block.
+        ]
+        # Where the row and the column are each scaled, the kernel shrinks or enlarges the picture.
+        axes_of = {
+            step: [at for s, at in scaled if s == step and at.head == "get_global_id"] for step, _ in scaled
         }
+        steps = {step for step, ids in axes_of.items() if len(self._axes(*ids)) < 2}
         parted = (
             n
             for n in self._operations

@@ -79,6 +79,7 @@ def arguments_of(program: Program, kernel: str, opaque: tuple[str, ...] = ()) ->
 
 
 def _parse(text: str) -> list[Any]:
+    text = re.sub(r"\b__(const|volatile|signed)(?:__)?\b", r"\1", text)  # GNU's spellings.
     names = {name for name in _TYPE_NAME.findall(text) if name}
     unknown = [name for name in names if not (_C_WORD.fullmatch(name) or _QUALIFIER.fullmatch(name))]
     prelude = "".join(f"typedef int {name};" for name in unknown)

@@ -278,3 +278,7 @@ def test_show_reads_only_the_planes_of_a_stack_that_are_looked_at():
     Volume.read.clear()
     viewer.show(Volume(), at="z=500", keys="", **HIDDEN)
     assert Volume.read == {500}
+
+
+def test_show_takes_new_in_place_of_a_picture():
+    assert viewer.show(None, new="8x6", keys="c ctrl+shift+Left Enter", **HIDDEN).crop == (0, 0, 7, 6)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +14,7 @@ from viewer.api.arguments import (
     Options,
     edit_from,
     host_pixels,
+    names_a_file,
     take_array_reading,
     take_reading,
 )
@@ -298,7 +298,7 @@ def show(
     if not isinstance(keys, str | None):
         raise UsageError(f"keys is one string, such as 'a*30 Tab', not {shown(keys)}")
     given: dict[str, Any] = dict(options)
-    is_file = isinstance(picture, str | os.PathLike)
+    is_file = names_a_file(picture, options)
     reading = take_reading(picture, given) if is_file else take_array_reading(given)
     assert reading
     presses = None if keys is None else parse_keys(keys)
@@ -306,7 +306,7 @@ def show(
         # A picture that is wrong is refused before any window flashes up.
         content: Any = picture
         if is_file:
-            content = Load(as_path(picture), reading)
+            content = Load(None if picture is None else as_path(picture), reading)
             stack.callback(content.discard)
             content.result()
         elif array := device_array(picture):

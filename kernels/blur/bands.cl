@@ -1,11 +1,13 @@
 // A separable blur for CPUs. A work-item takes a band of BLOCK rows and `span` columns: it blurs down the
 // source into lines of floats that stay in the cache, then along those lines into the result.
+//
+// RGB with no padding is given as grey, with a column for each sample. STRIDE is then 3, and otherwise 1.
 #include "separable.h"
 
-// The host keeps span + 2 × radius within LINE_PIXELS. The last block of a line reads past its end.
+// The host keeps span + 2 × radius × STRIDE within LINE_PIXELS. The last block of a line reads past its end.
 #define OVERRUN (BLOCK * PIXELS)
 
-INLINE bool has_undecided(global const pixel_in_memory *band, int width, int rows, int left, int right)
+INLINE bool has_undecided(global const pixel *band, int width, int rows, int left, int right)
 {
     mask found = 0;
     for (int row = 0; row < rows; row++)
@@ -17,7 +19,7 @@ INLINE bool has_undecided(global const pixel_in_memory *band, int width, int row
 }
 
 // Columns `from` to `to` of the rows that start at `starts`. Column `from` goes to the start of each line.
-INLINE void blur_down(global const pixel_in_memory *src, int width, const int *starts, const float *weights,
+INLINE void blur_down(global const pixel *src, int width, const int *starts, const float *weights,
                       int taps, int from, int to, single *lines, int pitch)
 {
     if (to - from < PIXELS) {
@@ -47,19 +49,27 @@ INLINE void blur_along(single *line, int count, const float *weights, int taps)
 {
     for (int x = 0; x < count; x += BLOCK * PIXELS) {
         ZEROED(sums);
+#if STRIDE == 3
+        // In the order in which padded RGB takes its taps, so that the two round alike.
+        for (int phase = 0; phase < VECTOR / 4; phase++)
+            NOT_UNROLLED for (int k = phase; k < taps; k += VECTOR / 4)
+                UNROLLED for (int n = 0; n < BLOCK; n++)
+                    sums[n] += weights[k] * ((const loose_samples *)(line + x + k * STRIDE))[n].all;
+#else
         // Taps that lie a whole vector apart can share their inputs.
         for (int phase = 0; phase < PIXELS && phase < taps; phase++) {
 #define WEIGHT_ALONG(k) weights[phase + (k) * PIXELS]
 #define INPUT_ALONG(k) ((const loose_samples *)(line + x + phase))[k].all
             CONVOLVE_BLOCK(sums, (taps - phase + PIXELS - 1) / PIXELS, WEIGHT_ALONG, INPUT_ALONG);
         }
+#endif
         UNROLLED for (int n = 0; n < BLOCK; n++) ((loose_samples *)(line + x))[n].all = sums[n];
     }
 }
 
 // With `mend`, only the pixels that the coarse grid has left undecided in `dst` are written.
 NO_AUTO_VECTORISE
-kernel void blur_bands(global const pixel_in_memory *src, global pixel_in_memory *dst, int width, int height,
+kernel void blur_bands(global const pixel *src, global pixel *dst, int width, int height,
                        int radius, float2 bell, float2 sharpen, int span, int mend)
 {
     const int left = get_global_id(0) * span, right = lesser(left + span, width);
@@ -75,17 +85,19 @@ kernel void blur_bands(global const pixel_in_memory *src, global pixel_in_memory
 
     // An odd number of vectors to a line spreads the lines over the cache's sets.
     samples storage[BLOCK * ((LINE_PIXELS + OVERRUN) / PIXELS + 2)];
-    const int first = left - radius, length = right - left + 2 * radius + OVERRUN;
+    const int reach = radius * STRIDE, first = left - reach, length = right - left + 2 * reach + OVERRUN;
     const int pitch = ((length + PIXELS - 1) / PIXELS | 1) * PIXELS;
-    const int from = greater(first, 0), to = lesser(right + radius, width);
+    const int from = greater(first, 0), to = lesser(right + reach, width);
     single *lines = (single *)storage;
     blur_down(src, width, starts, weights, taps, from, to, lines + (from - first), pitch);
 
     for (int row = 0; row < rows; row++) {
         single *line = lines + row * pitch;
-        const single first_pixel = line[from - first], last_pixel = line[to - 1 - first];
-        for (int i = 0; i < from - first; i++) line[i] = first_pixel;
-        for (int i = to - first; i < length; i++) line[i] = last_pixel;
+        UNROLLED for (int n = 0; n < STRIDE; n++) {
+            const single first_pixel = line[from - first + n], last_pixel = line[to - first - STRIDE + n];
+            for (int i = n; i < from - first; i += STRIDE) line[i] = first_pixel;
+            for (int i = to - first + n; i < length; i += STRIDE) line[i] = last_pixel;
+        }
         blur_along(line, right - left, weights, taps);
 
         const int start = (top + row) * width;

@@ -1,7 +1,6 @@
 // Neighbouring pixels of a row as one vector of floats, interleaved and scaled as they are stored.
 //
 // The host defines VECTOR, the samples to a vector: a register's worth on a CPU, and one pixel's on a GPU.
-// With PACKED, on a CPU, RGB has no padding in memory, and gains a fourth lane only in a vector.
 // As in wide.h, only operators and `?:` are used on vectors, which PoCL turns into single instructions.
 #ifndef CLVIEW_SAMPLES_H
 #define CLVIEW_SAMPLES_H
@@ -79,61 +78,23 @@ INLINE bool any_lane(mask m)
     return found != 0;
 }
 
-#if PACKED
-
-typedef struct { sample r, g, b; } pixel_in_memory;
-
-INLINE pixel pixel_at(global const pixel_in_memory *p) { return (pixel)(p->r, p->g, p->b, p->b); }
-INLINE void set_pixel(global pixel_in_memory *p, pixel v) { p->r = v.x, p->g = v.y, p->b = v.z; }
-
-// Two loads or stores, so that none reaches past the vector's last pixel.
-INLINE stored stored_at(global const pixel_in_memory *p)
+INLINE samples load(global const pixel *p)
 {
-    global const sample *first = &p->r;
-#if VECTOR == 16
-    return ((stored)(LOAD_VECTOR(8, first), LOAD_VECTOR(8, first + 4))).s0122345567ccdeff;
-#else
-    return ((stored)(LOAD_VECTOR(4, first), LOAD_VECTOR(4, first + 2))).s01225677;
-#endif
+    return CONVERTED(float, ((global const loose_stored *)p)->all);
 }
-
-INLINE void set_stored(global pixel_in_memory *p, stored v)
-{
-    global sample *first = &p->r;
-#if VECTOR == 16
-    STORE_VECTOR(8, v.s01245689, first);
-    STORE_VECTOR(4, v.sacde, first + 8);
-#else
-    STORE_VECTOR(4, v.s0124, first);
-    STORE_VECTOR(2, v.s56, first + 4);
-#endif
-}
-
-#else
-
-typedef pixel pixel_in_memory;
-
-INLINE pixel pixel_at(global const pixel *p) { return *p; }
-INLINE void set_pixel(global pixel *p, pixel v) { *p = v; }
-INLINE stored stored_at(global const pixel *p) { return ((global const loose_stored *)p)->all; }
-INLINE void set_stored(global pixel *p, stored v) { ((global loose_stored *)p)->all = v; }
-
-#endif
-
-INLINE samples load(global const pixel_in_memory *p) { return CONVERTED(float, stored_at(p)); }
 
 // The vector at `x`, which may reach past either end of the row.
-INLINE samples load_near(global const pixel_in_memory *row, int x, int width)
+INLINE samples load_near(global const pixel *row, int x, int width)
 {
     if (PIXELS == 1) return load(row + nearest_index(x, width));
     if (x >= 0 && x + PIXELS <= width) return load(row + x);
     stored_pixels v;
-    for (int i = 0; i < PIXELS; i++) v.each[i] = pixel_at(row + nearest_index(x + i, width));
+    for (int i = 0; i < PIXELS; i++) v.each[i] = row[nearest_index(x + i, width)];
     return CONVERTED(float, v.all);
 }
 
 // Writes the vector's first `count` pixels. Integers are rounded, and must be in range.
-INLINE void store(global pixel_in_memory *p, samples v, int count)
+INLINE void store(global pixel *p, samples v, int count)
 {
 #if BITS == 32
     const stored all = v;
@@ -141,10 +102,10 @@ INLINE void store(global pixel_in_memory *p, samples v, int count)
     const stored all = CONVERTED(SAMPLE, CONVERTED(int, v + 0.5f));
 #endif
     if (PIXELS == 1 || count >= PIXELS) {
-        set_stored(p, all);
+        ((global loose_stored *)p)->all = all;
     } else {
         const stored_pixels part = {all};
-        for (int i = 0; i < count; i++) set_pixel(p + i, part.each[i]);
+        for (int i = 0; i < count; i++) p[i] = part.each[i];
     }
 }
 

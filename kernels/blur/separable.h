@@ -36,7 +36,7 @@
 
 // From a weighted sum to the result at `x` of the source's `row`. `sharpen` is an unsharp mask's amount
 // and threshold; with an amount of 0, the result is the blur itself.
-INLINE samples finished(samples sum, global const pixel_in_memory *row, int x, int width, int taps, float2 sharpen)
+INLINE samples finished(samples sum, global const pixel *row, int x, int width, int taps, float2 sharpen)
 {
     samples mean = over_alpha(sum);
     if (BITS < 32 && sharpen.x == 0.0f) return mean;

@@ -63,23 +63,24 @@ def other_width(cpu):
     return other
 
 
-def assert_same_in_place(device, pixels, edits):
+def assert_same_as_padded(device, pixels, edits):
     """The reference is resident, and so padded if it is RGB."""
-    copy, padded = fenced(pixels), Resident(device, transfer.upload(device, pixels))
+    padded = Resident(device, transfer.upload(device, pixels))
     for options in edits:
         edit = Edit(**options)
         expected = to_array(edited(padded, FilterLibrary(device).stages(edit), edit))
-        np.testing.assert_array_equal(render_on(device, copy, **options), expected, str(options))
+        np.testing.assert_array_equal(render_on(device, pixels, **options), expected, str(options))
 
 
 @pytest.mark.parametrize(("pixel", "edits"), CASES, ids=[str(pixel) for pixel, _ in CASES])
 def test_an_array_between_unreadable_pages(cpu, pixel, edits):
     for width, height in (256, mmap.PAGESIZE // 256), (1, mmap.PAGESIZE), (67, mmap.PAGESIZE):
-        assert_same_in_place(cpu, noise(width, height, pixel), edits)
+        assert_same_as_padded(cpu, fenced(noise(width, height, pixel)), edits)
 
 
 def test_packed_rgb_with_the_other_width_of_vector(other_width):
-    assert_same_in_place(other_width, noise(256, mmap.PAGESIZE // 256, RGB8), [TURNS[4], FILTERS[-1]])
+    pixels = fenced(noise(256, mmap.PAGESIZE // 256, RGB8))
+    assert_same_as_padded(other_width, pixels, [TURNS[4], FILTERS[-1]])
 
 
 @pytest.mark.parametrize("pixel", [RGB8, RGBA8, PixelFormat(2, "uint8")], ids=str)
@@ -100,3 +101,10 @@ def test_large_arrays_reach_a_card_whether_or_not_they_are_pinned(device, other_
         surface = Surface(Rect(0, 0, 1200, 1000), GREY8, transfer.upload_bytes(card, array))
         np.testing.assert_array_equal(transfer.download(card, surface), pixels)
         assert len(staged) == stagings
+
+
+@pytest.mark.parametrize("pixel", [RGB8, PixelFormat(3, "float32")], ids=str)
+def test_blurs_of_packed_rgb_round_as_those_of_padded_rgb(cpu, pixel):
+    options = "gaussian:sigma=0.3", "gaussian:sigma=5", "unsharp:sigma=100", "box:size=7"
+    for width, height in (1, 1), (2, 3), (2900, 9):
+        assert_same_as_padded(cpu, noise(width, height, pixel), [{"filters": [each]} for each in options])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewer.picture.pixels import PixelFormat
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, floats
 from viewer.runtime.drivers.opencl import cl
@@ -132,18 +133,18 @@ def in_bands(
     **defines: int,
 ) -> None:
     """With `mend`, only the pixels that the coarse grid left undecided are written."""
-    pixel, (width, height) = source.format, source.size
-    defines |= cpu_defines(device)
+    pixel, (width, height), stride = source.format, source.size, 1
     (samples, lanes), (to, result_lanes) = source.samples, result.samples
     if lanes == result_lanes == 3:
-        defines["PACKED"] = 1
+        pixel, width, stride = PixelFormat(1, pixel.sample), 3 * width, 3
     else:
         samples, to = source.block, result.block
-    kernel = device.kernel("blur/bands.cl", "blur_bands", pixel, LINE_PIXELS=_LINE_PIXELS, **defines)
+    defines |= {"STRIDE": stride, "LINE_PIXELS": _LINE_PIXELS * stride, **cpu_defines(device)}
+    kernel = device.kernel("blur/bands.cl", "blur_bands", pixel, **defines)
     # Short lines stay in the nearest cache, but each repeats the work of a radius on either side.
     block_pixels = defines["BLOCK"] * device.run_width // pixel.lanes
-    wanted = min(max(_SPAN * 4 // pixel.lanes, 16 * window.radius), _LINE_PIXELS - 2 * window.radius)
-    span = wanted // block_pixels * block_pixels
+    wanted = min(max(_SPAN * 4 // lanes, 16 * window.radius), _LINE_PIXELS - 2 * window.radius)
+    span = wanted // block_pixels * block_pixels * stride
     grid = math.ceil(width / span), math.ceil(height / defines["BLOCK"])
     device.launch(
         kernel, grid, (1, 1), samples, to, width, height, window.radius, window.bell, sharpen, span, mend

@@ -20,7 +20,7 @@ run_journeys() { "$1/bin/python" -m pytest --quiet tests/journeys "${@:2}"; }
 # start_xvfb: gives the rest of the setting an X display of its own, in place of the desktop's.
 start_xvfb() {
     local number
-    install_system opengl xvfb
+    one_at_a_time install_system opengl xvfb
     exec {xvfb_output}< <(exec Xvfb -displayfd 1 -screen 0 1400x900x24 -nolisten tcp -noreset 2>/dev/null)
     trap "kill $!" EXIT
     read -r number <&"$xvfb_output" || { say "Xvfb did not start"; return 1; }
@@ -28,29 +28,50 @@ start_xvfb() {
     unset WAYLAND_DISPLAY
 }
 
-# run_settings NAME[,NAME]|all [PYTEST ARGUMENT...]. A setting that fails does not stop the next.
+# run_settings NAME[,NAME]|all [PYTEST ARGUMENT...]. A setting that fails does not stop the others.
+# The suite of `newest` fills every core. Each of the others fills one, so they run two at a time, Wine's first.
 run_settings() {
-    local known names name started_s status results=() has_failed=0
-    known=$(basename -s .sh scripts/settings/*.sh | xargs)
+    local known names name
+    known=$(basename -s .sh scripts/settings/*.sh | sort -r | xargs)
     if [ "$1" = all ]; then read -ra names <<<"$known"; else IFS=, read -ra names <<<"$1"; fi
     shift
     for name in "${names[@]:-}"; do
         [ -f "scripts/settings/$name.sh" ] || { say "there is no setting '$name'; --on takes all, or any of: $known"; return 2; }
     done
+    mkdir -p "$cache"
+    : >"$cache/results"
     for name in "${names[@]}"; do
-        say "testing on $name"
-        started_s=$SECONDS prefix=$cache/$name
-        mkdir -p "$prefix"
-        # Bash ignores -e in a subshell whose status is tested, so the status is read afterwards.
-        set +e
-        (set -e; source "scripts/settings/$name.sh")
-        status=$?
-        set -e
-        if [ $status = 0 ]; then status=passed; else status=FAILED has_failed=1; fi
-        results+=("$name $status in $((SECONDS - started_s)) s")
+        if [ "$name" = newest ] || [ ${#names[@]} = 1 ]; then run_setting "$name" "$@"; fi
     done
-    printf 'clview: %s\n' "${results[@]}" >&2
-    return $has_failed
+    for name in "${names[@]}"; do
+        if [ "$name" = newest ] || [ ${#names[@]} = 1 ]; then continue; fi
+        while [ "$(jobs -pr | wc -l)" -ge 2 ]; do sleep 1; done
+        { run_setting "$name" "$@" >"$cache/$name.log" 2>&1; one_at_a_time cat "$cache/$name.log"; } &
+    done
+    wait
+    cat "$cache/results" >&2
+    [ "$(grep -c ' passed in ' "$cache/results")" = ${#names[@]} ]
+}
+
+# run_setting NAME [PYTEST ARGUMENT...]: adds a line to $cache/results.
+run_setting() {
+    local name=$1 started_s=$SECONDS prefix=$cache/$1 status
+    shift
+    say "testing on $name"
+    mkdir -p "$prefix"
+    # Bash ignores -e in a subshell whose status is tested, so the status is read afterwards.
+    set +e
+    (set -e; source "scripts/settings/$name.sh")
+    status=$?
+    set -e
+    if [ $status = 0 ]; then status=passed; else status=FAILED; fi
+    say "$name $status in $((SECONDS - started_s)) s" 2>>"$cache/results"
+}
+
+# one_at_a_time COMMAND...: for what two settings cannot do at once, such as using apt.
+one_at_a_time() {
+    mkdir -p "$cache"
+    (if has flock; then flock 9; fi; "$@") 9>"$cache/lock"
 }
 
 # install_apt PACKAGE...: those of Debian's or Ubuntu's packages that are missing.
@@ -60,7 +81,7 @@ install_apt() {
     for package in "$@"; do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
     done
-    [ ${#missing[@]} = 0 ] || install_packages apt-get "${missing[@]}"
+    [ ${#missing[@]} = 0 ] || one_at_a_time install_packages apt-get "${missing[@]}"
 }
 
 # install_conda FOLDER [OPTION...] PACKAGE...: an environment from conda-forge, made again when the arguments change.
@@ -71,19 +92,22 @@ install_conda() {
     has micromamba || { say "this setting needs micromamba on PATH, to install from conda-forge: $*"; return 1; }
     say "installing into $folder with micromamba: $*"
     rm -rf "$folder"
-    micromamba create --quiet --yes --root-prefix "$cache/micromamba" --prefix "$folder" \
+    one_at_a_time micromamba create --quiet --yes --root-prefix "$cache/micromamba" --prefix "$folder" \
         --override-channels --channel conda-forge "$@" >&2
     echo "$*" >"$folder/.installed"
 }
 
 # uv ARGUMENT...: runs uv, which unlike pip can choose the lowest versions. The first call installs it.
 uv() {
-    if [ ! -x "$cache/uv/bin/uv" ]; then
-        make_venv "$cache/uv"
-        say "installing into $cache/uv with pip: uv"
-        "$cache/uv/bin/python" -m pip install --quiet --disable-pip-version-check uv >&2
-    fi
+    one_at_a_time install_uv
     "$cache/uv/bin/uv" --quiet --system-certs "$@"
+}
+
+install_uv() {
+    [ ! -x "$cache/uv/bin/uv" ] || return 0
+    make_venv "$cache/uv"
+    say "installing into $cache/uv with pip: uv"
+    "$cache/uv/bin/python" -m pip install --quiet --disable-pip-version-check uv >&2
 }
 
 # build_wheel: builds the checkout's wheel, and sets $wheel to its path.

@@ -3,7 +3,7 @@
 export EXPECT_PLATFORM=linux EXPECT_PYTHON=3.12 EXPECT_VERSIONS=locked
 export EXPECT_DRIVER='embedded PoCL' EXPECT_WINDOW_SYSTEM=Wayland CLVIEW_DEVICE=embedded
 
-install_system opengl xvfb xdotool
+one_at_a_time install_system opengl xvfb xdotool
 install_apt weston libwayland-egl1 libwayland-cursor0
 install_conda "$prefix/conda" python=$EXPECT_PYTHON
 install_product "$prefix/conda" --constraint requirements-dev.lock pytest hypothesis

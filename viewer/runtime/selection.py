@@ -49,7 +49,8 @@ def candidates(wanted: int | str | None) -> list[cl.Device]:
 def prepare(device: cl.Device) -> None:
     """Make a device fit for use, even one that a program found by itself, or raise `DeviceError`."""
     # Only a CPU's compiler has to guess which instructions its device has. Listing the devices corrects it.
-    if not is_gpu(device) and device in all_devices():
+    if not is_gpu(device):
+        all_devices()
         prove(device)
 
 

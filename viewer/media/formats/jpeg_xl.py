@@ -117,8 +117,11 @@ class JpegXl(Decoder):
         marker = np.random.default_rng(0).integers(0, 256, first.shape, np.uint8).astype(first.dtype)
 
         def is_missing(index: int) -> bool:
-            # Past the last frame, the decoder raises nothing, and leaves its output as it was.
-            return np.array_equal(self._decode(index, marker.copy()), marker)
+            # Past the last frame, an older imagecodecs raises nothing, and leaves its output as it was.
+            try:
+                return np.array_equal(self._decode(index, marker.copy()), marker)
+            except IndexError:
+                return True
 
         end = 1
         while not is_missing(end):

@@ -32,6 +32,8 @@ def write(job: Job) -> None:
     is_lossy = quality < 100
     # libjxl's own scale, on which 90 is visually lossless.
     options = {"distance": 0.1 + (100 - quality) * 0.09, "effort": 5} if is_lossy else {"effort": 2}
+    if frame.format.is_float and not is_lossy:
+        options["effort"] = 4  # Below this, libjxl 0.13 refuses floats of both signs.
     data = required("imagecodecs").jpegxl_encode(
         packed(frame.pixels),
         lossless=not is_lossy,

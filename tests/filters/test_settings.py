@@ -71,6 +71,9 @@ kernel void unpadded(global const uchar *src, global uchar *dst, SIZED, int step
 }
 typedef struct { uchar a, r, g, b; } Argb;
 kernel void alpha_first(global const Argb *src, global Argb *dst) { dst[X] = src[X]; }
+kernel void three_of_four(global const uchar *src, global uchar *dst, SIZED) {
+    for (int i = 4 * (Y * w + X), c = 0; c < 3; c++) dst[i + c] = src[i + c] / (c + 1);
+}
 kernel void records(global const Bgr *src, global Bgr *dst) { dst[X] = (Bgr){src[X].b, 0, 9}; }
 kernel void over_128(global const float *src, global float *dst) { dst[X] = src[X] > 128 ? 255 : 0; }
 kernel void plus_50(global const float *src, global float *dst) { dst[X] = src[X] + 50; }
@@ -139,6 +142,7 @@ def grey(plane):
         ("taps", "weights=1 9 0.2,by=7 1", GREY, np.minimum(GREY + 51.0, 255)),
         ("taps", "weights=1 -9 1 / (width - 15),by=7 height/12", GREY, np.minimum(GREY + 51.0, 255)),
         ("unpadded", "@align=16 1,step=(width+15)/16*16,@launch=(width*2+1)/2 height", GREY, GREY),
+        ("three_of_four", "@layout=bgrx", RGBA, RGBA // [3, 2, 1, 1]),
         ("staged", "@group=4,row=group_width", GREY, GREY.reshape(12, 5, 4)[..., ::-1].reshape(12, 20)),
         ("sizes", "w=width-1,@launch=width 1", GREY[:1], np.full((1, 20), 19)),
     ],
@@ -169,6 +173,7 @@ def test_a_structures_fields_arrive(book, device):
         ("gamma", "", RGB8, "@white=255", "@white=255"),
         ("alpha_first", "", RGB8, "in the order argb", "@layout=rgba"),
         ("unpadded", "step=pitch,@align=16", GREY8, "'@align=N 1'", " 1"),
+        ("three_of_four", "@layout=bgra", RGBA8, "@layout=bgrx to keep", None),
         ("doubled", "", RGB8, "give the @launch", None),
         ("unnormalised", "", RGB8, "@define=CLK_NORMALIZED_COORDS_TRUE=0", None),
         ("every_fourth", "", GREY8, "75% of its result unwritten", None),

@@ -11,7 +11,7 @@ from viewer.base.errors import UsageError, suggest
 from viewer.base.values import as_choice, shown
 from viewer.filters.expression import names_in, split_outside, split_words
 
-Layout = Literal["planes", "gray", "rgb", "bgr", "rgba", "bgra", "planar"]
+Layout = Literal["planes", "gray", "rgb", "bgr", "rgba", "bgra", "rgbx", "bgrx", "planar"]
 LAYOUTS: tuple[Layout, ...] = get_args(Layout)
 
 SETTINGS = {

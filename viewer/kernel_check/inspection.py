@@ -52,6 +52,7 @@ def inspect(conditions: Conditions, call: FilterCall, *, allow_not_finite: bool 
     strides = [stride * words for stride in form.strides(rect.size)]
     corner = form.pad_px * (strides[0] + strides[1]) + (words - 1) * form.is_float
     channels = call.source.format.channels if form.layout == "native" else form.channels
+    channels -= form.layout.endswith("x")  # The unused sample need not be written.
     layout = ints(channels, form.sample_bytes // words, form.scalar == "float", 0), ints(*strides, corner)
     for planes in zip(*(helds for _, helds in outputs), strict=True):
         device.launch_pixels(

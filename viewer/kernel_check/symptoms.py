@@ -76,14 +76,15 @@ def find_symptoms(
         if (share := np.mean(is_unwritten)) > 0.25:
             yield f"leaves {share:.0%} of its result unwritten; {_LAYOUT_HINT}"
             return
-    if not settings.layout and form.has_alpha and colour.any():
-        if not colour[..., 1:].any():
+    if form.has_alpha and colour.any():
+        if not (settings.layout or colour[..., 1:].any()):
             yield (
                 "writes its first channel alone; if it is for one-channel pictures set @layout=gray or "
                 "@layout=planes, or else @layout=rgba"
             )
         elif has_alpha and np.mean(samples[..., 3] < form.white / 200) > 0.9:
-            yield "leaves alpha at 0, so the picture vanishes; set @layout=rgb to keep the source's alpha"
+            layout = f"{form.layout[:3]}x" if settings.layout else form.layout[:3]
+            yield f"leaves alpha at 0, so the picture vanishes; set @layout={layout} to keep the source's"
     if settings.white or call.pictures or call.source.format.is_float or form.layout == "native":
         return
     with np.errstate(invalid="ignore"):

@@ -11,7 +11,7 @@ from viewer.base import resources
 
 _CASES_KEPT = 4000
 # Raise this when a trial learns to find more, so that earlier verdicts are not taken for its own.
-_TRIAL_VERSION = 4
+_TRIAL_VERSION = 5
 _passed: dict[str, tuple[str, ...]] = {}
 
 

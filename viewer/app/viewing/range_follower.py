@@ -103,10 +103,11 @@ class RangeFollower(Component):
         (low, high), was_measured, self._is_measured = document.value_range, self._is_measured, True
         if not was_measured and ends != FULL_SCALE and not document.has_range:
             black, white = (end * document.source.format.full_scale for end in ends)
-            notices.inform(
-                f"{document.name}: showing {black:g} to {white:g} as black to white; "
-                "saved values stay as they are"
-            )
+            with notices.log_only():  # The window has a standing sign of the range.
+                notices.inform(
+                    f"{document.name}: showing {black:g} to {white:g} as black to white; "
+                    "saved values stay as they are"
+                )
         fits = low <= ends[0] and ends[1] <= high and ends[1] - ends[0] >= _LEAST_SHARE_USED * (high - low)
         return (low, high) if was_measured and fits else ends
 

@@ -26,13 +26,13 @@ from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.picture.yuv import LEFT, Plane, YuvColour, YuvFrame, find_layout
-from viewer.pipeline import yuv_export
+from viewer.pipeline.colour.present import Presentation
 from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
-from viewer.pipeline.histogram import histogram
-from viewer.pipeline.measure import difference
-from viewer.pipeline.present import Presentation
+from viewer.pipeline.measuring.histogram import histogram
+from viewer.pipeline.measuring.measure import difference
 from viewer.pipeline.source import HostSource
+from viewer.pipeline.yuv import yuv_export
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
 

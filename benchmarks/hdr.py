@@ -22,7 +22,7 @@ from viewer.editing.view import Look, Placement, View
 from viewer.engine.frames import frame_source
 from viewer.media.opening import open_input
 from viewer.picture.colour import SRGB, ColourSpace
-from viewer.pipeline.present import Presentation
+from viewer.pipeline.colour.present import Presentation
 from viewer.runtime.device import Device, shared_device
 
 _CLIP = Size(3840, 2160)

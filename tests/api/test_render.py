@@ -131,3 +131,8 @@ def test_threads_get_their_own_results(tmp_path):
     expected = [work(seed) for seed in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert all(map(np.array_equal, pool.map(work, range(40)), expected))
+
+
+def test_a_range_of_frames_gives_its_first_and_says_so(caplog):
+    assert viewer.render(None, new="8x4", frames="1:3").shape == (4, 8, 3)
+    assert "the first of frames='1:3'" in caplog.text

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.interface import noise, using
-from viewer.pipeline.measure import difference
+from viewer.pipeline.measuring.measure import difference
 from viewer.pipeline.source import HostSource
 
 

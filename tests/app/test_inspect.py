@@ -6,7 +6,7 @@ from tests.support.interface import noise, on_screen, using
 from viewer.app.files.navigation import Files
 from viewer.app.measure.inspector import Inspector
 from viewer.app.playback.playback import Playback
-from viewer.pipeline.histogram import histogram
+from viewer.pipeline.measuring.histogram import histogram
 from viewer.pipeline.source import HostSource
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import fidelity as reference
 from tests.support.yuv import LAYOUTS, frame_of, random_planes
-from viewer.pipeline.fidelity import score_pictures, score_planes
+from viewer.pipeline.measuring.fidelity import score_pictures, score_planes
 from viewer.pipeline.source import HostSource
 
 

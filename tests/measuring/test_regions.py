@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from viewer.base.geometry import Rect
-from viewer.pipeline.regions import line_places, profile, statistics
+from viewer.pipeline.measuring.regions import line_places, profile, statistics
 from viewer.pipeline.source import HostSource
 
 

@@ -19,8 +19,8 @@ from viewer.picture.colour import LINEAR, SRGB, ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import PixelFormat
+from viewer.pipeline.colour.flatten import Flattened
 from viewer.pipeline.download import to_array
-from viewer.pipeline.flatten import Flattened
 from viewer.pipeline.source import HostSource
 
 FORMATS = [PixelFormat(n, sample) for n in range(1, 5) for sample in ("uint8", "uint16", "float32")]

@@ -23,7 +23,7 @@ from viewer.picture.colour_transform import nits_of, transform_between
 from viewer.picture.frame import Frame
 from viewer.picture.gain_map import GainMap
 from viewer.picture.pixels import PixelFormat
-from viewer.pipeline.colour import for_output, with_gain_map
+from viewer.pipeline.colour.conversion import for_output, with_gain_map
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import Converted, HostSource
 from viewer.runtime import transfer

@@ -15,9 +15,9 @@ from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import YuvColour, YuvFrame, find_layout
-from viewer.pipeline import yuv_export
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import HostSource
+from viewer.pipeline.yuv import yuv_export
 
 # Figure 2 of Malvar, He and Cutler (2004), in eighths.
 GREEN_AT_COLOUR = [[0, 0, -1, 0, 0], [0, 0, 2, 0, 0], [-1, 2, 4, 2, -1], [0, 0, 2, 0, 0], [0, 0, -1, 0, 0]]

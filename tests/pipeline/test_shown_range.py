@@ -10,10 +10,10 @@ from viewer.base.errors import UsageError
 from viewer.picture.colormap import COLORMAPS, ValueRange, as_colormap, colormap_table
 from viewer.picture.colour import LINEAR
 from viewer.picture.metadata import Metadata
+from viewer.pipeline.colour.shown_range import colour_mapped, measured_range
 from viewer.pipeline.download import to_array
-from viewer.pipeline.shown_range import colour_mapped, measured_range
+from viewer.pipeline.measuring.value_spread import ValueSpread
 from viewer.pipeline.source import HostSource
-from viewer.pipeline.value_spread import ValueSpread
 
 
 @pytest.mark.parametrize("offset", [0, 1000])

@@ -7,7 +7,7 @@ from tests.support.pages import scan
 from tests.support.pictures import GREY8, noise
 from viewer.base import resources
 from viewer.editing.edit import Edit
-from viewer.pipeline.skew import NO_LINES, levelled, levelling_angle_deg
+from viewer.pipeline.measuring.skew import NO_LINES, levelled, levelling_angle_deg
 from viewer.pipeline.source import HostSource
 
 

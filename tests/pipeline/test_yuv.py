@@ -14,9 +14,9 @@ from viewer.engine.frames import frame_source, yuv_at
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import CENTRE, LEFT, MATRICES, RANGES, TOP_LEFT, YuvColour, YuvFrame, find_layout
-from viewer.pipeline import yuv_export
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import HostSource
+from viewer.pipeline.yuv import yuv_export
 from viewer.runtime import transfer
 
 # Rounding, and a little for float32.

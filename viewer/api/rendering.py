@@ -19,6 +19,7 @@ from viewer.api.recipes import as_path
 from viewer.api.results import deliver, host_view
 from viewer.arrays.device_array import DeviceArray
 from viewer.arrays.recognising import device_array
+from viewer.base import notices
 from viewer.base.errors import UsageError
 from viewer.base.values import check_keys, shown
 from viewer.editing.edit import Edit
@@ -31,10 +32,10 @@ from viewer.media.opening import open_input
 from viewer.media.read_options import ReadOptions
 from viewer.picture.colormap import mapping_options
 from viewer.pipeline.chain import Stage
+from viewer.pipeline.colour.shown_range import colour_mapped
 from viewer.pipeline.export import edited
 from viewer.pipeline.no_data import edited_with_gaps
 from viewer.pipeline.replay import edited_or_replayed
-from viewer.pipeline.shown_range import colour_mapped
 from viewer.pipeline.source import HostSource, Resident, Source
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
@@ -79,6 +80,10 @@ def render(
         array = device_array(picture)
         if is_file:
             with open_input(None if picture is None else as_path(picture), reading) as opened:
+                if reading.frames and opened.frame_count != 1:
+                    notices.warn(
+                        f"{opened.name}: render gives one picture, the first of frames={reading.frames!r}"
+                    )
                 source = frame_source(shared_device(device), opened.frame)
                 metadata, is_yuv = opened.frame.metadata, bool(opened.frame.yuv)
                 stages = Playthrough(source.device, opened, _stages(edit, source), edit).at(opened.frame)

@@ -15,7 +15,7 @@ from viewer.base.errors import UsageError
 from viewer.base.values import as_integer, as_number
 from viewer.cli.options import reading_from
 from viewer.engine.comparison import Comparison, Figures, figures_of
-from viewer.pipeline.fidelity import lowest_psnr_db
+from viewer.pipeline.measuring.fidelity import lowest_psnr_db
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
 

@@ -144,7 +144,7 @@ def _render(parser: argparse.ArgumentParser) -> None:
         metavar="SUFFIX",
         help="when writing to a folder, convert to this: png, jpg, tif, webp, npy...",
     )
-    add("--quality", metavar="1-100", help="for JPEG (95 if not given), WebP (else lossless) and video")
+    add("--quality", metavar="1-100", help="for JPEG (95 if not given), WebP, AVIF, JPEG XL and video")
     add("--strip", metavar="gps|all", help="leave out the location, or all metadata but the colour profile")
     add("--force", action="store_true", help="replace files that exist")
     _edit(parser)
@@ -281,16 +281,16 @@ def _reading(parser: argparse.ArgumentParser) -> None:
     add("--gain-map", action=switch, help="apply a photo's gain map, which makes it HDR")
     add("--axes", metavar="LETTERS", help="an array's axes: YX or HW, C for channels, any other for a stack")
     add("--at", metavar="z=2,c=1", help="which plane of a stack")
-    add("--layer", metavar="NAME", help="which layer of an EXR file, or array of an .npz")
+    add("--layer", metavar="NAME", help="which layer, series or array of an EXR, TIFF, FITS or .npz")
     add("--new", metavar="WxH", help="a black picture in place of an input, for kernels that make their own")
-    add("--fps", metavar="N", help="the clock of --new and of numbered pictures; the default is 25")
+    add("--fps", metavar="N", help="the rate of an input that has no clock; the default is 25")
     _device(group)
 
 
 def _grey(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("how grey is shown (render then gives 8-bit RGB)").add_argument
     add("--colormap", "--colourmap", metavar="NAME", help="such as viridis, magma or turbo")
-    add("--value-range", metavar="LOW:HIGH", help="the values at the map's two ends, in the file's own units")
+    add("--value-range", metavar="LOW:HIGH", help="the map's two ends: the file's own values, or 1%%:99%%")
 
 
 COMMANDS: dict[str, tuple[str, Callable[[argparse.ArgumentParser], None]]] = {

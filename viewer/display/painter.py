@@ -11,7 +11,7 @@ from viewer.display.gl import GL
 from viewer.display.interop import SharingError
 from viewer.display.targets import CopyTarget, SharedTarget, Target
 from viewer.display.texture import Texture
-from viewer.pipeline.present import Presentation
+from viewer.pipeline.colour.present import Presentation
 from viewer.runtime.drivers.opencl import cl
 
 

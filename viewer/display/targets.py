@@ -11,7 +11,7 @@ from viewer.display import gl
 from viewer.display.gl import GL
 from viewer.display.sharing import SharedTexture
 from viewer.display.texture import Texture
-from viewer.pipeline.present import Presentation
+from viewer.pipeline.colour.present import Presentation
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Bytes

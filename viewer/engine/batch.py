@@ -23,7 +23,7 @@ from viewer.media.writing import COPY_SUFFIXES, WRITABLE_SUFFIXES
 
 Job = tuple[Path | None, Path]
 
-_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe", ".dcm", ".dicom", ".fit", ".fits", ".fts", ".npz")
+_FLOAT_SUFFIXES = (".exr", ".hdr", ".pfm", ".rgbe", ".dcm", ".dicom", ".fit", ".fits", ".fts", ".fz", ".npz")
 
 
 def plan(sources: Sequence[Path | None], folder: Path, suffix: str | None) -> list[Job]:

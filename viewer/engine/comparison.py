@@ -19,8 +19,8 @@ from viewer.media.read_options import FrameRange, ReadOptions
 from viewer.media.stacks.arrays import Sliceable
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import YuvFrame
-from viewer.pipeline import fidelity
-from viewer.pipeline.fidelity import Score
+from viewer.pipeline.measuring import fidelity
+from viewer.pipeline.measuring.fidelity import Score
 from viewer.runtime.device import Device
 
 Input = Path | Sliceable | None

@@ -14,9 +14,9 @@ from viewer.picture.colour import NAMED_SPACES, ColourSpace
 from viewer.picture.colour_transform import transform_between
 from viewer.picture.frame import Frame
 from viewer.picture.tone_mapping import is_tone_mapped
-from viewer.pipeline.colour import for_output
+from viewer.pipeline.colour.conversion import for_output
+from viewer.pipeline.colour.flatten import Flattened
 from viewer.pipeline.download import to_array
-from viewer.pipeline.flatten import Flattened
 from viewer.pipeline.source import Converted, Source
 
 # About a level of 8 bits in the midtones.

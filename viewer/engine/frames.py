@@ -13,10 +13,10 @@ from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 from viewer.picture.yuv import Plane
 from viewer.pipeline.black import Black
-from viewer.pipeline.colour import with_gain_map
-from viewer.pipeline.inks import Printed
+from viewer.pipeline.colour.conversion import with_gain_map
+from viewer.pipeline.colour.inks import Printed
 from viewer.pipeline.source import HostSource, Source
-from viewer.pipeline.yuv import pinned_allocator, yuv_source
+from viewer.pipeline.yuv.yuv_source import pinned_allocator, yuv_source
 from viewer.runtime.device import Device
 
 

@@ -31,9 +31,9 @@ from viewer.media.writing import check_destination, check_fits, write_frames, wr
 from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 from viewer.pipeline.chain import Stage
+from viewer.pipeline.colour.shown_range import colour_mapped
+from viewer.pipeline.measuring.skew import levelled
 from viewer.pipeline.no_data import edited_with_gaps, rescaled
-from viewer.pipeline.shown_range import colour_mapped
-from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors

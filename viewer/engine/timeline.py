@@ -12,7 +12,7 @@ from viewer.filters.moment import Carry, Moment
 from viewer.media.opening import Opened
 from viewer.picture.frame import Frame
 from viewer.pipeline.chain import Stage, filtered
-from viewer.pipeline.colour import deepened
+from viewer.pipeline.colour.conversion import deepened
 from viewer.runtime.device import Device
 
 _ONE_FRAME = (

@@ -20,12 +20,12 @@ from viewer.picture.colour import SRGB
 from viewer.picture.frame import Frame
 from viewer.picture.yuv import I420, UNSPECIFIED, Field, YuvColour, YuvFrame, planar_layout
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.colour import for_output
+from viewer.pipeline.colour.conversion import for_output
+from viewer.pipeline.colour.shown_range import colour_mapped
+from viewer.pipeline.measuring.skew import levelled
 from viewer.pipeline.no_data import edited_with_gaps
-from viewer.pipeline.shown_range import colour_mapped
-from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Source
-from viewer.pipeline.yuv_export import PlaneMover, from_picture
+from viewer.pipeline.yuv.yuv_export import PlaneMover, from_picture
 from viewer.runtime.device import Device
 
 _BT2020_PRIMARIES = 9

@@ -24,7 +24,7 @@ from viewer.kernel_check.sandbox import Cell, DiedError, Sandbox
 from viewer.kernel_check.symptoms import find_symptoms, run_once
 from viewer.picture.pixels import PixelFormat
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.colour import deepened
+from viewer.pipeline.colour.conversion import deepened
 from viewer.pipeline.source import Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Device

@@ -1,4 +1,4 @@
-"""The steps that kernels/colour_transform.h runs, and the same steps on the host for a few colours.
+"""The steps that kernels/colour/colour_transform.h runs, and the same steps on the host for a few colours.
 
 Every curve is a table, so one kernel serves all of them, and PQ costs no more than sRGB.
 """

@@ -17,8 +17,8 @@ from viewer.filters.moment import Moment
 from viewer.filters.running import FilterCall, run_filter
 from viewer.filters.step import FilterStep
 from viewer.filters.tables import Table
-from viewer.pipeline.colour import in_linear_light, in_space_of
-from viewer.pipeline.light import linear_or_srgb
+from viewer.pipeline.colour.conversion import in_linear_light, in_space_of
+from viewer.pipeline.colour.light import linear_or_srgb
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, Stopwatch

@@ -10,9 +10,9 @@ from viewer.editing.edit import Edit
 from viewer.editing.layout import Layout
 from viewer.editing.sampling import Sampling
 from viewer.pipeline.chain import Stage, filtered
-from viewer.pipeline.colour import deepened
+from viewer.pipeline.colour.conversion import deepened
+from viewer.pipeline.measuring.skew import levelled
 from viewer.pipeline.resample import from_level, halved
-from viewer.pipeline.skew import levelled
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime.surface import Surface
 

@@ -27,7 +27,7 @@ def taps_for(sampling: Sampling) -> AffineTaps | PerspectiveTaps:
 class AffineTaps:
     """For resample.cl, whose positions are in 32.32 fixed point."""
 
-    kernel = "resample.cl", "resample"
+    kernel = "resample/resample.cl", "resample"
     # The kernel's `job`: the head is the same for every region, and the tail is packed for each launch.
     _JOB_HEAD, _JOB_TAIL = struct.Struct("=4q8f2i2f"), struct.Struct("=3i4x2q8i16x")
 
@@ -74,7 +74,7 @@ class AffineTaps:
 class PerspectiveTaps:
     """For perspective.cl, whose positions are quotients of 64-bit integers."""
 
-    kernel = "perspective.cl", "perspective"
+    kernel = "resample/perspective.cl", "perspective"
     _JOB = struct.Struct("=12q4f5i12x8i16x")
 
     def __init__(self, sampling: Sampling, mapping: Homography) -> None:

@@ -36,7 +36,7 @@ def convert_into(device: Device, surface: Surface, whole: Surface, transform: Co
     """Write `surface` into its own region of `whole`, in the format of `whole`."""
     pixel, (x, y, width, height), (left, top, pitch, _) = whole.format, surface.rect, whole.rect
     kernel = device.kernel(
-        "convert.cl",
+        "colour/convert.cl",
         "convert",
         SRC_CHANNELS=surface.format.channels,
         SRC_BITS=8 * surface.format.sample_bytes,

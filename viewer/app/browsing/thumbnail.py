@@ -22,13 +22,13 @@ from viewer.picture.colour import ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.chain import filtered
-from viewer.pipeline.colour import deepened
-from viewer.pipeline.display import Display, Displayed
+from viewer.pipeline.colour.conversion import deepened
+from viewer.pipeline.colour.display import Display, Displayed
+from viewer.pipeline.colour.shown_range import FULL_SCALE, known_range, measured_range
 from viewer.pipeline.download import to_array
+from viewer.pipeline.measuring.skew import levelled
+from viewer.pipeline.measuring.value_spread import ValueSpread
 from viewer.pipeline.resample import from_level, halved
-from viewer.pipeline.shown_range import FULL_SCALE, known_range, measured_range
-from viewer.pipeline.skew import levelled
-from viewer.pipeline.value_spread import ValueSpread
 from viewer.runtime.device import Device
 
 MOST_DECODING_BYTES = 2 << 30

@@ -16,7 +16,7 @@ from viewer.engine.comparison import Comparison
 from viewer.media.files import reason
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import FrameRange
-from viewer.pipeline.fidelity import Score
+from viewer.pipeline.measuring.fidelity import Score
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
 from viewer.runtime.priority import Cancelled

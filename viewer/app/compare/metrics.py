@@ -17,7 +17,7 @@ from viewer.base.errors import UsageError
 from viewer.engine.comparison import score_frames, stored_planes, what_is_measured
 from viewer.media.opening import Opened
 from viewer.picture.frame import Frame
-from viewer.pipeline.fidelity import Score, common_format, score_pictures
+from viewer.pipeline.measuring.fidelity import Score, common_format, score_pictures
 from viewer.runtime.device import Device
 
 _SIZES_DIFFER = "no PSNR: the pictures differ in size"

@@ -12,7 +12,7 @@ from viewer.app.compare.pair import Comparison, Mode
 from viewer.app.ui import theme
 from viewer.app.ui.widgets import Ui, shortened, tag
 from viewer.base.geometry import Rect
-from viewer.pipeline.fidelity import PlaneError
+from viewer.pipeline.measuring.fidelity import PlaneError
 
 _ALONE: dict[str, Mode] = {"off": "off", "before": "before", "split": "split", "diff": "difference"}
 _IN_TURN: dict[str, Mode] = {"side by side": "side", "flicker": "flicker"}

@@ -13,7 +13,7 @@ from viewer.editing import screen_edits
 from viewer.editing.crop_box import levelling_turn_deg
 from viewer.editing.edit import GEOMETRY_KEYS, Edit
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.skew import NO_LINES, levelling_angle_deg
+from viewer.pipeline.measuring.skew import NO_LINES, levelling_angle_deg
 from viewer.pipeline.source import Source
 
 _Page = tuple[Source, tuple[Stage, ...], Edit]

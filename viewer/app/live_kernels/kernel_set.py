@@ -25,7 +25,7 @@ from viewer.kernel_check.explaining import Explanation
 from viewer.kernel_check.spare import Spare
 from viewer.kernel_check.trial import Meeting
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.colour import deepened
+from viewer.pipeline.colour.conversion import deepened
 from viewer.preview.pyramid import Chain, Pyramid
 from viewer.runtime.kernel_text import KernelText
 

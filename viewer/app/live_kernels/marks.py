@@ -13,7 +13,7 @@ from viewer.kernel_check.conditions import Conditions
 from viewer.kernel_check.faults import MARKS, Fault
 from viewer.kernel_check.inspection import Inspection, inspect, painted
 from viewer.picture.colour_transform import transform_between
-from viewer.pipeline.colour import in_linear_light
+from viewer.pipeline.colour.conversion import in_linear_light
 from viewer.pipeline.source import Resident, Source
 from viewer.preview.pyramid import Chain
 from viewer.runtime import transfer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
-from viewer.pipeline.measure import Difference, difference
+from viewer.pipeline.measuring.measure import Difference, difference
 from viewer.pipeline.source import Source
 from viewer.preview.pyramid import Chain, Pyramid
 

@@ -15,9 +15,9 @@ from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
 from viewer.picture.colour_transform import nits_of
-from viewer.pipeline.fidelity import CHANNEL_NAMES
-from viewer.pipeline.histogram import BINS, Histogram
-from viewer.pipeline.regions import Position
+from viewer.pipeline.measuring.fidelity import CHANNEL_NAMES
+from viewer.pipeline.measuring.histogram import BINS, Histogram
+from viewer.pipeline.measuring.regions import Position
 
 _PLOT_HEIGHT_PT = 72
 _COLOURS = dict(zip("RGB", theme.CHANNELS, strict=True))

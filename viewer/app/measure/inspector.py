@@ -14,9 +14,9 @@ from viewer.app.stacks.view import MergedFrame
 from viewer.base.geometry import Point, Size
 from viewer.engine.frames import yuv_at
 from viewer.picture.pixels import Pixels
-from viewer.pipeline.histogram import Histogram, histogram
-from viewer.pipeline.measure import values_at
-from viewer.pipeline.regions import Position
+from viewer.pipeline.measuring.histogram import Histogram, histogram
+from viewer.pipeline.measuring.measure import values_at
+from viewer.pipeline.measuring.regions import Position
 from viewer.pipeline.resample import Resampled
 
 

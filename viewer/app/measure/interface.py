@@ -15,7 +15,7 @@ from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Rect
 from viewer.base.values import Colour
 from viewer.engine.comparison import rounding_notes
-from viewer.pipeline.regions import line_places
+from viewer.pipeline.measuring.regions import line_places
 
 HEIGHT_PT = 128
 

@@ -16,10 +16,10 @@ from viewer.app.stacks.view import MergedFrame
 from viewer.base.geometry import Rect
 from viewer.engine.frames import frame_source
 from viewer.picture.yuv import PLANES
-from viewer.pipeline import regions
-from viewer.pipeline.fidelity import CHANNEL_NAMES
+from viewer.pipeline.measuring import regions
+from viewer.pipeline.measuring.fidelity import CHANNEL_NAMES
+from viewer.pipeline.measuring.regions import Position, Statistics
 from viewer.pipeline.no_data import rescaled
-from viewer.pipeline.regions import Position, Statistics
 from viewer.pipeline.source import HostSource, Source
 
 

@@ -12,7 +12,7 @@ from viewer.app.pane.background_query import BackgroundQuery
 from viewer.app.pane.pane import Pane
 from viewer.base.geometry import Point
 from viewer.editing.edit import Edit
-from viewer.pipeline.regions import Position
+from viewer.pipeline.measuring.regions import Position
 
 Shape = Literal["line", "box"]
 

@@ -53,6 +53,6 @@ class Levelling(Component):
 
 
 def _angle_deg(question: _Question) -> float:
-    from viewer.pipeline.skew import levelled
+    from viewer.pipeline.measuring.skew import levelled
 
     return levelled(*question).rotate

@@ -13,7 +13,7 @@ from viewer.display.screen import Screen
 from viewer.editing.view import Look, Placement
 from viewer.engine.background import in_background
 from viewer.picture.colour import SRGB
-from viewer.pipeline.present import Presentation
+from viewer.pipeline.colour.present import Presentation
 from viewer.preview.preview import Preview
 from viewer.preview.pyramid import Pyramid
 from viewer.preview.shots import Shot

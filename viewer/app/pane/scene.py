@@ -11,7 +11,7 @@ from viewer.editing.layout import Layout
 from viewer.editing.sampling import Sampling
 from viewer.editing.view import Comparison, Placement, View
 from viewer.pipeline.chain import Stage
-from viewer.pipeline.colour import deepened
+from viewer.pipeline.colour.conversion import deepened
 from viewer.pipeline.source import Source
 from viewer.preview.pyramid import Chain
 from viewer.preview.shots import Shot

@@ -14,9 +14,9 @@ from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.download import to_array
+from viewer.pipeline.measuring.value_spread import ValueSpread
 from viewer.pipeline.source import HostSource, Source
 from viewer.pipeline.stack import Composite, Projected, Projection, Tinted
-from viewer.pipeline.value_spread import ValueSpread
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors

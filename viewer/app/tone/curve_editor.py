@@ -15,7 +15,7 @@ from viewer.app.ui.widgets import Ui
 from viewer.base.geometry import Affine, Point
 from viewer.filters.step import FilterStep
 from viewer.filters.tone import curve_values
-from viewer.pipeline.histogram import BINS, Histogram
+from viewer.pipeline.measuring.histogram import BINS, Histogram
 
 _CURVES = {"all": "points", "R": "red", "G": "green", "B": "blue"}
 _COLOURS = dict(zip(_CURVES.values(), (theme.TEXT, *theme.CHANNELS), strict=True))

@@ -10,8 +10,8 @@ from viewer.app.pane.pane import Pane
 from viewer.base.geometry import Affine, Size
 from viewer.editing.sampling import Sampling
 from viewer.pipeline.chain import filtered
-from viewer.pipeline.colour import deepened
-from viewer.pipeline.histogram import Histogram, histogram
+from viewer.pipeline.colour.conversion import deepened
+from viewer.pipeline.measuring.histogram import Histogram, histogram
 from viewer.pipeline.resample import Resampled
 from viewer.pipeline.source import Source
 from viewer.preview.pyramid import Chain

@@ -15,7 +15,7 @@ from viewer.base.errors import UsageError
 from viewer.base.geometry import Point, Rect
 from viewer.editing.edit import Edit
 from viewer.filters.tone import white_balance
-from viewer.pipeline.light import linear_or_srgb
+from viewer.pipeline.colour.light import linear_or_srgb
 from viewer.preview.pyramid import Chain
 from viewer.runtime import transfer
 

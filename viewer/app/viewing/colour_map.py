@@ -14,7 +14,7 @@ from viewer.app.ui.widgets import Ui, tag
 from viewer.app.viewing.range_follower import RangeFollower
 from viewer.base.geometry import Rect
 from viewer.picture.colormap import COLORMAPS, ValueRange, colormap_table
-from viewer.pipeline.display import exposure_gain
+from viewer.pipeline.colour.display import exposure_gain
 
 _USUAL_PERCENTILES = ValueRange(1, 99, is_percent=True)
 _BAR_WIDTH_PT, _BAR_HEIGHT_PT, _LEAST_BAR_HEIGHT_PT = 14, 256, 48

@@ -12,9 +12,9 @@ from viewer.app.pane.pane import Pane
 from viewer.base import notices
 from viewer.editing.edit import Edit
 from viewer.picture.colormap import ValueRange
-from viewer.pipeline.shown_range import FULL_SCALE, Ends, known_range, measured_range
+from viewer.pipeline.colour.shown_range import FULL_SCALE, Ends, known_range, measured_range
+from viewer.pipeline.measuring.value_spread import Extremes, ValueSpread
 from viewer.pipeline.source import Source
-from viewer.pipeline.value_spread import Extremes, ValueSpread
 
 # Unless percentiles are asked for, a stream's frames are measured no more often than this.
 _PAUSE_S = 0.2

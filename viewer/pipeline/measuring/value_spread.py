@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.geometry import Rect, Size
-from viewer.pipeline.measure import fetch
+from viewer.pipeline.measuring.measure import fetch
 from viewer.pipeline.source import Source
 from viewer.runtime import transfer
 from viewer.runtime.device import Argument
@@ -96,7 +96,9 @@ class ValueSpread:
             yield surface
 
     def _kernel(self, name: str) -> cl.Kernel:
-        return self._device.kernel("values.cl", name, self._source.format, ALONE=not self._device.like_gpu)
+        return self._device.kernel(
+            "measuring/values.cl", name, self._source.format, ALONE=not self._device.like_gpu
+        )
 
     def _launch_shape(self, kernel: cl.Kernel) -> tuple[int, int, int]:
         """Work-items in all, work-items in a group, and the pixels in a run."""

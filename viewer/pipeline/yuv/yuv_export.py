@@ -11,8 +11,8 @@ from viewer.base.geometry import Rect, Size
 from viewer.editing.plane_move import PlaneMove
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import YuvFrame, YuvLayout
-from viewer.pipeline.planes import DevicePlanes, launch_rows
 from viewer.pipeline.source import Source
+from viewer.pipeline.yuv.planes import DevicePlanes, launch_rows
 from viewer.runtime import transfer
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.surface import Surface
@@ -33,7 +33,7 @@ def from_picture(source: Source, blank: YuvFrame) -> YuvFrame:
 
     def launch(name: str, component: int, *arguments: bytes) -> None:
         count, top = target.count(component), float((1 << layout.bits) - 1)
-        kernel = device.kernel("yuv_from_rgb.cl", name, None, **defines)
+        kernel = device.kernel("yuv/yuv_from_rgb.cl", name, None, **defines)
         launch_rows(
             device, kernel, count, picture, ints(*source.size), surface, ints(*count), top, *arguments
         )
@@ -77,11 +77,11 @@ class PlaneMover:
             }
             is_plain_turn = move.swaps_axes and count == filled and not any(halvings)
             if is_plain_turn and device.run_width > 1 and min(count) >= _SQUARE_SIDE:
-                kernel = device.kernel("yuv_move.cl", "yuv_turn", None, **defines)
+                kernel = device.kernel("yuv/yuv_move.cl", "yuv_turn", None, **defines)
                 grid = count.divided(_BLOCK_SIDE, _BLOCK_SIDE)
                 self._launches.append((partial(device.launch, kernel, grid, (1, 1)), constants))
             else:
-                kernel = device.kernel("yuv_move.cl", "yuv_move", None, **defines)
+                kernel = device.kernel("yuv/yuv_move.cl", "yuv_move", None, **defines)
                 self._launches.append(
                     (
                         partial(launch_rows, device, kernel, count),

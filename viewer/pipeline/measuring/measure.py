@@ -44,7 +44,7 @@ def values_at(source: Source, x: int, y: int) -> Pixels:
 
 def difference(a: Source, b: Source) -> Difference:
     """The error over every pixel of two pictures, which must have the same size."""
-    device, kernel = a.device, a.device.kernel("inspect.cl", "difference")
+    device, kernel = a.device, a.device.kernel("measuring/inspect.cl", "difference")
     items, group, run = launch_shape(device, kernel)
     partial = np.empty((items, 2, 4), np.float32)
     totals, squares, largest = device.buffer(partial.nbytes), np.zeros(4), 0.0

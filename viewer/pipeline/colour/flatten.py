@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.geometry import Rect
 from viewer.picture.pixels import PixelFormat, Sample
-from viewer.pipeline.measure import fetch
+from viewer.pipeline.measuring.measure import fetch
 from viewer.pipeline.source import Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.surface import Surface
@@ -28,7 +28,7 @@ class Flattened(Derived):
     def read(self, rect: Rect) -> Surface:
         source, result = self._upstream.read_exactly(rect), self.device.surface(rect, self.format)
         kernel = self.device.kernel(
-            "flatten.cl",
+            "colour/flatten.cl",
             "flatten",
             CHANNELS=source.format.channels,
             SRC_BITS=8 * source.format.sample_bytes,

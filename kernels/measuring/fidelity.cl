@@ -7,7 +7,7 @@
 // A_BYTES, B_BYTES  the size of each plane's elements, as in yuv.h; or 8 or 16, for wide pixels
 // IS_FLOAT          both planes hold floats
 // TILE_WIDTH, TILE_HEIGHT  the blocks that a work-item takes
-#include "yuv.h"
+#include "yuv/yuv.h"
 
 #if RUN_WIDTH == 1
 #define EVENS(left, right) (left)

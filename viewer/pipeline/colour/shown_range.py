@@ -6,9 +6,9 @@ from viewer.base import notices
 from viewer.base.errors import UsageError
 from viewer.picture.colormap import ValueRange
 from viewer.picture.metadata import Metadata
-from viewer.pipeline.display import Display, Displayed
+from viewer.pipeline.colour.display import Display, Displayed
+from viewer.pipeline.measuring.value_spread import ValueSpread
 from viewer.pipeline.source import Source
-from viewer.pipeline.value_spread import ValueSpread
 
 Ends = tuple[float, float]
 """The values shown as black and white, with full scale at 1."""

@@ -12,9 +12,9 @@ import numpy as np
 from viewer.base.geometry import Rect, Size
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import YuvFrame
-from viewer.pipeline.measure import fetch
-from viewer.pipeline.planes import DevicePlanes
+from viewer.pipeline.measuring.measure import fetch
 from viewer.pipeline.source import Source
+from viewer.pipeline.yuv.planes import DevicePlanes
 from viewer.runtime.convert import convert
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.memory import Block
@@ -161,7 +161,7 @@ def _score(
     stabilisers = floats(64 * (0.01 * peak) ** 2, 63 * (0.03 * peak) ** 2)
     for name, (a, b, size, _) in pairs.items():
         kernel = device.kernel(
-            "fidelity.cl",
+            "measuring/fidelity.cl",
             "fidelity",
             A_BYTES=a.element_bytes,
             B_BYTES=b.element_bytes,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from viewer.editing.view import Look, Placement
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.pixels import within_float32
-from viewer.pipeline.display import Display
+from viewer.pipeline.colour.display import Display
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Block
@@ -38,7 +38,7 @@ class Presentation(NamedTuple):
     """The value that marks a pixel as missing, with full scale at 1."""
 
     def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
-        return device.kernel("present.cl", "present", None, IMAGE=to_image, **self._display.defines)
+        return device.kernel("colour/present.cl", "present", None, IMAGE=to_image, **self._display.defines)
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
         """Write the visible pixels as RGBA8, bottom row first: in an image's corner, or packed."""

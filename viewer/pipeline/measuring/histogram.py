@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.picture.pixels import within_float32
-from viewer.pipeline.measure import as_rgba, fetch, launch_shape, tiles
+from viewer.pipeline.measuring.measure import as_rgba, fetch, launch_shape, tiles
 from viewer.pipeline.source import Source
 from viewer.runtime import transfer
 
@@ -26,7 +26,7 @@ class Histogram:
 
 
 def histogram(source: Source, ends: tuple[float, float] = (0.0, 1.0)) -> Histogram:
-    device, kernel = source.device, source.device.kernel("inspect.cl", "histogram")
+    device, kernel = source.device, source.device.kernel("measuring/inspect.cl", "histogram")
     counts = np.zeros((3, BINS), np.uint32)
     totals = transfer.upload_bytes(device, counts)
     items, group, run = launch_shape(device, kernel)

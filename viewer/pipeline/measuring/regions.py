@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from viewer.base.geometry import Rect
-from viewer.pipeline.measure import as_rgba, fetch, launch_shape, tiles
+from viewer.pipeline.measuring.measure import as_rgba, fetch, launch_shape, tiles
 from viewer.pipeline.source import Source
 from viewer.runtime import transfer
 from viewer.runtime.device import ints
@@ -44,7 +44,7 @@ def profile(
     source: Source, places: Places, peak: float | None = None, no_data: float | None = None
 ) -> npt.NDArray[np.float32]:
     """`(N, channels)`: the pixels at `places`, which follow a line. A pixel with no data gives NaN."""
-    device, kernel = source.device, source.device.kernel("inspect.cl", "pick")
+    device, kernel = source.device, source.device.kernel("measuring/inspect.cl", "pick")
     values = np.empty((len(places), 4), np.float32)
     uploaded, picked = transfer.upload_bytes(device, places), device.buffer(values.nbytes)
     group, units = device.fit_group(kernel, 64)[:1], _units(source, peak, no_data)
@@ -61,7 +61,7 @@ def statistics(
     source: Source, box: Rect, peak: float | None = None, no_data: float | None = None
 ) -> list[Statistics]:
     """For each channel. `peak` is the value to give white, where the file had fewer bits than `source`."""
-    device, kernel = source.device, source.device.kernel("inspect.cl", "statistics")
+    device, kernel = source.device, source.device.kernel("measuring/inspect.cl", "statistics")
     items, group, run = launch_shape(device, kernel)
     items = max(min(items, _MOST_WORK_ITEMS) // group, 1) * group
     parts, totals, units = [], device.buffer(items * 6 * 16), _units(source, peak, no_data)

@@ -53,7 +53,7 @@ class DevicePlanes:
 
     def _unpacked(self, index: int) -> Block:
         device, plane, size = self.device, self.frame.planes[index], self.frame.stored_size
-        kernel, result = device.kernel("bayer.cl", "unpack_mipi", BYTES=2), device.buffer(2 * size.area)
+        kernel, result = device.kernel("yuv/bayer.cl", "unpack_mipi", BYTES=2), device.buffer(2 * size.area)
         halvings = self.frame.layout.packed_samples.bit_length() - 1
         launch_rows(
             device, kernel, size, self._uploaded(plane), plane.shape[1], result, ints(*size), halvings
@@ -69,7 +69,7 @@ class DevicePlanes:
         has_previous = [(p.shape, p.dtype) for p in frame.previous] == [
             (p.shape, p.dtype) for p in frame.planes
         ]
-        kernel = device.kernel("yuv_deinterlace.cl", "yuv_deinterlace", BYTES=layout.sample_bytes)
+        kernel = device.kernel("yuv/yuv_deinterlace.cl", "yuv_deinterlace", BYTES=layout.sample_bytes)
         now, result, top = self._uploaded(plane), device.buffer(plane.nbytes), (1 << layout.bits) - 1
         launch_rows(
             device,

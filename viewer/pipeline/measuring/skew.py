@@ -92,7 +92,9 @@ def _small_grey(source: Source, geometry: Edit) -> Source:
     sampling = Sampling(mapping, size, source.format, "linear", least_shrink=1)
     small = from_level(halved(source, sampling.level), sampling).read_exactly(size.rect)
     grey = device.surface(size.rect, _GREY)
-    device.launch_pixels(device.kernel("skew.cl", "brightness", small.format), size, small, grey, *size)
+    device.launch_pixels(
+        device.kernel("measuring/skew.cl", "brightness", small.format), size, small, grey, *size
+    )
     return Resident(device, grey)
 
 
@@ -120,7 +122,7 @@ def _scores(
     strips = from_level(page, Sampling(mapping, size, _GREY, "linear")).read_exactly(size.rect)
 
     scores = device.surface(Rect(0, 0, bands * blocks, len(slopes)), PixelFormat(4, "float32"))
-    kernel = device.kernel("skew.cl", "score_slopes", _GREY)
+    kernel = device.kernel("measuring/skew.cl", "score_slopes", _GREY)
     listed = transfer.upload_bytes(device, slopes.astype(np.float32))
     group = *device.fit_group(kernel, 32), 1
     arguments = strips, size.width, strips_to_band, margin, listed, scores, blocks

@@ -15,10 +15,10 @@ from viewer.editing.sampling import Sampling
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.pixels import PixelFormat
 from viewer.picture.yuv import PLANES, Plane, YuvColour, YuvFrame
-from viewer.pipeline.planes import DevicePlanes as DevicePlanes
-from viewer.pipeline.planes import launch_rows
 from viewer.pipeline.resample import Resampled
 from viewer.pipeline.source import Source
+from viewer.pipeline.yuv.planes import DevicePlanes as DevicePlanes
+from viewer.pipeline.yuv.planes import launch_rows
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Bytes
@@ -70,7 +70,7 @@ class _Rgb(Source):
         device, planes, frame = self.device, self._planes, self._planes.frame
         layout, block = frame.layout, frame.layout.block
         kernel = device.kernel(
-            "yuv_to_rgb.cl",
+            "yuv/yuv_to_rgb.cl",
             "yuv_to_rgb",
             LUMA_BYTES=planes.element_bytes(0),
             CHROMA_BYTES=planes.element_bytes(1),
@@ -115,7 +115,7 @@ class _Demosaiced(Source):
         result = device.surface(rect, self.format)
         launch_rows(
             device,
-            device.kernel("bayer.cl", "demosaic", BYTES=layout.sample_bytes),
+            device.kernel("yuv/bayer.cl", "demosaic", BYTES=layout.sample_bytes),
             rect.size,
             *self._planes.arguments(0),
             result,
@@ -146,7 +146,7 @@ class _Grey(Source):
     def read(self, rect: Rect) -> Surface:
         device, planes, component = self.device, self._planes, self._component
         kernel = device.kernel(
-            "yuv_to_grey.cl",
+            "yuv/yuv_to_grey.cl",
             "yuv_to_grey",
             BYTES=planes.element_bytes(component),
             BITS=8 * self.format.sample_bytes,

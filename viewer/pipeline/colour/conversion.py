@@ -17,7 +17,7 @@ from viewer.picture.gain_map import GainMap
 from viewer.picture.pixels import PixelFormat, Sample
 from viewer.picture.primaries import PRIMARIES_BY_CODE, REC709
 from viewer.picture.transfer_curve import WHITE_NITS
-from viewer.pipeline.inks import Printed
+from viewer.pipeline.colour.inks import Printed
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
 from viewer.runtime.device import floats, ints
@@ -131,7 +131,7 @@ class _GainMapped(Derived):
         job = b"".join(floats(*each, 0) for each in per_channel)
         job += floats(across, down, (rect.x + 0.5) * across - 0.5, (rect.y + 0.5) * down - 0.5)
         kernel = device.kernel(
-            "gain_map.cl",
+            "colour/gain_map.cl",
             "apply_gain_map",
             CHANNELS=self.format.channels,
             MAP_CHANNELS=gains.format.channels,

@@ -32,7 +32,7 @@ def exposure_gain(stops: float) -> float:
 
 
 class Display(NamedTuple):
-    """The inputs of kernels/display.h."""
+    """The inputs of kernels/colour/display.h."""
 
     format: PixelFormat
     colour_space: ColourSpace = SRGB
@@ -114,7 +114,7 @@ class Displayed(Derived):
         device, display = self.device, self._display
         source, result = self._upstream.read_exactly(rect), device.surface(rect, self.format)
         kernel = device.kernel(
-            "display.cl", "display", None, DST_CHANNELS=self.format.channels, **display.defines
+            "colour/display.cl", "display", None, DST_CHANNELS=self.format.channels, **display.defines
         )
         device.launch_runs(
             kernel, rect.size, source, *display.tables(device), result, *rect.size, display.settings

@@ -1,0 +1,1 @@
+"""Stages that change colour: conversion between spaces, and the display transform."""

@@ -1,0 +1,1 @@
+"""A clip's planes on the device, to and from RGB."""

@@ -5,9 +5,9 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from tests.support.display import ROOT, environment
@@ -110,8 +110,9 @@ def test_ctrl_c_stops_slow_work_within_a_second(tmp_path, call):
         try:
             assert child.stdout.readline() == "working\n"
             time.sleep(0.5)
-            fields = Path(f"/proc/{child.pid}/stat").read_text().split()
-            before_s = sum(map(int, fields[13:17])) / os.sysconf("SC_CLK_TCK") + sum(os.times()[2:4])
+            # A sandbox that is still alive has spent its time before the signal, but is counted at its end.
+            family = [process := psutil.Process(child.pid), *process.children(recursive=True)]
+            before_s = sum(sum(each.cpu_times()[:4]) for each in family) + sum(os.times()[2:4])
             child.send_signal(signal.SIGINT)
             last_words = child.communicate(timeout=60)[1].splitlines()[-1]
         finally:

@@ -166,13 +166,15 @@ def test_second_pictures_and_output_sizes(book, tmp_path, each_device):
 
 
 def test_a_second_picture_keeps_its_own_kind(book):
-    colour, floats = noise(10, 6, RGB8), noise(10, 6, PixelFormat(4, "float32"))
+    colour, levels = noise(10, 6, RGB8), noise(10, 6)
     luma = book("add", np.zeros((6, 10), np.uint8), "b=b.png", b=colour)
     assert largest_difference(luma, colour @ [0.2126, 0.7152, 0.0722]) < 0.501
     deep = book("second", np.zeros((6, 10, 4), np.float32), "b=b.png", IMAGE_BOOK, b=noise(10, 6))
     assert largest_difference(deep, noise(10, 6) / 255) < 1e-6
-    shallow = book("second", np.zeros((6, 10, 4), np.uint8), "b=b.npy", IMAGE_BOOK, b=floats)
-    assert largest_difference(shallow, 255 * floats.clip(0, 1)) < 0.501
+    shallow = book(
+        "second", np.zeros((6, 10, 4), np.uint8), "b=b.npy", IMAGE_BOOK, b=np.float32(levels / 255)
+    )
+    assert np.array_equal(shallow, levels)  # On whole levels, since a driver may round near a tie either way.
 
 
 def test_a_value_does_not_claim_a_buffer_of_the_same_letters(tmp_path):

@@ -176,3 +176,16 @@ def test_a_single_row_is_written_whatever_its_stride(tmp_path, suffix):
     row = np.full((1, 5, 3), 77, np.uint8)[::-1]
     write_picture(tmp_path / f"row{suffix}", Frame(row), quality=100)
     np.testing.assert_array_equal(read_picture(tmp_path / f"row{suffix}").pixels, row)
+
+
+def test_jpeg_xl_takes_half_floats_and_says_so_where_libjxl_refuses_whole_ones(tmp_path, monkeypatch, caplog):
+    def refusing(pixels, encode=imagecodecs.jpegxl_encode, **options):
+        if pixels.dtype == np.float32:
+            raise imagecodecs.JpegxlError("JxlEncoderProcessOutput", 1)
+        return encode(pixels, **options)
+
+    monkeypatch.setattr(imagecodecs, "jpegxl_encode", refusing)
+    pixels = np.random.default_rng(0).normal(size=(9, 14, 4)).astype(np.float32)
+    write_picture(tmp_path / "a.jxl", Frame(pixels))
+    assert np.array_equal(read_picture(tmp_path / "a.jxl").pixels, pixels.astype(np.float16))
+    assert "rounded to 16-bit floats" in caplog.text

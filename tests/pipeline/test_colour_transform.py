@@ -245,7 +245,10 @@ def test_a_gain_map_follows_the_standards_formula_in_any_tile(each_device):
 def test_a_gain_map_gives_the_light_that_libultrahdr_does(tmp_path):
     y, x = np.mgrid[:64, :96]
     hdr = np.float16(np.dstack([0.1 + x / 20, 0.1 + y / 16, 0.1 + (x + y) / 50, np.ones(x.shape)]))
-    (path := tmp_path / "photo.jpg").write_bytes(imagecodecs.ultrahdr_encode(hdr, level=100, scale=1))
+    rec709 = imagecodecs.ULTRAHDR.CG.BT_709  # libultrahdr 2 decodes to the primaries that it was given.
+    (path := tmp_path / "photo.jpg").write_bytes(
+        imagecodecs.ultrahdr_encode(hdr, level=100, scale=1, gamut=rec709)
+    )
     expected = imagecodecs.ultrahdr_decode(path.read_bytes())[..., :3]
     assert expected.max() > 4
     assert_allclose(viewer.render(path, gain_map=True, colour_space="linear"), expected, rtol=0.03, atol=0.01)

@@ -61,10 +61,10 @@ class Watcher:
         # The import is left until the first picture is up.
         if stop.wait(0.25):
             return
-        import watchfiles
+        from watchfiles import watch
 
         self._compare()
-        for _ in watchfiles.watch(
+        for _ in watch(
             *filter(Path.is_dir, folders),
             watch_filter=None,
             debounce=200,

@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import os
 import struct
+from functools import partial
+
+import numpy as np
 
 from viewer.base.errors import UsageError
 from viewer.media.formats import jpeg_xl_profile
@@ -23,6 +26,13 @@ from viewer.picture.transfer_curve import HLG, PQ, WHITE_NITS
 
 _SIGNATURE = b"\xff\x0a"
 _RGB, _GREY, _D65, _CUSTOM, _RELATIVE_COLORIMETRIC = 0, 1, 1, 2, 1
+_DEPTH_FIELDS = {
+    "uint8": (0, 3),
+    "uint16": (0b110 | 15 << 3, 9),
+    "float16": (0b11 | 4 << 3, 7),
+    "float32": (1 | 7 << 3, 7),
+}
+_LARGEST_HALF = 65504
 _PRIMARIES_CODES = {1: 1, 9: 9, 12: 11}
 _TRANSFER_CODES = {1: 1, 6: 1, 14: 1, 15: 1, 8: 8, 13: 13, 16: 16, 18: 18}
 
@@ -32,20 +42,25 @@ def write(job: Job) -> None:
     is_lossy = quality < 100
     # libjxl's own scale, on which 90 is visually lossless.
     options = {"distance": 0.1 + (100 - quality) * 0.09, "effort": 5} if is_lossy else {"effort": 2}
+    codecs, pixels = required("imagecodecs"), packed(frame.pixels)
     if frame.format.is_float and not is_lossy:
-        options["effort"] = 4  # Below this, libjxl 0.13 refuses floats of both signs.
-    data = required("imagecodecs").jpegxl_encode(
-        packed(frame.pixels),
-        lossless=not is_lossy,
-        planar=False,
-        numthreads=os.cpu_count(),
-        **options,
+        options["effort"] = 5  # Lower efforts fail more often on floats of both signs.
+    encode = partial(
+        codecs.jpegxl_encode, lossless=not is_lossy, planar=False, numthreads=os.cpu_count(), **options
     )
+    try:
+        data = encode(pixels)
+    except codecs.JpegxlError:
+        # libjxl 0.13 refuses floats whose bits differ by more than an int holds, as those of both signs may.
+        if is_lossy or not frame.format.is_float or np.abs(pixels[np.isfinite(pixels)]).max() > _LARGEST_HALF:
+            raise
+        data = encode(pixels := pixels.astype(np.float16))
+        job.losses.change("floats were rounded to 16-bit floats, since libjxl refused them whole")
     if data[:2] != _SIGNATURE:
         pieces = (each for each in boxes(data) if each.kind in (b"jxlc", b"jxlp"))
         data = b"".join(body[4:] if kind == b"jxlp" else body for kind, _, body in pieces)
     if not is_lossy:
-        data = _header(frame) + data[Header(bytes(data[:256])).end :]
+        data = _header(frame, pixels.dtype.name) + data[Header(bytes(data[:256])).end :]
     exif, xmp = frame.metadata.exif, frame.metadata.xmp
     job.file.write(box(b"JXL ", b"\r\n\x87\n") + box(b"ftyp", b"jxl \0\0\0\0jxl "))
     if frame.format.sample != "uint8" or frame.size.area > 1 << 28 or max(frame.size) > 1 << 18:
@@ -95,10 +110,10 @@ class _Bits:
         self.put(int.from_bytes(data.translate(reversed_bits), "little"), 8 * len(data))
 
     def depth(self, sample: str) -> None:
-        self.put(*{"uint8": (0, 3), "uint16": (0b110 | 15 << 3, 9), "float32": (1 | 7 << 3, 7)}[sample])
+        self.put(*_DEPTH_FIELDS[sample])
 
 
-def _header(frame: Frame) -> bytes:
+def _header(frame: Frame, sample: str) -> bytes:
     bits, format, space = _Bits(), frame.format, frame.colour_space
     is_hdr = space.transfer in (PQ, HLG)
     bits.put(0)  # The size is in pixels, not blocks.
@@ -106,12 +121,12 @@ def _header(frame: Frame) -> bytes:
     bits.put(3 | frame.size.width - 1 << 2, 32)
     bits.put(0)  # The metadata is not all default.
     bits.put(is_hdr, 7 if is_hdr else 1)  # Further fields: upright, with no preview and no animation.
-    bits.depth(format.sample)
+    bits.depth(sample)
     bits.put(format.sample == "uint8")  # Whether 16-bit buffers are enough.
     bits.put(format.has_alpha, 2)
     if format.has_alpha:
         bits.put(0, 3)  # Not all default, and of the kind alpha.
-        bits.depth(format.sample)
+        bits.depth(sample)
         bits.put(0, 5)  # Of full size, unnamed and straight.
     bits.put(0, 2)  # Not XYB, and not all default.
     bits.put(bool(space.profile))

@@ -150,6 +150,11 @@ def test_a_recipe_survives_windows_editors(tmp_path, encoding):
     assert read_recipe(path, anything) == FULL
 
 
+def test_a_recipe_may_spell_a_depth_as_a_float_and_pad_a_filters_name(tmp_path):
+    typed = {"version": 2, "depth": 16.0, "filters": [{"name": " Median "}]}
+    assert from_recipe(typed, tmp_path, anything) == Edit(depth=16, filters=["median"])
+
+
 def test_a_recipes_paths_are_relative_to_it():
     assert to_recipe(FULL, FIXTURE.parents[1])["filters"][2]["params"]["with"] == "fixtures/other.png"
 

@@ -198,10 +198,9 @@ def _checked_resize(value: object) -> str:
 
 
 def _checked_depth(value: object) -> Depth:
-    is_small = isinstance(value, numbers.Integral) and 0 <= int(value) <= 64
-    word = str(value).strip().lower() if is_small or isinstance(value, str) else None
+    word = value.strip().lower() if isinstance(value, str) else None
     for depth, sample in SAMPLE_OF_DEPTH.items():
-        if word in (str(depth), sample):
+        if word in (str(depth), sample) or (isinstance(value, numbers.Real) and value == depth):
             return depth
     raise UsageError(f"depth must be 8, 16 or float, not {shown(value)}")
 

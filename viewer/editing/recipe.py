@@ -44,7 +44,7 @@ def from_recipe(recipe: object, folder: Path, may_run: Callable[[Path], bool]) -
         raise UsageError('a recipe is a JSON object with "version": 1')
     version = recipe["version"]
     if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
-        raise UsageError(f"version {shown(version)} is not a recipe version; use 1")
+        raise UsageError(f"version {shown(version)} is not a recipe version; use 1 or 2, with no quotes")
     if version not in range(1, NEWEST_VERSION + 1):
         raise UsageError(
             f"version {shown(version)} is newer than this clview reads ({NEWEST_VERSION}); upgrade clview"

@@ -69,6 +69,7 @@ def canonical_name(name: str, folder: Path | None = None) -> str:
     """A known name, or an absolute path. A relative path starts from `folder`."""
     if is_path(name):
         return absolute_path(name, folder)
+    name = name.strip()
     if name.lower() in _ORIGINAL_NAMES:
         return name.lower()
     if name in (files := filter_files()):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from tests.support.albums import album_picture, browsing, make_album, read, said
-from tests.support.clips import decoded, y4m_bytes
+from tests.support.clips import decoded, write_video, y4m_bytes
 from tests.support.display import run_until, show
 from tests.support.kernels import image_kernel
 from tests.support.more_files import dng
@@ -62,6 +62,16 @@ def test_a_save_names_what_is_only_on_screen_and_a_handed_over_picture_is_saved(
         [warning] = [message.text for message in user.messages.recent if message.is_warning]
         assert all(words in warning for words in ("not in the file", "exposure of +", "channel G"))
     np.testing.assert_array_equal(read(album / "picture-edit.png"), album_picture(7)[:, ::-1])
+
+
+def test_a_saved_frame_of_a_video_names_its_tags_but_not_its_sound(tmp_path):
+    def name_it(video):
+        video.container.metadata["title"] = "Summer"
+
+    with browsing(write_video(tmp_path / "a.mp4", audio="aac", prepare=name_it), bare=True) as user:
+        user.keys(". ctrl+s")
+        [warning] = [message.text for message in user.messages.recent if message.is_warning]
+    assert warning.endswith("left out the tag title")
 
 
 def test_save_as_by_mouse_sets_format_quality_size_colour_space_and_metadata(tmp_path):

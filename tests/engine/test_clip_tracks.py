@@ -29,9 +29,9 @@ SUBTITLES = [(200, 500, "Your location?"), (1000, 900, "GPS(2.295, 48.8577)")]
 def export(device, tmp_path, caplog):
     caplog.set_level("WARNING", "viewer")
 
-    def run(source, name, frames=None, deinterlace=None, writing=None, **edit):
+    def run(source, name, frames=None, frame=None, deinterlace=None, writing=None, **edit):
         reading, writing = (
-            ReadOptions(frames=frames, deinterlace=deinterlace),
+            ReadOptions(frames=frames, frame=frame, deinterlace=deinterlace),
             WriteOptions(True, **writing or {}),
         )
         Converter(device, Edit(**edit), reading, writing).convert(source, tmp_path / name, lambda *_: None)
@@ -131,6 +131,25 @@ def test_everything_survives_a_trip_through_mp4(export, film, caplog):
     ]
     assert back == before
     assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["still.png", "still.jpg", "still.y4m"])
+def test_one_frame_of_a_film_names_the_tags_that_it_lacks_and_no_tracks(export, film, caplog, name):
+    export(film, name, frame=3)
+    (record,) = caplog.records
+    assert record.message.lower().endswith(f"{name}: left out the tags title, location")
+
+
+def test_one_frame_keeps_its_tags_in_a_container(export, film, caplog):
+    assert contents(export(film, "still.mkv", frame=3))["tags"] == contents(film)["tags"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["still.png", "still.y4m", "still.mkv"])
+@pytest.mark.parametrize("frame", [None, 3])
+def test_tags_that_the_user_strips_are_no_loss(export, film, caplog, name, frame):
+    export(film, name, frame=frame, writing={"strip": "all"})
+    assert "the tag" not in caplog.text
 
 
 def test_what_a_container_cannot_hold_is_named_in_one_warning(export, film, caplog):

@@ -186,3 +186,21 @@ def test_doubles_that_differ_only_beyond_float32_are_not_called_equal_without_a_
     np.save(a := tmp_path / "a.npy", np.full((8, 8), 1e9))
     np.save(b := tmp_path / "b.npy", np.full((8, 8), 1e9 + 1))
     assert ["b.npy: figures leave out the last digits" in note for note in compare(a, b)["notes"]] == [True]
+
+
+@pytest.mark.parametrize("kind", ["picture", "list", "stack", "file"])
+@pytest.mark.parametrize("dtype", [np.float64, np.int64])
+def test_rounding_is_said_of_arrays_too_and_of_any_plane_of_a_stack(tmp_path, kind, dtype):
+    exact = np.full((5, 20, 24), 1e9, dtype)
+    rounded = exact.copy()
+    rounded[-1] += 1
+
+    def notes(stack):
+        np.save(tmp_path / "stack.npy", stack)
+        forms = {"picture": stack[-1], "list": stack[-1].tolist(), "stack": stack}
+        given = forms.get(kind, tmp_path / "stack.npy")
+        return compare(given, given)["notes"]
+
+    assert notes(exact) == []
+    (note,) = notes(rounded)
+    assert f"figures leave out the last digits of its {dtype.__name__} values" in note

@@ -95,7 +95,7 @@ def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
 def host_pixels(picture: Any, axes: str | None = None, at: str | None = None) -> Pixels:
     """Not a copy, if `picture` is an array of a picture's own type. Of a stack, only one plane is read."""
     if not isinstance(picture, np.ndarray):
-        picture = _unwrapped(picture)
+        picture = unwrapped(picture)
     shape: Any = getattr(picture, "shape", ())
     if axes or at or len(shape) > 3 or (len(shape) == 3 and shape[2] > 4):
         from viewer.media.read_options import ReadOptions
@@ -114,7 +114,8 @@ def check_size(shape: tuple[int, ...]) -> None:
     limits.INPUT_PIXELS.check(math.prod(shape[:2]), "the array")
 
 
-def _unwrapped(picture: Any) -> Any:
+def unwrapped(picture: Any) -> Any:
+    """A PIL image or a tensor in a form that NumPy can read. Anything else is returned as it is."""
     if is_instance(picture, "PIL.Image", "Image"):
         limits.INPUT_PIXELS.check(picture.width * picture.height, "the PIL image")
         try:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from typing import Any, cast
 
-from viewer.api.arguments import HostPicture, host_pixels
+import numpy as np
+
+from viewer.api.arguments import HostPicture, host_pixels, unwrapped
 from viewer.api.recipes import PathLike, as_path
 from viewer.base.errors import UsageError
-from viewer.base.values import as_integer, check_keys, is_instance, shown
+from viewer.base.values import as_integer, check_keys, shown
 from viewer.engine.comparison import Comparison, Input, Report
 from viewer.media.read_options import READ_KEYS, ReadOptions
 from viewer.runtime.device import shared_device
@@ -47,7 +49,11 @@ def compare(
 def _as_input(picture: Any) -> Input:
     if isinstance(picture, str | os.PathLike):
         return as_path(picture)
-    picture = picture.detach() if is_instance(picture, "torch", "Tensor") else picture
+    picture = unwrapped(picture)
     # An array of three axes or more may be a stack, which is read a plane at a time.
     is_sliced = len(getattr(picture, "shape", ())) > 2 and hasattr(picture, "__getitem__")
-    return cast(Input, picture) if is_sliced else host_pixels(picture)
+    if is_sliced:
+        return cast(Input, picture)
+    pixels = host_pixels(picture)
+    # Floats may have been rounded, which the comparison can say only if it sees the caller's own values.
+    return np.asarray(picture) if pixels.dtype == np.float32 else pixels

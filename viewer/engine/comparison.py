@@ -141,7 +141,9 @@ def _yuv_mismatches(a: YuvFrame, b: YuvFrame) -> Iterator[str]:
 
 def rounding_notes(opened: Opened) -> list[str]:
     """A sentence if the samples were rounded as they were read, so that no figure is of the file's own."""
-    return [f"figures leave out {each.label}" for each in opened.holdings if each.key == "precision"]
+    # A clip learns of its later frames as it reads them.
+    holdings = dict.fromkeys((*opened.holdings, *(opened.clip.holdings if opened.clip else ())))
+    return [f"figures leave out {each.label}" for each in holdings if each.key == "precision"]
 
 
 def clip_mismatches(first: Opened, second: Opened) -> Iterator[str]:
@@ -188,7 +190,7 @@ class Comparison:
         self._scores: list[FrameScore] = []
         self._notes: list[str] = []
         for opened in (first, second):
-            for note in (*opened.notes, *rounding_notes(opened)):
+            for note in opened.notes:
                 self._note(f"{opened.name}: {note}")
             if opened.clip:
                 read_for(device, opened.clip)
@@ -234,6 +236,9 @@ class Comparison:
             raise UsageError(
                 "no frames meet; check --offset, --frame and --frames against the clips' lengths"
             )
+        for opened in (self._first, self._second):
+            for note in rounding_notes(opened):
+                self._note(f"{opened.name}: {note}")
 
     def report(self) -> Report:
         return {

@@ -24,6 +24,13 @@ class Holding(NamedTuple):
     """How the user could keep it: `save as .mkv`."""
 
 
+def about_one_frame(holdings: Iterable[Holding]) -> tuple[Holding, ...]:
+    """Whoever picks a video's frame has left out the other frames, tracks and chapters, but not the tags."""
+    return tuple(
+        each for each in holdings if not (each.is_content or each.key.startswith(("track", "chapters")))
+    )
+
+
 class Losses:
     """What one save leaves out or changes. Every holding is lost until `settle` is told of it."""
 

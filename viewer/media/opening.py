@@ -15,7 +15,7 @@ from viewer.base import notices
 from viewer.base.errors import FileError, printable
 from viewer.media.folders import HEAD_BYTES
 from viewer.media.generated import GeneratedClip
-from viewer.media.losses import Holding
+from viewer.media.losses import Holding, about_one_frame
 from viewer.media.picture_file import PictureFile, no_such_frame
 from viewer.media.read_options import ReadOptions
 from viewer.media.reading import STILL_SUFFIXES, identify
@@ -141,12 +141,13 @@ def _open_generated(options: ReadOptions, for_window: bool) -> Opened:
 
 def _open_array(array: Sliceable, options: ReadOptions) -> Opened:
     stack = array_stack(array, "array", options)
-    if not stack.lengths:
-        return Opened(stack.name, None, Frame(stack.read(options.plane_at)))
     clip = StackClip(stack, options.plane_at)
+    if not stack.lengths:
+        return Opened(stack.name, None, Frame(_first(clip, 0).pixels), holdings=clip.holdings)
     clip.has_clock, clip.rate = False, _given_rate(options) or USUAL_RATE
     _choose_frames(clip, options)
-    return Opened(stack.name, None, _first(clip, options.frame or clip.start), clip, options, stack=stack)
+    frame = _first(clip, options.frame or clip.start)
+    return Opened(stack.name, None, frame, clip, options, clip.holdings, stack)
 
 
 def _found(path: Path | None, options: ReadOptions, unless_kept: ExitStack) -> Clip | PictureFile:
@@ -194,8 +195,8 @@ def _open_clip(clip: Clip, path: Path | None, options: ReadOptions) -> Opened:
     clip.matrix, clip.range = options.matrix, options.range
     _choose_frames(clip, options)
     opened = Opened(clip.name, path, _first(clip, options.frame or clip.start), clip, options)
-    if options.frame is not None:  # Whoever picks a frame has left out the rest, and the sound.
-        return opened
+    if options.frame is not None:
+        return replace(opened, holdings=about_one_frame(clip.holdings))
     others = opened.frame_count and opened.frame_count - 1
     label = "the other frames" if others is None else f"{others:,} more frame{'s' * (others > 1)}"
     return replace(opened, holdings=(*[Holding("frames", label, True)] * (others != 0), *clip.holdings))

@@ -24,7 +24,7 @@ from viewer.media.losses import Holding
 from viewer.media.metadata import exif, xmp
 from viewer.media.metadata.carrying import holdings_of
 from viewer.media.read_options import ReadOptions
-from viewer.media.samples import is_rounded, stored_from_upright, upright
+from viewer.media.samples import lost_digits, stored_from_upright, upright
 from viewer.picture.colour import NAMED_SPACES, ColourSpace
 from viewer.picture.frame import Frame
 from viewer.picture.icc import describes
@@ -107,9 +107,8 @@ class PictureFile:
         xmp_data, xmp_orientation = xmp.split_orientation(decoded.metadata.xmp)
         orientation = decoded.orientation or exif_orientation or xmp_orientation or 1
         stored, tags = as_pixels(decoded.pixels), exif.tree_of(exif_data)
-        if is_rounded(decoded.pixels, stored):
-            digits = f"the last digits of its {decoded.pixels.dtype.name} values, which became float32"
-            self._decoder.add_extra(Holding("precision", digits))
+        if digits := lost_digits(decoded.pixels, stored):
+            self._decoder.add_extra(digits)
         metadata = replace(
             decoded.metadata,
             exif=exif_data,

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from viewer.base.geometry import Affine, Size
+from viewer.media.losses import Holding
 from viewer.picture.colour import SRGB, ColourSpace
 from viewer.picture.icc import srgb_from_cmyk
 from viewer.picture.inks import Inks
@@ -65,12 +66,14 @@ def to_full_scale(samples: Pixels, maximum: int) -> Pixels:
     return looked_up(table.astype(dtype), samples)
 
 
-def is_rounded(stored: Pixels, pixels: Pixels) -> bool:
-    """Whether the float32 `pixels` that were made from `stored` have lost some of its digits."""
+def lost_digits(stored: Pixels, pixels: Pixels) -> Holding | None:
+    """What the float32 `pixels` that were made from `stored` lack, if any value was rounded."""
     if stored.dtype.itemsize < (8 if stored.dtype.kind == "f" else 4):
-        return False
+        return None
     stored = stored.reshape(pixels.shape)
-    return not all(np.array_equal(stored[rows], pixels[rows], True) for rows in bands(*pixels.shape[:2]))
+    if all(np.array_equal(stored[rows], pixels[rows], True) for rows in bands(*pixels.shape[:2])):
+        return None
+    return Holding("precision", f"the last digits of its {stored.dtype.name} values, which became float32")
 
 
 def white_of(samples: Pixels) -> float:

@@ -18,6 +18,7 @@ from viewer.editing import screen_edits
 from viewer.editing.edit import Edit
 from viewer.editing.layout import filtered_size
 from viewer.media.files import free_name, reason
+from viewer.media.losses import about_one_frame
 from viewer.media.opening import Opened, open_input
 from viewer.media.read_options import ReadOptions
 from viewer.media.write_options import WriteOptions
@@ -59,8 +60,7 @@ def frame_opener(document: Document) -> Callable[[], Opened]:
             document.name, None, frame or Frame(to_array(source), colour_space=source.colour_space)
         )
     if opened.clip:
-        # Whoever picks a frame of a video has left out the rest, and the sound.
-        holdings = opened.holdings if frame.metadata.file_format else ()
+        holdings = opened.holdings if frame.metadata.file_format else about_one_frame(opened.holdings)
         opened = replace(opened, clip=None, options=document.reading.options, holdings=holdings)
     return lambda: replace(opened, frame=frame)
 

@@ -18,8 +18,10 @@ from viewer.picture.metadata import Metadata
 
 KINDS = frozenset({"exif", "xmp", "iptc", "texts", "resolution", "georeference", "no_data"})
 """The keys of the holdings that are metadata, and that some formats keep."""
-NEVER_KEPT = frozenset({"attributes", "c2pa", "extended xmp", "fits", "geojp2", "ome", "private", "rpc"})
-"""The keys of the holdings that are metadata, and that no format keeps."""
+NEVER_KEPT = frozenset(
+    {"attributes", "c2pa", "extended xmp", "fits", "geojp2", "ome", "private", "rpc", "tags", "video xmp"}
+)
+"""The keys of the holdings that are metadata, and that no picture format keeps."""
 
 # Thumbnails and embedded originals would show what an edit removed; the rest point to a clip, a depth map or
 # a gain map that is not saved.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from viewer.media.samples import lost_digits
 from viewer.media.stacks.stack import Place, Stack
 from viewer.media.video.clip import Clip
 from viewer.picture.frame import Frame
+from viewer.picture.pixels import as_pixels
 
 
 class StackClip(Clip):
@@ -24,5 +26,8 @@ class StackClip(Clip):
     def _read(self, index: int) -> Frame | None:
         if index >= self._count:
             return None
-        pixels = self._stack.read(self._stack.place(index, self._at))
+        stored = self._stack.read_stored(self._stack.place(index, self._at))
+        pixels = as_pixels(stored)
+        if not self.holdings and (digits := lost_digits(stored, pixels)):
+            self.holdings = (digits,)
         return Frame(pixels, index, float(index / self.rate), float(1 / self.rate))

@@ -72,7 +72,7 @@ class Tracks:
         if starts_late and any([self._tags.pop("timecode", None), video.metadata.pop("timecode", None)]):
             self._losses.add(Holding("timecode", "the timecode"))
         self._output.metadata.update(self._tags)
-        self._losses.settle("tags", *["video xmp"] * (strip == "all"))
+        self._losses.settle("tags")
         if self._muxer in ("mp4", "mov") and {key.lower() for key in self._tags} - _MP4_TAGS:
             self._output.container_options["movflags"] += "+use_metadata_tags"
 

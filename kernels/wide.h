@@ -93,6 +93,22 @@ INLINE void gather_words(global const uchar *picture, int index, int bytes, int 
 
 #else
 
+#if RUN_WIDTH == 8 && defined(__AVX2__)
+// Hides from the compiler how `v` was made. It would turn the broadcasts and blends into slower shuffles.
+INLINE whole opaque(whole v)
+{
+    __asm__("" : "+x"(v));
+    return v;
+}
+
+// Two words from offsets 0, 1, 4 and 5: the order that AVX2 can unzip within each half of a register.
+INLINE whole four_pairs(global const uchar *array, const int *offsets)
+{
+#define SPREAD(i) opaque(as_int8((long4)as_long(LOAD_VECTOR(8, array + offsets[i]))))
+    return opaque((whole)(SPREAD(0).s01, SPREAD(1).s23, SPREAD(4).s45, SPREAD(5).s67));
+}
+#endif
+
 // 1, 2 or 4 words from each of RUN_WIDTH `offsets` in bytes, which need not be aligned.
 // One load to a lane, then shuffles, beats a gather to each word.
 INLINE void gather_loose(global const uchar *array, const int *offsets, int count, whole *words)
@@ -110,8 +126,13 @@ INLINE void gather_loose(global const uchar *array, const int *offsets, int coun
         FOR_EACH_LANE(i) got.lane[i] = as_int(LOAD_VECTOR(4, array + offsets[i]));
         words[0] = got.all;
     } else if (count == 2) {
+#if RUN_WIDTH == 8 && defined(__AVX2__)
+        const whole a = four_pairs(array, offsets), b = four_pairs(array, offsets + 2);
+        words[0] = (whole)(a.s02, b.s02, a.s46, b.s46), words[1] = (whole)(a.s13, b.s13, a.s57, b.s57);
+#else
         const whole a = (whole)(QUARTER(PAIR, 0), QUARTER(PAIR, 1)), b = (whole)(QUARTER(PAIR, 2), QUARTER(PAIR, 3));
         UNZIP(a, b, words[0], words[1]);
+#endif
     } else {
         const whole a = (whole)(QUARTER(QUAD, 0)), b = (whole)(QUARTER(QUAD, 1));
         const whole c = (whole)(QUARTER(QUAD, 2)), d = (whole)(QUARTER(QUAD, 3));

@@ -121,14 +121,19 @@ INLINE colour sampled(SOURCE src, const job *the, run r, positions lane_x, posit
 
 #if RUN_WIDTH > 1
 
-// A CPU's prefetcher misses reads along a slant, so each row prefetches a quarter of a later row's source.
+// A CPU's prefetcher misses reads along a slant, so a row prefetches for every other pixel of a later row.
+// Where a quarter of those keeps up, four rows take turns: with AVX-512, and with pixels of 1 or 2 bytes.
+#define TURNS (RUN_WIDTH == 16 || SRC_BYTES <= 2 ? 4 : 1)
+#define ROWS_AHEAD (TURNS == 4 ? 8 : 4)
+
 // `offset` is in bytes, from the start of the source to the run's first tap.
 INLINE void prefetch_ahead(SOURCE src, global uchar *dst, const job *the, long offset, int x, int y)
 {
     const long4 steps = the->steps;
-    UNROLLED for (int n = 0; n < RUN_WIDTH / 8; n++) {
-        const int i = (y & 3) * (RUN_WIDTH / 4) + 2 * n;
-        const long columns = (8 * steps.z + i * steps.x) >> 32, rows = (8 * steps.w + i * steps.y) >> 32;
+    UNROLLED for (int n = 0; n < RUN_WIDTH / TURNS; n += 2) {
+        const int i = (y & (TURNS - 1)) * (RUN_WIDTH / TURNS) + n;
+        const long columns = (ROWS_AHEAD * steps.z + i * steps.x) >> 32;
+        const long rows = (ROWS_AHEAD * steps.w + i * steps.y) >> 32;
         PREFETCH(src, offset + (rows * the->held.z + columns) * SRC_BYTES);
     }
     UNROLLED for (int n = 0; n < RUN_WIDTH * DST_BYTES; n += 64)
@@ -138,6 +143,18 @@ INLINE void prefetch_ahead(SOURCE src, global uchar *dst, const job *the, long o
 #endif
 
 #if RUN_WIDTH > 1 && TAPS > 1 && !WIDENED
+
+// Fractions less a half, since AVX2 compares only signed integers.
+INLINE WIDE(uint) centred_fraction(long first, positions offset) { return (uint)first + offset.fraction + 0x80000000u; }
+INLINE real uncentred(WIDE(uint) centred) { return CAST(float, AS_WHOLE(centred) >> 8) * 0x1p-24f + 0.5f; }
+
+// Adds the fraction of `step`. Returns all ones in the lanes that carry into the next pixel.
+INLINE WIDE(uint) advanced(WIDE(uint) *centred, long step)
+{
+    const whole before = AS_WHOLE(*centred);
+    *centred += (uint)step;
+    return CAST(uint, AS_WHOLE(*centred) < before);
+}
 
 // Whole runs that are all inside. The offsets come first, in a loop of their own: a processor can then start
 // on a run's reads while it finishes the run before.
@@ -150,10 +167,13 @@ INLINE void sample_inside(SOURCE src, global uchar *dst, const job *the, int lef
     const int runs = (right - left) / RUN_WIDTH;
     lanes offsets[ITEM_WIDTH / RUN_WIDTH];
     real fx[ITEM_WIDTH / RUN_WIDTH], fy[ITEM_WIDTH / RUN_WIDTH];
-    long px = first.x - ((long)held.x << 32), py = first.y - ((long)held.y << 32);
-    NOT_UNROLLED for (int n = 0; n < runs; n++, px += step_x, py += step_y) {
-        offsets[n].all = (integer_part(py, lane_y) * held.z + integer_part(px, lane_x)) * SRC_BYTES;
-        fx[n] = fraction(px, lane_x), fy[n] = fraction(py, lane_y);
+    const uint pitch = held.z * SRC_BYTES, stride = (uint)(step_y >> 32) * pitch + (uint)(step_x >> 32) * SRC_BYTES;
+    const whole column = integer_part(first.x, lane_x) - held.x, row = integer_part(first.y, lane_y) - held.y;
+    WIDE(uint) offset = CAST(uint, row) * pitch + CAST(uint, column) * SRC_BYTES;
+    WIDE(uint) part_x = centred_fraction(first.x, lane_x), part_y = centred_fraction(first.y, lane_y);
+    NOT_UNROLLED for (int n = 0; n < runs; n++) {
+        offsets[n].all = AS_WHOLE(offset), fx[n] = uncentred(part_x), fy[n] = uncentred(part_y);
+        offset += stride + (advanced(&part_x, step_x) & SRC_BYTES) + (advanced(&part_y, step_y) & pitch);
     }
     NOT_UNROLLED for (int n = 0; n < runs; n++) {
         const int x = left + n * RUN_WIDTH;

@@ -1,11 +1,11 @@
 // A separable blur for CPUs. A work-item takes a band of BLOCK rows and `span` columns: it blurs down the
-// source into lines of floats that stay in the cache, then along those lines into the result.
+// source into lines of floats that stay in the cache, then along those lines, BLOCK_ALONG vectors at a time.
 //
 // RGB with no padding is given as grey, with a column for each sample. STRIDE is then 3, and otherwise 1.
 #include "separable.h"
 
 // The host keeps span + 2 × radius × STRIDE within LINE_PIXELS. The last block of a line reads past its end.
-#define OVERRUN (BLOCK * PIXELS)
+#define OVERRUN (BLOCK_ALONG * PIXELS)
 
 INLINE bool has_undecided(global const pixel *band, int width, int rows, int left, int right)
 {
@@ -44,26 +44,47 @@ INLINE void blur_down(global const pixel *src, int width, const int *starts, con
     }
 }
 
+// Adds every tap to the BLOCK_ALONG vectors of `sums`. Packed RGB takes its taps in the same order as padded
+// RGB, so that the two round alike.
+INLINE void add_taps(samples *sums, const single *line, const float *weights, int taps)
+{
+#define INPUTS_OF_TAP(k) ((const loose_samples *)(line + (k) * STRIDE))
+#if VECTOR == 8
+    // With 16 registers, more sums gain more than a sliding window. Taps that are 8 apart share most inputs.
+    const int apart = LANES * STRIDE;
+    for (int first = 0; first < taps; first += 16)
+        NOT_UNROLLED for (int k = first; k < lesser(first + 8, taps); k++) {
+            if (k + 8 >= taps) {
+                UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) sums[n] += weights[k] * INPUTS_OF_TAP(k)[n].all;
+                continue;
+            }
+            UNROLLED for (int n = 0; n < BLOCK_ALONG + apart; n++) {
+                if (n >= apart) sums[n - apart] += weights[k + 8] * INPUTS_OF_TAP(k)[n].all;
+                if (n < BLOCK_ALONG) sums[n] += weights[k] * INPUTS_OF_TAP(k)[n].all;
+            }
+        }
+#elif STRIDE == 3
+    for (int phase = 0; phase < VECTOR / 4; phase++)
+        NOT_UNROLLED for (int k = phase; k < taps; k += VECTOR / 4)
+            UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) sums[n] += weights[k] * INPUTS_OF_TAP(k)[n].all;
+#else
+    // Taps that lie a whole vector apart can share their inputs. BLOCK_ALONG is BLOCK here.
+    for (int phase = 0; phase < PIXELS && phase < taps; phase++) {
+#define WEIGHT_ALONG(k) weights[phase + (k) * PIXELS]
+#define INPUT_ALONG(k) INPUTS_OF_TAP(phase)[k].all
+        CONVOLVE_BLOCK(sums, (taps - phase + PIXELS - 1) / PIXELS, WEIGHT_ALONG, INPUT_ALONG);
+    }
+#endif
+}
+
 // In place: `line` starts a radius before the first of `count` results, and then starts with it.
 INLINE void blur_along(single *line, int count, const float *weights, int taps)
 {
-    for (int x = 0; x < count; x += BLOCK * PIXELS) {
-        ZEROED(sums);
-#if STRIDE == 3
-        // In the order in which padded RGB takes its taps, so that the two round alike.
-        for (int phase = 0; phase < VECTOR / 4; phase++)
-            NOT_UNROLLED for (int k = phase; k < taps; k += VECTOR / 4)
-                UNROLLED for (int n = 0; n < BLOCK; n++)
-                    sums[n] += weights[k] * ((const loose_samples *)(line + x + k * STRIDE))[n].all;
-#else
-        // Taps that lie a whole vector apart can share their inputs.
-        for (int phase = 0; phase < PIXELS && phase < taps; phase++) {
-#define WEIGHT_ALONG(k) weights[phase + (k) * PIXELS]
-#define INPUT_ALONG(k) ((const loose_samples *)(line + x + phase))[k].all
-            CONVOLVE_BLOCK(sums, (taps - phase + PIXELS - 1) / PIXELS, WEIGHT_ALONG, INPUT_ALONG);
-        }
-#endif
-        UNROLLED for (int n = 0; n < BLOCK; n++) ((loose_samples *)(line + x))[n].all = sums[n];
+    for (int x = 0; x < count; x += BLOCK_ALONG * PIXELS) {
+        samples sums[BLOCK_ALONG];
+        UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) sums[n] = 0.0f;
+        add_taps(sums, line + x, weights, taps);
+        UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) ((loose_samples *)(line + x))[n].all = sums[n];
     }
 }
 

@@ -119,7 +119,8 @@ def in_two_passes(
 
 def cpu_defines(device: Device) -> dict[str, int]:
     # Sums and inputs must all stay in registers: AVX-512 has 32, and AVX2 has 16.
-    return {"VECTOR": device.run_width, "BLOCK": 8 if device.run_width == 16 else 6}
+    rows, vectors = (8, 8) if device.run_width == 16 else (6, 12)
+    return {"VECTOR": device.run_width, "BLOCK": rows, "BLOCK_ALONG": vectors}
 
 
 def in_bands(
@@ -142,7 +143,7 @@ def in_bands(
     defines |= {"STRIDE": stride, "LINE_PIXELS": _LINE_PIXELS * stride, **cpu_defines(device)}
     kernel = device.kernel("blur/bands.cl", "blur_bands", pixel, **defines)
     # Short lines stay in the nearest cache, but each repeats the work of a radius on either side.
-    block_pixels = defines["BLOCK"] * device.run_width // pixel.lanes
+    block_pixels = defines["BLOCK_ALONG"] * device.run_width // pixel.lanes
     wanted = min(max(_SPAN * 4 // lanes, 16 * window.radius), _LINE_PIXELS - 2 * window.radius)
     span = wanted // block_pixels * block_pixels * stride
     grid = math.ceil(width / span), math.ceil(height / defines["BLOCK"])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -26,6 +28,7 @@ from viewer.runtime.device import shared_device
 
 
 def run(options: Namespace) -> int:
+    atexit.register(gc.freeze)  # Python's last collection takes a tenth of the time of a small render.
     edit, reading, sources = edit_from(options), reading_from(options), inputs_from(options)
     output, recipe = Path(options.output), options.save_recipe and Path(options.save_recipe)
     if not sources:

@@ -10,10 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import ImageGrab
+
 from tests.support.display import eventually, xvfb
 
 SCALE = 2
 SIZE_PT = 800, 450
+_MARGIN_PX = 8
 
 
 @contextlib.contextmanager
@@ -47,10 +50,19 @@ def desktop():
         f"--height={height}",
     ]
     with (
-        xvfb(f"{width * SCALE}x{height * SCALE}") as display,
+        xvfb(f"{width * SCALE}x{height * SCALE + _MARGIN_PX}") as display,
         compositor(*options, DISPLAY=display) as variables,
     ):
+        _align_pointer(display)
         yield display, variables
+
+
+def _align_pointer(display):
+    """Weston follows X's pointer by relative moves, from where it entered. At start-up it may miss that."""
+    width, height = (side * SCALE for side in SIZE_PT)
+    eventually(lambda: any(ImageGrab.grab(xdisplay=display).getpixel((width // 2, height // 2))))
+    out_and_in = f"mousemove 0 {height + _MARGIN_PX // 2} mousemove {width // 2} {height // 2}"
+    subprocess.run(["xdotool", *out_and_in.split()], env=os.environ | {"DISPLAY": display}, check=True)
 
 
 if __name__ == "__main__":

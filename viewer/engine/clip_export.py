@@ -15,7 +15,7 @@ from viewer.engine.overlap import frames_in_flight, read_ahead, write_behind
 from viewer.engine.yuv_rendering import YuvRenderer
 from viewer.media.files import atomic_write, check_writable
 from viewer.media.losses import Holding, Losses
-from viewer.media.metadata.carrying import KINDS, NEVER_KEPT, holdings_of, stripped
+from viewer.media.metadata.carrying import holdings_of, settled_keys, stripped
 from viewer.media.opening import Opened
 from viewer.media.video.writer import Destination
 from viewer.media.write_options import WriteOptions
@@ -48,7 +48,7 @@ def export_clip(
             read_for(device, opened.clip)
         check_writable(output, force=writing.force)
         held = holdings_of(stripped(opened.frame.metadata, writing.strip, Losses(output)))
-        settled = KINDS | NEVER_KEPT if writing.strip == "all" else KINDS
+        settled = settled_keys(writing.strip)
         others = (holding for holding in opened.holdings if holding.key not in settled)
         destination = Destination(output, opened, writing, Losses(output, opened.path, (*others, *held)))
         _write(frames, YuvRenderer(device, stages, edit, destination), destination)

@@ -62,9 +62,7 @@ class PictureExport:
             "layers": options.layer,
         }
         self._losses.settle(*(key for key, choice in chosen.items() if choice is not None))
-        self._losses.settle(*carrying.KINDS)  # Each frame's metadata is accounted for as it is written.
-        if self.writing.strip == "all":
-            self._losses.settle(*carrying.NEVER_KEPT)
+        self._losses.settle(*carrying.settled_keys(self.writing.strip))
         if self.opened.frame.gain_map:
             self._losses.settle("gain map")
 

@@ -25,7 +25,7 @@ class Holding(NamedTuple):
 
 
 def about_one_frame(holdings: Iterable[Holding]) -> tuple[Holding, ...]:
-    """Whoever picks a video's frame has left out the other frames, tracks and chapters, but not the tags."""
+    """The holdings of a video that a save of one frame can lose: tags, but no frames, tracks or chapters."""
     return tuple(
         each for each in holdings if not (each.is_content or each.key.startswith(("track", "chapters")))
     )

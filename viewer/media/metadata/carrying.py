@@ -16,9 +16,9 @@ from viewer.picture.colour import SRGB
 from viewer.picture.frame import Frame
 from viewer.picture.metadata import Metadata
 
-KINDS = frozenset({"exif", "xmp", "iptc", "texts", "resolution", "georeference", "no_data"})
+_KINDS = frozenset({"exif", "xmp", "iptc", "texts", "resolution", "georeference", "no_data"})
 """The keys of the holdings that are metadata, and that some formats keep."""
-NEVER_KEPT = frozenset(
+_NEVER_KEPT = frozenset(
     {"attributes", "c2pa", "extended xmp", "fits", "geojp2", "ome", "private", "rpc", "tags", "video xmp"}
 )
 """The keys of the holdings that are metadata, and that no picture format keeps."""
@@ -53,6 +53,11 @@ def holdings_of(metadata: Metadata) -> tuple[Holding, ...]:
     return tuple(
         Holding(key, str(label), remedy=remedies.get(key, "")) for key, label in labels.items() if label
     )
+
+
+def settled_keys(strip: Strip | None) -> frozenset[str]:
+    """The keys of metadata that an export accounts for by the frame, or that `--strip all` gives up."""
+    return _KINDS | _NEVER_KEPT if strip == "all" else _KINDS
 
 
 def carried(frame: Frame, holds: Collection[str], strip: Strip | None, losses: Losses) -> Metadata:

@@ -94,6 +94,11 @@ def edit_from(edit: Edit | None, options: dict[str, Any]) -> Edit:
 
 def host_pixels(picture: Any, axes: str | None = None, at: str | None = None) -> Pixels:
     """Not a copy, if `picture` is an array of a picture's own type. Of a stack, only one plane is read."""
+    return as_pixels(host_plane(picture, axes, at))
+
+
+def host_plane(picture: Any, axes: str | None = None, at: str | None = None) -> Any:
+    """`picture` with its size checked and its samples unconverted, or the chosen plane of a stack."""
     if not isinstance(picture, np.ndarray):
         picture = unwrapped(picture)
     shape: Any = getattr(picture, "shape", ())
@@ -106,7 +111,7 @@ def host_pixels(picture: Any, axes: str | None = None, at: str | None = None) ->
     if shape and all(isinstance(length, int) for length in shape):
         # Before any conversion: a broadcast view or a lazy array can be larger than all memory.
         check_size(tuple(shape))
-    return as_pixels(picture)
+    return picture
 
 
 def check_size(shape: tuple[int, ...]) -> None:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 from typing import Any, cast
 
-import numpy as np
-
-from viewer.api.arguments import HostPicture, host_pixels, unwrapped
+from viewer.api.arguments import HostPicture, host_plane, unwrapped
 from viewer.api.recipes import PathLike, as_path
 from viewer.base.errors import UsageError
 from viewer.base.values import as_integer, check_keys, shown
 from viewer.engine.comparison import Comparison, Input, Report
 from viewer.media.read_options import READ_KEYS, ReadOptions
+from viewer.picture.pixels import as_real_array
 from viewer.runtime.device import shared_device
 from viewer.runtime.drivers.opencl import driver_errors
 
@@ -52,8 +51,5 @@ def _as_input(picture: Any) -> Input:
     picture = unwrapped(picture)
     # An array of three axes or more may be a stack, which is read a plane at a time.
     is_sliced = len(getattr(picture, "shape", ())) > 2 and hasattr(picture, "__getitem__")
-    if is_sliced:
-        return cast(Input, picture)
-    pixels = host_pixels(picture)
-    # Floats may have been rounded, which the comparison can say only if it sees the caller's own values.
-    return np.asarray(picture) if pixels.dtype == np.float32 else pixels
+    # Samples are not converted here, so that the comparison can say whether float32 rounds them.
+    return cast(Input, picture) if is_sliced else as_real_array(host_plane(picture))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
@@ -93,11 +93,8 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise UsageError(f"a picture needs at least one pixel, and its shape is {shape}")
 
 
-def as_pixels(value: npt.ArrayLike) -> Pixels:
-    """`value` as a picture: bool becomes 0 and 255, and other types float32 with their values kept.
-
-    An array that is a picture already is not copied, whatever its strides.
-    """
+def as_real_array(value: npt.ArrayLike) -> Pixels:
+    """`value` as an array of a picture's shape, with real numbers of whatever type it has."""
     try:
         array = np.asarray(value)
     except (TypeError, ValueError) as error:
@@ -106,10 +103,19 @@ def as_pixels(value: npt.ArrayLike) -> Pixels:
         kind = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
         raise UsageError(f"a picture holds real numbers, not {kind}")
     check_shape(array.shape)
+    return array
+
+
+def as_pixels(value: npt.ArrayLike) -> Pixels:
+    """`value` as a picture: bool becomes 0 and 255, and other types float32 with their values kept.
+
+    An array that is a picture already is not copied, whatever its strides.
+    """
+    array = as_real_array(value)
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if array.dtype == np.bool_:
-        return cast(Pixels, array * np.uint8(255))
+        return array * np.uint8(255)
     native = array.dtype.newbyteorder("=")
     with np.errstate(over="ignore"):
         return array.astype(native if native in _SAMPLES else np.float32, copy=False)

@@ -35,7 +35,7 @@ INLINE void blur_down(global const pixel *src, int width, const int *starts, con
         const int x = lesser(next, to - PIXELS);
         // The band above has left all but the last rows in the cache.
         UNROLLED for (int n = 0; n < BLOCK; n++) PREFETCH(src + x + starts[taps - 1 + n], 256);
-        ZEROED(sums);
+        ZEROED(sums, BLOCK);
 #define WEIGHT_DOWN(k) weights[k]
 #define INPUT_DOWN(k) times_alpha(load(src + x + starts[k]))
         CONVOLVE_BLOCK(sums, taps, WEIGHT_DOWN, INPUT_DOWN);
@@ -81,8 +81,7 @@ INLINE void add_taps(samples *sums, const single *line, const float *weights, in
 INLINE void blur_along(single *line, int count, const float *weights, int taps)
 {
     for (int x = 0; x < count; x += BLOCK_ALONG * PIXELS) {
-        samples sums[BLOCK_ALONG];
-        UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) sums[n] = 0.0f;
+        ZEROED(sums, BLOCK_ALONG);
         add_taps(sums, line + x, weights, taps);
         UNROLLED for (int n = 0; n < BLOCK_ALONG; n++) ((loose_samples *)(line + x))[n].all = sums[n];
     }

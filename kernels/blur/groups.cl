@@ -34,13 +34,13 @@ void blur_at_once(global const pixel *src, global pixel *dst, int width, int hei
     share_weights(weights, radius, bell);
 
     const int id = get_local_id(0), x = get_group_id(0) * span + id, top = get_group_id(1) * BLOCK;
-    ZEROED(down);
+    ZEROED(down, BLOCK);
     blur_down(down, src + nearest_index(x - radius, width), width, height, top, radius, weights);
     UNROLLED for (int n = 0; n < BLOCK; n++) lines[n][id] = down[n];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local samples *piece = &lines[id % BLOCK][id / BLOCK * BLOCK];
-    ZEROED(along);
+    ZEROED(along, BLOCK);
 #define INPUT_ALONG(k) piece[k]
     if (id < span) CONVOLVE_BLOCK(along, 2 * radius + 1, WEIGHT_AT, INPUT_ALONG);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -69,7 +69,7 @@ kernel void blur_columns(global const pixel *src, global samples *transposed, in
     share_weights(weights, is_idle ? 0 : radius, bell);
     const int x = get_global_id(0), top = get_global_id(1) * BLOCK;
     if (is_idle || x >= width || top >= height) return;
-    ZEROED(sums);
+    ZEROED(sums, BLOCK);
     blur_down(sums, src + x, width, height, top, radius, weights);
     UNROLLED for (int n = 0; n < BLOCK; n++)
         if (top + n < height) transposed[x * height + top + n] = sums[n];
@@ -84,7 +84,7 @@ kernel void blur_rows(global const samples *transposed, global const pixel *src,
     share_weights(weights, is_idle ? 0 : radius, bell);
     const int y = get_global_id(0), left = get_global_id(1) * BLOCK, taps = 2 * radius + 1;
     if (is_idle || y >= height || left >= width) return;
-    ZEROED(sums);
+    ZEROED(sums, BLOCK);
 #define INPUT_ACROSS(k) transposed[nearest_index(left - radius + (k), width) * height + y]
     CONVOLVE_BLOCK(sums, taps, WEIGHT_AT, INPUT_ACROSS);
     UNROLLED for (int n = 0; n < BLOCK; n++) {

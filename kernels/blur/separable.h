@@ -30,9 +30,9 @@
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLLED_BY(count) PRAGMA(unroll count)
 
-#define ZEROED(sums)     \
-    samples sums[BLOCK]; \
-    UNROLLED for (int n = 0; n < BLOCK; n++) sums[n] = 0.0f
+#define ZEROED(sums, count) \
+    samples sums[count];    \
+    UNROLLED for (int n = 0; n < count; n++) sums[n] = 0.0f
 
 // From a weighted sum to the result at `x` of the source's `row`. `sharpen` is an unsharp mask's amount
 // and threshold; with an amount of 0, the result is the blur itself.

@@ -122,16 +122,16 @@ INLINE colour sampled(SOURCE src, const job *the, run r, positions lane_x, posit
 #if RUN_WIDTH > 1
 
 // A CPU's prefetcher misses reads along a slant, so a row prefetches for every other pixel of a later row.
-// Where a quarter of those keeps up, four rows take turns: with AVX-512, and with pixels of 1 or 2 bytes.
-#define TURNS (RUN_WIDTH == 16 || SRC_BYTES <= 2 ? 4 : 1)
-#define ROWS_AHEAD (TURNS == 4 ? 8 : 4)
+// Where a quarter of those keeps up, four rows share them: with AVX-512, and with pixels of 1 or 2 bytes.
+#define PREFETCH_ROWS (RUN_WIDTH == 16 || SRC_BYTES <= 2 ? 4 : 1)
+#define ROWS_AHEAD (PREFETCH_ROWS == 4 ? 8 : 4)
 
 // `offset` is in bytes, from the start of the source to the run's first tap.
 INLINE void prefetch_ahead(SOURCE src, global uchar *dst, const job *the, long offset, int x, int y)
 {
     const long4 steps = the->steps;
-    UNROLLED for (int n = 0; n < RUN_WIDTH / TURNS; n += 2) {
-        const int i = (y & (TURNS - 1)) * (RUN_WIDTH / TURNS) + n;
+    UNROLLED for (int n = 0; n < RUN_WIDTH / PREFETCH_ROWS; n += 2) {
+        const int i = (y & (PREFETCH_ROWS - 1)) * (RUN_WIDTH / PREFETCH_ROWS) + n;
         const long columns = (ROWS_AHEAD * steps.z + i * steps.x) >> 32;
         const long rows = (ROWS_AHEAD * steps.w + i * steps.y) >> 32;
         PREFETCH(src, offset + (rows * the->held.z + columns) * SRC_BYTES);

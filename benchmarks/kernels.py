@@ -25,7 +25,8 @@ from viewer.pipeline.download import to_array
 from viewer.pipeline.export import edited
 from viewer.pipeline.source import HostSource, Resident
 from viewer.runtime import transfer
-from viewer.runtime.device import Device, Stopwatch
+from viewer.runtime.device import Device
+from viewer.runtime.stopwatch import Stopwatch
 from viewer.runtime.surface import Surface
 
 

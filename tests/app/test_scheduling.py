@@ -16,7 +16,7 @@ from viewer.pipeline.source import HostSource
 from viewer.preview.pyramid import Pyramid
 from viewer.preview.tiles import TileBudget
 from viewer.runtime import programs
-from viewer.runtime.device import Stopwatch
+from viewer.runtime.stopwatch import Stopwatch
 
 PICTURE = noise(97, 61, RGB8)
 

@@ -13,10 +13,12 @@ from viewer.base.errors import DeviceError
 from viewer.pipeline.download import to_array
 from viewer.pipeline.source import HostSource
 from viewer.runtime import programs, transfer
-from viewer.runtime.device import Capacity, Device, Stopwatch
+from viewer.runtime.capacity import Capacity
+from viewer.runtime.device import Device
 from viewer.runtime.drivers import opencl, pocl_wheel
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.selection import choose_device
+from viewer.runtime.stopwatch import Stopwatch
 
 
 def test_the_embedded_driver_works_on_this_processor_with_no_other(tmp_path):

@@ -18,9 +18,10 @@ from viewer.filters.binding.held import Held
 from viewer.filters.binding.launching import Piece
 from viewer.filters.binding.memory import Allocator, Memory
 from viewer.filters.declaration import Declaration
-from viewer.runtime.device import Argument, Device, Stopwatch
+from viewer.runtime.device import Argument, Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy
 from viewer.runtime.memory import Block
+from viewer.runtime.stopwatch import Stopwatch
 
 FILLS = 0xA5, 0x5A
 """As floats, the first is all but 0 and the second is huge, and neither is NaN."""

@@ -22,8 +22,9 @@ from viewer.kernel_check.sandbox import Cell, Sandbox
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.chain import Stage
 from viewer.runtime import transfer
-from viewer.runtime.device import Device, Stopwatch
+from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, is_gpu
+from viewer.runtime.stopwatch import Stopwatch
 
 Group = tuple[int, ...]
 Groups = tuple[Group | None, ...]

@@ -21,7 +21,8 @@ from viewer.pipeline.colour.conversion import in_linear_light, in_space_of
 from viewer.pipeline.colour.light import linear_or_srgb
 from viewer.pipeline.source import Converted, Derived, Source
 from viewer.runtime import transfer
-from viewer.runtime.device import Device, Stopwatch
+from viewer.runtime.device import Device
+from viewer.runtime.stopwatch import Stopwatch
 from viewer.runtime.surface import Surface
 from viewer.runtime.throttle import LONGEST_LAUNCH_S
 

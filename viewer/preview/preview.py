@@ -18,9 +18,10 @@ from viewer.preview.pyramid import Chain, Pyramid
 from viewer.preview.shots import Shot
 from viewer.preview.tiles import TiledRead
 from viewer.preview.worker import Task, Worker
-from viewer.runtime.device import Device, Stopwatch
+from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
 from viewer.runtime.priority import Busy
+from viewer.runtime.stopwatch import Stopwatch
 from viewer.runtime.surface import Surface
 
 _QUICK_MS = 8

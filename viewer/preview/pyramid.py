@@ -13,7 +13,7 @@ from viewer.pipeline.resample import halved, samples_images
 from viewer.pipeline.source import Resident, Source
 from viewer.preview.tiles import TileBudget, TiledRead
 from viewer.runtime import transfer
-from viewer.runtime.device import Stopwatch
+from viewer.runtime.stopwatch import Stopwatch
 from viewer.runtime.surface import Surface
 
 # Below this, a further halving is quick enough to be made when a frame asks for it.

@@ -8,7 +8,7 @@ import functools
 import struct
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,19 +17,20 @@ from viewer.base.errors import LimitError
 from viewer.base.geometry import Rect, Size
 from viewer.picture.pixels import PixelFormat
 from viewer.runtime import programs
+from viewer.runtime.capacity import Capacity
 from viewer.runtime.drivers.opencl import (
     cl,
     describe,
     driver_errors,
     is_embedded,
     is_gpu,
-    is_integrated,
     profiling_tick_ns,
 )
 from viewer.runtime.memory import Block, Pool
 from viewer.runtime.priority import Busy, Priority
 from viewer.runtime.recording import Launch, Recording, Slot
 from viewer.runtime.selection import choose_device
+from viewer.runtime.stopwatch import Stopwatch
 from viewer.runtime.surface import Surface
 from viewer.runtime.throttle import Throttle
 from viewer.runtime.work_groups import GroupLimits
@@ -65,67 +66,6 @@ class NotBuilt(Busy):
 
     def __init__(self, build: Callable[[], object]) -> None:
         self.build = build
-
-
-@dataclass(frozen=True)
-class Capacity:
-    """How large things may be on a device."""
-
-    allocation_bytes: int
-    image_side: int
-    tile_pixels: int
-    """The most that one step of work takes on, with room for 32 bytes of scratch to a pixel."""
-    resident_bytes: int
-    """The largest picture that a window keeps whole."""
-
-    @classmethod
-    def of(cls, device: cl.Device) -> Capacity:
-        # Kernels index with int.
-        allocation_bytes = min(device.max_mem_alloc_size, 2**31 - _MIB)
-        side = min(device.image2d_max_width, device.image2d_max_height) if device.image_support else 16384
-        resident_bytes = min(
-            allocation_bytes, device.global_mem_size // 12, (1024 if is_gpu(device) else 512) * _MIB
-        )
-        tile_pixels = min(allocation_bytes // 32, 2**25)
-        if is_gpu(device):
-            # Windows resets a GPU that spends 2 s on a launch, and a laptop's has 1% of a large card's speed.
-            tile_pixels = min(tile_pixels, 2**23 if is_integrated(device) else device.max_compute_units << 21)
-        return cls(allocation_bytes, side, tile_pixels, resident_bytes)
-
-    def fits_tile(self, size: Size) -> bool:
-        return size.area <= self.tile_pixels and max(size) <= self.image_side
-
-
-class Stopwatch:
-    """Adds up the time that commands take on the device."""
-
-    def __init__(self) -> None:
-        self.is_used = False
-        self._lock = threading.Lock()
-        self._events: list[cl.Event] = []
-        self._total_ticks = 0
-        self._tick_ns = 1.0
-
-    def add(self, event: cl.Event, tick_ns: float) -> None:
-        with self._lock:
-            self.is_used, self._tick_ns = True, tick_ns
-            self._events.append(event)
-            if len(self._events) > 64:
-                self._count_finished()
-
-    @property
-    def elapsed_ms(self) -> float:
-        """Of the commands that have finished."""
-        with self._lock:
-            self._count_finished()
-            return self._total_ticks * self._tick_ns / 1e6
-
-    def _count_finished(self) -> None:
-        while (
-            self._events and self._events[0].command_execution_status == cl.command_execution_status.COMPLETE
-        ):
-            profile = self._events.pop(0).profile
-            self._total_ticks += profile.end - profile.start
 
 
 class _Observers(threading.local):

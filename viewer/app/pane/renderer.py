@@ -18,9 +18,10 @@ from viewer.preview.preview import Preview
 from viewer.preview.pyramid import Pyramid
 from viewer.preview.shots import Shot
 from viewer.runtime.convert import convert
-from viewer.runtime.device import Device, NotBuilt, Stopwatch
+from viewer.runtime.device import Device, NotBuilt
 from viewer.runtime.drivers.opencl import OutOfMemoryError, driver_errors
 from viewer.runtime.priority import Busy
+from viewer.runtime.stopwatch import Stopwatch
 
 _SETTLE_AFTER_S = 0.06
 # A quick filter is worth a short wait: the picture would flicker if the old result showed first.

@@ -64,7 +64,8 @@ class Step:
             case Kind.CURVES:
                 return np.transpose(list(map(_on_curve, rgb.T, self.table)))
             case Kind.MATRIX:
-                return rgb @ self.terms[:, :3].T + self.terms[:, 3]
+                mixed: Values = rgb @ self.terms[:, :3].T
+                return mixed + self.terms[:, 3]
             case Kind.CLIP:
                 return rgb.clip(0, 1)
             case Kind.TETRAHEDRAL | Kind.TRILINEAR:

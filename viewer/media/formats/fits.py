@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
@@ -57,7 +58,7 @@ class _Values:
         header, whole = self._unit.header, [isinstance(each, slice) for each in key]
         if not whole[-2]:
             key = (*key[:-2], self.shape[-2] - 1 - key[-2], key[-1])  # type: ignore[operator]
-        stored = np.reshape(self._unit.section[key], np.compress(whole, self.shape))
+        stored = np.reshape(self._unit.section[key], tuple(itertools.compress(self.shape, whole)))
         if whole[-2]:
             stored = np.flip(stored, sum(whole[:-2]))
         scale, zero = header.get("BSCALE", 1), header.get("BZERO", 0)

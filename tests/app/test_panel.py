@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -176,6 +178,18 @@ def test_the_interface_catches_up_and_then_rests(user):
         user.point_at(point)
         app.step(0.05)
     assert app.workspace.statistics.frames == frames
+
+
+@pytest.mark.parametrize(("frame_ms", "period_ms"), [(3, 96), (16, 80), (33, 66)])
+def test_in_motion_the_interface_is_repainted_just_before_it_is_due(user, monkeypatch, frame_ms, period_ms):
+    now_s, repaints_s = time.perf_counter(), []
+    for module in ("viewer.app.ui.interface", "viewer.app.application"):
+        monkeypatch.setattr(f"{module}.time", SimpleNamespace(perf_counter=lambda: now_s))
+    monkeypatch.setattr(user.interface._context, "repaint", lambda: repaints_s.append(now_s))
+    while len(repaints_s) < 6:
+        now_s += frame_ms / 1000
+        user.app.press("a")
+    assert np.diff(repaints_s[2:]) * 1000 == pytest.approx([period_ms] * 3, abs=0.01)
 
 
 def test_two_windows_keep_apart(user):

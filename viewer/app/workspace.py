@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from viewer.app.component import Component
 from viewer.app.messages import Messages
@@ -51,6 +51,7 @@ class Workspace:
         self.statistics = Statistics(settings.started_s)
         self.shown = Shown()
         self.components: list[Component] = []
+        self._found: dict[type[Component], Component] = {}
         self.inset_px = Size(0, 0)
         """What the panel takes from the right of the window, and the bars from the bottom."""
         self.panes: list[Pane] = []
@@ -62,7 +63,9 @@ class Workspace:
         )
 
     def get(self, kind: type[_C]) -> _C:
-        return next(each for each in self.components if isinstance(each, kind))
+        if kind not in self._found:
+            self._found[kind] = next(each for each in self.components if isinstance(each, kind))
+        return cast(_C, self._found[kind])
 
     def add_pane(self) -> Pane:
         with self.messages.audience.listening():  # The pane's worker gives its notices to this window.

@@ -67,8 +67,8 @@ class Load:
 
     def result(self) -> Opened:
         """Wait until the file is open, or raise why it could not be opened."""
-        while wait([self._opening], 0.2).not_done:  # On Windows, Ctrl+C cannot break into a wait.
-            pass
+        while not self.is_done:
+            wait([self._opening], 0.2)  # On Windows, Ctrl+C cannot break into a wait.
         return self._opening.result()
 
     def preview(self, on_done: Callable[[], None]) -> Future[Frame | None]:

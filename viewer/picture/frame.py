@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -40,17 +41,17 @@ class Frame:
         assert isinstance(self.content, np.ndarray), "YUV becomes pixels only on the device"
         return self.content
 
-    @property
+    @cached_property
     def size(self) -> Size:
         """The size of the upright picture."""
         return self.yuv.size if self.yuv else Size(self.pixels.shape[1], self.pixels.shape[0])
 
-    @property
+    @cached_property
     def format(self) -> PixelFormat:
         """The format of the upright picture."""
         return self.yuv.format if self.yuv else PixelFormat.of(self.pixels)
 
     def with_colour(self, matrix: str | None = None, range: str | None = None) -> Frame:
         """The frame with its YUV read another way. None keeps the present choice; RGB is left alone."""
-        content = self.yuv.with_colour(matrix, range) if self.yuv else self.content
+        content = self.yuv.with_colour(matrix, range) if self.yuv and (matrix or range) else self.content
         return self if content is self.content else replace(self, content=content)

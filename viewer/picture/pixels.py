@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -67,10 +67,10 @@ class PixelFormat:
         return self.lanes * self.sample_bytes
 
     def with_alpha(self) -> PixelFormat:
-        return self if self.has_alpha else replace(self, channels=self.channels + 1)
+        return self if self.has_alpha else PixelFormat(self.channels + 1, self.sample)
 
     def with_sample(self, sample: Sample) -> PixelFormat:
-        return replace(self, sample=sample)
+        return PixelFormat(self.channels, sample)
 
     def shape(self, width: int, height: int) -> tuple[int, ...]:
         return (height, width) if self.channels == 1 else (height, width, self.channels)

@@ -18,7 +18,7 @@ from viewer.filters import catalog
 # While the picture is in motion, frames in between show the interface as it last was.
 _REPAINT_INTERVAL_S = 0.1
 # Repainting between two frames, before it is due, keeps the cost out of the answer to any input.
-_REPAINT_AHEAD_AFTER_S = 0.06
+_MOST_REPAINT_LEAD_S = 0.04
 _HINT_S = 10.0
 _HELP_SCROLL_ROWS = {"Up": -3, "Down": 3, "PageUp": -15, "PageDown": 15}
 
@@ -37,7 +37,7 @@ class Interface(Component):
         self._had_input = False
         self._is_in_motion = False
         self._source_id = 0
-        self._painted_s = 0.0
+        self._painted_s = self._prepared_s = 0.0
         self._painted_for: object = None
         self._is_behind = False
         self._regions: object = None
@@ -95,7 +95,10 @@ class Interface(Component):
         return None if due_s is None else due_s - now_s
 
     def prepare(self) -> None:
-        if self._is_behind and (now_s := time.perf_counter()) > self._painted_s + _REPAINT_AHEAD_AFTER_S:
+        now_s = time.perf_counter()
+        # Two frames early is early enough. Any earlier would repaint more often, which slows a fast clip.
+        lead_s, self._prepared_s = min(2 * (now_s - self._prepared_s), _MOST_REPAINT_LEAD_S), now_s
+        if self._is_behind and now_s + lead_s > self._painted_s + _REPAINT_INTERVAL_S:
             self._context.repaint()
             self._painted_s = now_s
         self._context.renderer.draw_beside()

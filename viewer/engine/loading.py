@@ -50,6 +50,7 @@ class Load:
         self.path = path
         self.stamp = stamp_of(path) if path else None
         self._is_discarded = False
+        self._opened: Opened | None = None
         self._opening = in_background(
             "decoder", lambda: self._in_turn(_DECODERS, lambda: _open(path, options)), on_done
         )
@@ -59,10 +60,16 @@ class Load:
         return self._opening.done()
 
     @property
+    def opened(self) -> Opened | None:
+        """None while the file is being decoded, and for a bad file. Quick enough to ask at every frame."""
+        if self._opened is None and self.is_done and not self._opening.exception():
+            self._opened = self._opening.result()
+        return self._opened
+
+    @property
     def decoded_bytes(self) -> int:
-        if not self.is_done or self._opening.exception():
+        if not (frame := self.opened and self.opened.frame):
             return 0
-        frame = self._opening.result().frame
         return frame.size.area * frame.format.channels * frame.format.sample_bytes
 
     def result(self) -> Opened:
@@ -79,7 +86,7 @@ class Load:
 
     def discard(self) -> None:
         """Close the file, now or as soon as it is open, and let go of its pixels."""
-        self._is_discarded = True
+        self._is_discarded, self._opened = True, None
         opening, self._opening = self._opening, Future()
         self._opening.set_exception(FileError("the file was closed"))
         opening.add_done_callback(lambda done: None if done.exception() else done.result().close())

@@ -37,9 +37,8 @@ class Neighbour:
     @property
     def still(self) -> Frame | None:
         """None while the file is being decoded, and for a clip or a bad file."""
-        if not self.load.decoded_bytes or self.load.result().clip:
-            return None
-        return self.load.result().frame
+        opened = self.load.opened
+        return opened.frame if opened and not opened.clip else None
 
 
 class Ahead:

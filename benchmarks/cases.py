@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from viewer.editing.edit import Edit
 from viewer.picture.pixels import Pixels
 
 ANGLE_DEG = 30
+_TURNS = 8
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,29 @@ CASES = [
 ]
 
 
-def median_ms(call: Call, budget_s: float) -> tuple[float, Pixels]:
-    """The median of 3 to 200 runs, as the budget allows, after one to warm up; and the result."""
-    result = call.fetch(call.run())
-    times_s: list[float] = []
-    while len(times_s) < 3 or (len(times_s) < 200 and sum(times_s) < budget_s):
-        started_s = time.perf_counter()
-        call.run()
-        times_s.append(time.perf_counter() - started_s)
-    return statistics.median(times_s) * 1000, result
+class Timing:
+    """A call's result and its times. The first run gives the result, and warms up."""
+
+    def __init__(self, call: Call) -> None:
+        self.result = call.fetch(call.run())
+        self._run = call.run
+        self._times_s: list[float] = []
+
+    @property
+    def median_ms(self) -> float:
+        return statistics.median(self._times_s) * 1000
+
+    def run_up_to(self, share: float, budget_s: float) -> None:
+        """Go on to `share` of the whole, which is 3 to 200 runs, as the budget allows."""
+        times_s = self._times_s
+        while len(times_s) < 3 * share or (len(times_s) < 200 * share and sum(times_s) < budget_s * share):
+            started_s = time.perf_counter()
+            self._run()
+            times_s.append(time.perf_counter() - started_s)
+
+
+def take_turns(timings: Sequence[Timing], budget_s: float) -> None:
+    """Time each for `budget_s`, in short turns, so that a slow spell on a shared host falls on all alike."""
+    for turn in range(1, _TURNS + 1):
+        for timing in timings:
+            timing.run_up_to(turn / _TURNS, budget_s)

@@ -17,7 +17,7 @@ from PIL import Image
 
 import viewer
 from benchmarks import peers
-from benchmarks.cases import Call, Case, median_ms
+from benchmarks.cases import Call, Case, Timing, take_turns
 from viewer.base import resources
 from viewer.picture.pixels import Pixels
 from viewer.runtime.device import Device
@@ -48,15 +48,14 @@ def arrays(device: Device, budget_s: float) -> Iterator[Row]:
     """4K RGB: NumPy's arrays beside OpenCV on the CPU, and on a card CuPy's and PyTorch's too."""
     pixels = np.random.default_rng(0).integers(0, 256, (2160, 3840, 3), np.uint8)
     for case in _CASES:
-        ours_ms, ours = median_ms(Call(partial(viewer.render, pixels, case.edit), np.asarray), budget_s)
-        yield _beside(f"NumPy, {case}", ours_ms, ours, "OpenCV", peers.opencv(case, pixels), budget_s)
+        from_numpy = Timing(Call(partial(viewer.render, pixels, case.edit), np.asarray))
+        yield _beside(f"NumPy, {case}", from_numpy, "OpenCV", peers.opencv(case, pixels), budget_s)
         for library, upload, fetch in _cuda_libraries() if device.like_gpu else ():
             call, before = Call(partial(viewer.render, upload(pixels), case.edit), fetch), device.host_bytes
-            ms, result = median_ms(call, budget_s)
-            row = _beside(
-                f"{library}, {case}", ms, result, "CuPy", peers.cupy_ndimage(case, pixels), budget_s
-            )
-            yield row | {"host bytes": device.host_bytes - before, "as NumPy's": np.array_equal(result, ours)}
+            ours = Timing(call)
+            row = _beside(f"{library}, {case}", ours, "CuPy", peers.cupy_ndimage(case, pixels), budget_s)
+            is_same = np.array_equal(ours.result, from_numpy.result)
+            yield row | {"host bytes": device.host_bytes - before, "as NumPy's": is_same}
 
 
 def batch(count: int) -> Row:
@@ -66,8 +65,10 @@ def batch(count: int) -> Row:
         write_photos(photos, count)
         theirs.mkdir()
         options = ["--filter", "median", "--rotate", "2", "--canvas", "same", "--quality", "92", "--force"]
-        ours_s = _fastest_s([sys.executable, "-m", "viewer", "render", photos, "-o", ours, *options])
-        theirs_s = _fastest_s([sys.executable, "-c", _OPENCV_BATCH, photos, theirs])
+        ours_s, theirs_s = _fastest_s(
+            [sys.executable, "-m", "viewer", "render", photos, "-o", ours, *options],
+            [sys.executable, "-c", _OPENCV_BATCH, photos, theirs],
+        )
         results = (np.asarray(Image.open(folder / "0.jpg")) for folder in (ours, theirs))
         return _row(f"{count} JPEGs", ours_s * 1000, "OpenCV", theirs_s * 1000, *results)
 
@@ -92,20 +93,21 @@ def _cuda_libraries() -> Iterator[tuple[str, Callable[[Pixels], Any], Callable[[
     yield "PyTorch", lambda pixels: torch.from_numpy(pixels).cuda(), lambda tensor: tensor.cpu().numpy()
 
 
-def _fastest_s(command: list[Any]) -> float:
-    """Of three runs, so that builds and the disk's cache are warm."""
-    times_s = []
-    for _ in range(3):
+def _fastest_s(*commands: list[Any]) -> list[float]:
+    """Of three turns each, so that builds and the disk's cache are warm."""
+
+    def seconds(command: list[Any]) -> float:
         started_s = time.perf_counter()
         subprocess.run(command, check=True)
-        times_s.append(time.perf_counter() - started_s)
-    return min(times_s)
+        return time.perf_counter() - started_s
+
+    return list(np.min([list(map(seconds, commands)) for _ in range(3)], axis=0))
 
 
-def _beside(work: str, ours_ms: float, ours: Pixels, peer: str, call: Call | None, budget_s: float) -> Row:
+def _beside(work: str, ours: Timing, peer: str, call: Call | None, budget_s: float) -> Row:
     assert call
-    theirs_ms, theirs = median_ms(call, budget_s)
-    return _row(work, ours_ms, peer, theirs_ms, ours, theirs)
+    take_turns([ours, theirs := Timing(call)], budget_s)
+    return _row(work, ours.median_ms, peer, theirs.median_ms, ours.result, theirs.result)
 
 
 def _row(work: str, ours_ms: float, peer: str, theirs_ms: float, ours: Pixels, theirs: Pixels) -> Row:

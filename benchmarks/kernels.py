@@ -17,7 +17,7 @@ import numpy as np
 
 import viewer
 from benchmarks import peers
-from benchmarks.cases import CASES, Call, Case, median_ms
+from benchmarks.cases import CASES, Call, Case, Timing, take_turns
 from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.chain import filtered
@@ -43,25 +43,24 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
         if not re.search(only, str(case)):
             continue
         pixels = np.ascontiguousarray(pictures[case.sample][..., : case.channels].squeeze())
-        row: dict[str, Any] = {"case": str(case)}
-        ours_call = _on_device(device, case, pixels) if device.like_gpu else _from_array(case, pixels)
-        ours_ms, ours = median_ms(ours_call, budget_s)
-        row["clview ms"] = ours_ms
-        if not device.like_gpu:
-            row["kernel alone ms"] = _kernels_alone_ms(profiled, case, pixels, budget_s / 2)
-        results = {}
+        ours = Timing(_on_device(device, case, pixels) if device.like_gpu else _from_array(case, pixels))
+        theirs = {}
         for name, peer in list(rivals.items()):
             try:
                 if call := peer(case, pixels):
-                    results[name] = median_ms(call, budget_s)
+                    theirs[name] = Timing(call)
             except (ImportError, OSError) as error:
                 print(f"{name} is left out: {error}", file=sys.stderr)
                 del rivals[name]
-        row |= {f"{name} ms": ms for name, (ms, _) in results.items()}
-        if results:
-            row["fastest / ours"] = min(ms for ms, _ in results.values()) / ours_ms
+        take_turns([ours, *theirs.values()], budget_s)
+        row: dict[str, Any] = {"case": str(case), "clview ms": ours.median_ms}
+        if not device.like_gpu:
+            row["kernel alone ms"] = _kernels_alone_ms(profiled, case, pixels, budget_s / 2)
+        row |= {f"{name} ms": each.median_ms for name, each in theirs.items()}
+        if theirs:
+            row["fastest / ours"] = min(each.median_ms for each in theirs.values()) / ours.median_ms
             row["differences"] = ", ".join(
-                f"{_difference(case, ours, theirs):.3g}" for _, theirs in results.values()
+                f"{_difference(case, ours.result, each.result):.3g}" for each in theirs.values()
             )
         yield row
 
@@ -85,7 +84,7 @@ def _kernels_alone_ms(device: Device, case: Case, pixels: Pixels, budget_s: floa
         times_ms.append(watch.elapsed_ms)
         return result
 
-    median_ms(Call(run, np.asarray), budget_s)
+    take_turns([Timing(Call(run, np.asarray))], budget_s)
     return statistics.median(times_ms[1:])
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from PIL import Image
 
 import viewer
-from benchmarks.cases import Call, median_ms
+from benchmarks.cases import Call, Timing, take_turns
 from viewer.base import resources
 from viewer.base.values import as_size
 from viewer.engine.stages import FilterLibrary
@@ -56,23 +56,24 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
         for case in (case for case in _cases(Path(folder)) if re.search(only, str(case))):
             pixels = np.ascontiguousarray(photo[..., 1]) if case.is_grey else photo
             on_device, from_array = _ours(device, case, pixels)
-            ours_ms, ours = median_ms(on_device if device.like_gpu else from_array, budget_s)
-            row: dict[str, Any] = {"case": str(case), "clview ms": ours_ms}
-            if not device.like_gpu:
-                row["kernel alone ms"] = median_ms(on_device, budget_s)[0]
-            results = {}
+            ours, theirs = Timing(on_device if device.like_gpu else from_array), {}
+            timings = {"clview": ours} | ({} if device.like_gpu else {"kernel alone": Timing(on_device)})
             for name, peer in list(peers.items()):
                 try:
                     if call := peer(case, pixels):
-                        results[name] = median_ms(call, budget_s)
+                        timings[name] = theirs[name] = Timing(call)
                 except ImportError as error:
                     print(f"{name} is left out: {error}", file=sys.stderr)
                     del peers[name]
-            row |= {f"{name} ms": ms for name, (ms, _) in results.items()}
-            if results:
-                row["fastest / ours"] = min(ms for ms, _ in results.values()) / ours_ms
+            take_turns(list(timings.values()), budget_s)
+            row: dict[str, Any] = {"case": str(case)}
+            row |= {f"{name} ms": each.median_ms for name, each in timings.items()}
+            if theirs:
+                row["fastest / ours"] = min(each.median_ms for each in theirs.values()) / ours.median_ms
                 # OpenCV's denoising mirrors the picture's edge, where clview repeats it.
-                errors = (np.abs(ours - made.astype(int))[16:-16, 16:-16] for _, made in results.values())
+                errors = (
+                    np.abs(ours.result - each.result.astype(int))[16:-16, 16:-16] for each in theirs.values()
+                )
                 row["differences"] = ", ".join(f"{each.max()} / {each.mean():.2f}" for each in errors)
             yield row
 

@@ -122,9 +122,9 @@ INLINE colour sampled(SOURCE src, const job *the, run r, positions lane_x, posit
 #if RUN_WIDTH > 1
 
 // A CPU's prefetcher misses reads along a slant, so a row prefetches for every other pixel of a later row.
-// Where a quarter of those keeps up, four rows share them: with AVX-512, and with pixels of 1 or 2 bytes.
-#define PREFETCH_ROWS (RUN_WIDTH == 16 || SRC_BYTES <= 2 ? 4 : 1)
-#define ROWS_AHEAD (PREFETCH_ROWS == 4 ? 8 : 4)
+// Where fewer keep up, rows share them: four rows with AVX-512, and otherwise two for pixels of 1 or 2 bytes.
+#define PREFETCH_ROWS (RUN_WIDTH == 16 ? 4 : SRC_BYTES <= 2 ? 2 : 1)
+#define ROWS_AHEAD (PREFETCH_ROWS > 1 ? 8 : 4)
 
 // `offset` is in bytes, from the start of the source to the run's first tap.
 INLINE void prefetch_ahead(SOURCE src, global uchar *dst, const job *the, long offset, int x, int y)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -91,3 +92,26 @@ def take_turns(timings: Sequence[Timing], budget_s: float) -> None:
     for turn in range(1, _TURNS + 1):
         for timing in timings:
             timing.run_up_to(turn / _TURNS, budget_s)
+
+
+def peer_timings(
+    peers: dict[str, Callable[..., Call | None]],
+    *arguments: object,
+    absent: tuple[type[Exception], ...] = (ImportError,),
+) -> dict[str, Timing]:
+    """Of the peers that can do the job. One that raises an `absent` error is removed from `peers`."""
+    timings = {}
+    for name, peer in list(peers.items()):
+        try:
+            if call := peer(*arguments):
+                timings[name] = Timing(call)
+        except absent as error:
+            print(f"{name} is left out: {error}", file=sys.stderr)
+            del peers[name]
+    return timings
+
+
+def peer_columns(ours: Timing, theirs: dict[str, Timing]) -> dict[str, float]:
+    """Each peer's time, and the fastest over ours."""
+    columns = {f"{name} ms": each.median_ms for name, each in theirs.items()}
+    return columns | {"fastest / ours": min(columns.values()) / ours.median_ms} if theirs else {}

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 import statistics
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,7 +16,7 @@ import numpy as np
 
 import viewer
 from benchmarks import peers
-from benchmarks.cases import CASES, Call, Case, Timing, take_turns
+from benchmarks.cases import CASES, Call, Case, Timing, peer_columns, peer_timings, take_turns
 from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import Pixels
 from viewer.pipeline.chain import filtered
@@ -44,21 +43,13 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
             continue
         pixels = np.ascontiguousarray(pictures[case.sample][..., : case.channels].squeeze())
         ours = Timing(_on_device(device, case, pixels) if device.like_gpu else _from_array(case, pixels))
-        theirs = {}
-        for name, peer in list(rivals.items()):
-            try:
-                if call := peer(case, pixels):
-                    theirs[name] = Timing(call)
-            except (ImportError, OSError) as error:
-                print(f"{name} is left out: {error}", file=sys.stderr)
-                del rivals[name]
+        theirs = peer_timings(rivals, case, pixels, absent=(ImportError, OSError))
         take_turns([ours, *theirs.values()], budget_s)
         row: dict[str, Any] = {"case": str(case), "clview ms": ours.median_ms}
         if not device.like_gpu:
             row["kernel alone ms"] = _kernels_alone_ms(profiled, case, pixels, budget_s / 2)
-        row |= {f"{name} ms": each.median_ms for name, each in theirs.items()}
+        row |= peer_columns(ours, theirs)
         if theirs:
-            row["fastest / ours"] = min(each.median_ms for each in theirs.values()) / ours.median_ms
             row["differences"] = ", ".join(
                 f"{_difference(case, ours.result, each.result):.3g}" for each in theirs.values()
             )

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import argparse
 import re
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -21,7 +20,7 @@ import numpy as np
 from PIL import Image
 
 import viewer
-from benchmarks.cases import Call, Timing, take_turns
+from benchmarks.cases import Call, Timing, peer_columns, peer_timings, take_turns
 from viewer.base import resources
 from viewer.base.values import as_size
 from viewer.engine.stages import FilterLibrary
@@ -56,20 +55,13 @@ def measure(device: Device, only: str, budget_s: float) -> Iterator[dict[str, An
         for case in (case for case in _cases(Path(folder)) if re.search(only, str(case))):
             pixels = np.ascontiguousarray(photo[..., 1]) if case.is_grey else photo
             on_device, from_array = _ours(device, case, pixels)
-            ours, theirs = Timing(on_device if device.like_gpu else from_array), {}
-            timings = {"clview": ours} | ({} if device.like_gpu else {"kernel alone": Timing(on_device)})
-            for name, peer in list(peers.items()):
-                try:
-                    if call := peer(case, pixels):
-                        timings[name] = theirs[name] = Timing(call)
-                except ImportError as error:
-                    print(f"{name} is left out: {error}", file=sys.stderr)
-                    del peers[name]
-            take_turns(list(timings.values()), budget_s)
+            ours = Timing(on_device if device.like_gpu else from_array)
+            own = {"clview": ours} | ({} if device.like_gpu else {"kernel alone": Timing(on_device)})
+            theirs = peer_timings(peers, case, pixels)
+            take_turns([*own.values(), *theirs.values()], budget_s)
             row: dict[str, Any] = {"case": str(case)}
-            row |= {f"{name} ms": each.median_ms for name, each in timings.items()}
+            row |= {f"{name} ms": each.median_ms for name, each in own.items()} | peer_columns(ours, theirs)
             if theirs:
-                row["fastest / ours"] = min(each.median_ms for each in theirs.values()) / ours.median_ms
                 # OpenCV's denoising mirrors the picture's edge, where clview repeats it.
                 errors = (
                     np.abs(ours.result - each.result.astype(int))[16:-16, 16:-16] for each in theirs.values()

@@ -53,5 +53,5 @@ class Frame:
 
     def with_colour(self, matrix: str | None = None, range: str | None = None) -> Frame:
         """The frame with its YUV read another way. None keeps the present choice; RGB is left alone."""
-        content = self.yuv.with_colour(matrix, range) if self.yuv and (matrix or range) else self.content
+        content = self.yuv.with_colour(matrix, range) if self.yuv else self.content
         return self if content is self.content else replace(self, content=content)

@@ -222,6 +222,8 @@ class YuvColour:
         return self.is_hdr or self.transfer == _LINEAR_TRANSFER or self.primaries in _WIDE_PRIMARIES
 
     def overridden(self, matrix: str | None, range: str | None) -> YuvColour:
+        if not (matrix or range):
+            return self
         return replace(
             self,
             matrix=MATRICES[MATRICES.index(matrix or self.matrix)],

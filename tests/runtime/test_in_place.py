@@ -9,7 +9,6 @@ import pytest
 from tests.support import blurs
 from tests.support.pictures import GREY8, RGB8, RGBA8, largest_difference, noise
 from tests.support.rendering import render_on
-from viewer.base.geometry import Rect
 from viewer.editing.edit import EDGES, Edit
 from viewer.engine.stages import FilterLibrary
 from viewer.picture.pixels import PixelFormat
@@ -18,8 +17,6 @@ from viewer.pipeline.export import edited
 from viewer.pipeline.source import Resident
 from viewer.runtime import transfer
 from viewer.runtime.device import Device
-from viewer.runtime.staging import Staging, pinned_bytes
-from viewer.runtime.surface import Surface
 
 TURNS = [
     {"rotate": angle, "interp": "linear", "edge": edge, "canvas": "same"}
@@ -89,18 +86,6 @@ def test_running_sums_with_each_number_of_samples_to_a_pixel(cpu, pixel, size):
     for pixels in noise(133, 70, pixel), noise(3, 5, pixel):
         result = render_on(cpu, pixels, filters=[f"box:size={size}"])
         assert largest_difference(result, blurs.box(pixels, size)) <= 0.501
-
-
-def test_large_arrays_reach_a_card_whether_or_not_they_are_pinned(device, other_device, monkeypatch):
-    card, staged, real = device if device.like_gpu else other_device, [], Staging.upload
-    monkeypatch.setattr(Staging, "upload", lambda *arguments: staged.append(1) or real(*arguments))
-    pixels = noise(1200, 1000, GREY8)
-    pinned = pinned_bytes(card.queue, pixels.size).reshape(pixels.shape)
-    pinned[...] = pixels
-    for array, stagings in (pinned, 0), (pixels.ravel(), 1):
-        surface = Surface(Rect(0, 0, 1200, 1000), GREY8, transfer.upload_bytes(card, array))
-        np.testing.assert_array_equal(transfer.download(card, surface), pixels)
-        assert len(staged) == stagings
 
 
 @pytest.mark.parametrize("pixel", [RGB8, PixelFormat(3, "float32")], ids=str)

@@ -20,7 +20,7 @@ Bytes = npt.NDArray[np.uint8]
 
 # What Intel's CPU driver needs in order to use the host's memory in place.
 _HOST_ALIGNMENT = 4096
-_LARGEST_SPARE_BYTES = 128 << 20
+LARGEST_SPARE_BYTES = 128 << 20
 _spare_results: deque[Bytes] = deque(maxlen=3)
 
 
@@ -59,7 +59,7 @@ class Block:
     def lend(self) -> Bytes | None:
         """On a CPU, the same bytes as an array, which holds the lease for as long as any view of it lives."""
         host = None if self.is_kept else self.allocation.host
-        return None if host is None else np.asarray(_Lent(host, self))
+        return None if host is None else lent(host, self)
 
 
 class _Lent:
@@ -68,6 +68,18 @@ class _Lent:
     def __init__(self, host: Bytes, owner: object) -> None:
         self.__array_interface__ = host.__array_interface__
         self._owner = owner
+
+
+def lent(host: Bytes, owner: object) -> Bytes:
+    """`host` for a program. The result's `base` holds `owner`, and lives as long as any view does."""
+    return np.asarray(_Lent(host, owner))
+
+
+def aligned_bytes(count: int) -> Bytes:
+    """Host memory that a driver can use in place. It shares no page with any other."""
+    padded = np.empty(count + 2 * _HOST_ALIGNMENT, np.uint8)
+    start = -padded.ctypes.data % _HOST_ALIGNMENT
+    return padded[start : start + count]
 
 
 def recycled_bytes(count: int) -> Bytes:
@@ -79,10 +91,10 @@ def recycled_bytes(count: int) -> Bytes:
             _spare_results.append(host)
     else:
         host = np.empty(count, np.uint8)
-    lent = _Lent(host, host)
-    if count <= _LARGEST_SPARE_BYTES:
-        weakref.finalize(lent, _spare_results.append, host)
-    return np.asarray(lent)
+    result = lent(host, host)
+    if count <= LARGEST_SPARE_BYTES:
+        weakref.finalize(result.base, _spare_results.append, host)
+    return result
 
 
 class Pool:
@@ -175,8 +187,6 @@ class Pool:
     def _new_buffer(self, nbytes: int) -> Allocation:
         if not self._on_host:
             return Allocation(cl.Buffer(self._context, cl.mem_flags.READ_WRITE, nbytes), nbytes, nbytes)
-        padded = np.empty(nbytes + _HOST_ALIGNMENT, np.uint8)
-        start = -padded.ctypes.data % _HOST_ALIGNMENT
-        host = padded[start : start + nbytes]
+        host = aligned_bytes(nbytes)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
         return Allocation(cl.Buffer(self._context, flags, hostbuf=host), nbytes, nbytes, host)

@@ -13,6 +13,7 @@ from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Block, recycled_bytes
+from viewer.runtime.pinned_results import PinnedResults
 from viewer.runtime.staging import Staging, is_worth_staging
 from viewer.runtime.surface import PackedRgb, Surface
 
@@ -102,7 +103,10 @@ def download(device: Device, surface: Surface, *, consume: bool = False, out: Pi
     elif out is not None and (out.flags.c_contiguous or _staging_for(device, out)):
         pixels = _read(device, block, out)
     else:
-        pixels = _read(device, block, recycled_bytes(nbytes).view(sample).reshape(shape))
+        pinned = None if device.on_host else _pinned_results(device).lend(nbytes)
+        pixels = _read(
+            device, block, np.ndarray(shape, sample, recycled_bytes(nbytes) if pinned is None else pinned)
+        )
     device.finish()
     if out is None or out is pixels:
         return pixels
@@ -119,12 +123,18 @@ def _read(device: Device, block: Block, pixels: Pixels) -> Pixels:
 
 
 def _staging_for(device: Device, pixels: Pixels) -> Staging | None:
-    if device.on_host or not is_worth_staging(pixels) or (pixels.flags.c_contiguous and _is_pinned(pixels)):
+    if device.on_host or not is_worth_staging(pixels):
+        return None
+    if pixels.flags.c_contiguous and (_is_mapped(pixels) or _pinned_results(device).holds(pixels)):
         return None
     return device.attached(Staging, lambda: Staging(device.queue))
 
 
-def _is_pinned(array: object) -> bool:
+def _pinned_results(device: Device) -> PinnedResults:
+    return device.attached(PinnedResults, lambda: PinnedResults(device.context))
+
+
+def _is_mapped(array: object) -> bool:
     """Whether `array` is a view of memory that a driver has mapped."""
     while isinstance(array, np.ndarray | memoryview):
         array = array.base if isinstance(array, np.ndarray) else array.obj

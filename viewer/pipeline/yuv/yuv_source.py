@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from viewer.pipeline.yuv.planes import launch_rows
 from viewer.runtime.device import Device, floats, ints
 from viewer.runtime.drivers.opencl import cl
 from viewer.runtime.memory import Bytes
+from viewer.runtime.staging import pinned_bytes
 from viewer.runtime.surface import Surface
 
 
@@ -46,17 +46,13 @@ def pinned_allocator(device: Device) -> Callable[[int], Bytes]:
 
     The allocator has a queue of its own, so a decoder's thread never waits for kernels.
     """
-    context = device.context
-    queue = cl.CommandQueue(context, device.info)
+    queue = cl.CommandQueue(device.context, device.info)
 
     def allocate(count: int) -> Bytes:
-        flags = cast(cl.map_flags, cl.map_flags.READ | cl.map_flags.WRITE)
         try:
-            buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, count)
-            mapped: Any = cl.enqueue_map_buffer(queue, buffer, flags, 0, (count,), np.dtype(np.uint8))
+            return pinned_bytes(queue, count)
         except cl.Error:  # Pinned memory is scarce.
             return np.empty(count, np.uint8)
-        return cast(Bytes, mapped[0])
 
     return allocate
 

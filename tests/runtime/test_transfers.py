@@ -1,0 +1,105 @@
+"""The way to and from a card. With no card, a CPU's driver takes the same way, which shows only the logic."""
+
+import gc
+import os
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.support.pictures import GREY8, noise
+from viewer.base.geometry import Rect
+from viewer.runtime import transfer
+from viewer.runtime.device import Device
+from viewer.runtime.staging import Staging, pinned_bytes
+from viewer.runtime.surface import Surface
+
+PIXELS = noise(1200, 1000, GREY8)
+
+
+@pytest.fixture
+def card(device):
+    card = Device(device.info, like_gpu=True)
+    yield card
+    card.close()
+
+
+@pytest.fixture
+def staged(monkeypatch):
+    """The name of each staged transfer."""
+    calls = []
+    for name in "upload", "download":
+        real = getattr(Staging, name)
+        monkeypatch.setattr(Staging, name, lambda *a, name=name, real=real: calls.append(name) or real(*a))
+    return calls
+
+
+def round_trip(card, pixels):
+    return transfer.download(card, transfer.upload(card, pixels, borrow=True))
+
+
+def test_large_arrays_reach_a_card_whether_or_not_they_are_pinned(card, staged):
+    pinned = pinned_bytes(card.queue, PIXELS.size).reshape(PIXELS.shape)
+    pinned[...] = PIXELS
+    for array, stagings in (pinned, 0), (PIXELS.ravel(), 1):
+        surface = Surface(Rect(0, 0, 1200, 1000), GREY8, transfer.upload_bytes(card, array))
+        assert_array_equal(transfer.download(card, surface), PIXELS)
+        assert staged.count("upload") == stagings
+
+
+@pytest.mark.parametrize("shape", [(1100, 1000), (2500, 1000), (9000, 4001), (3, 3_000_000)], ids=str)
+def test_any_number_of_bands_goes_there_and_back_with_any_strides(card, shape):
+    pixels, out = noise(*shape[::-1], GREY8)[::-1], np.zeros(shape, np.uint8)[:, ::-1]
+    transfer.download(card, transfer.upload(card, pixels), out=out)
+    assert_array_equal(out, pixels)
+
+
+def test_more_uploads_than_slots_may_be_under_way(card):
+    pixels, surfaces = PIXELS.copy(), []
+    for _ in range(20):
+        pixels += 1
+        surfaces.append(transfer.upload(card, pixels))
+    for count, surface in enumerate(surfaces, 1):
+        assert_array_equal(transfer.download(card, surface), PIXELS + count)
+
+
+def test_a_loop_settles_on_two_pinned_arrays(card, staged):
+    result, addresses = PIXELS, set()
+    for _ in range(8):
+        result = round_trip(card, result)
+    staged.clear()
+    for _ in range(20):
+        result += 1
+        result = round_trip(card, result)
+        addresses.add(result.ctypes.data)
+    assert_array_equal(result, PIXELS + 20)
+    assert (len(addresses), staged) == (2, [])
+
+
+def test_a_result_is_never_written_again_while_a_view_of_it_lives(card):
+    views = [round_trip(card, PIXELS + count)[5:9].T for count in range(40)]
+    card.close()
+    gc.collect()
+    for count, view in enumerate(views):
+        assert_array_equal(view, (PIXELS + count)[5:9].T)
+
+
+def test_memory_that_was_pinned_and_freed_can_hold_a_new_result(card):
+    for count in range(60):
+        pixels = PIXELS[: 900 + count // 3 % 7] + count
+        assert_array_equal(round_trip(card, round_trip(card, pixels)[::2]), pixels[::2])
+
+
+@pytest.mark.posix
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded:DeprecationWarning")
+def test_a_fork_leaves_results_right_on_both_sides(card, staged):
+    for _ in range(8):
+        result = round_trip(card, PIXELS)
+    if not (child := os.fork()):
+        os._exit(int(not np.array_equal(result, PIXELS)))
+    result[...] = 0
+    del result
+    staged.clear()
+    assert_array_equal(round_trip(card, ~PIXELS), ~PIXELS)
+    assert "download" in staged
+    assert os.waitpid(child, 0)[1] == 0

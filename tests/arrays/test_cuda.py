@@ -2,6 +2,7 @@
 
 import gc
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -115,7 +116,12 @@ def test_a_window_shows_a_cuda_array_with_no_bytes_through_the_host(cupy):
 def test_windows_and_growing_arrays_leave_no_memory_or_descriptor_behind(cupy):
     def held():
         gc.collect()
-        return len(os.listdir("/proc/self/fd")), cupy.cuda.runtime.memGetInfo()[0] >> 20  # noqa: PTH208
+        # The card's free memory would count other processes' too.
+        query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+        mib_by_process = dict(
+            line.split(",") for line in subprocess.check_output(query, text=True).splitlines()
+        )
+        return len(os.listdir("/proc/self/fd")), int(mib_by_process[str(os.getpid())])  # noqa: PTH208
 
     def show_all():
         with viewer.Window(headless=True, bare=True, size=(64, 64)) as window:
@@ -124,8 +130,9 @@ def test_windows_and_growing_arrays_leave_no_memory_or_descriptor_behind(cupy):
 
     frame = cupy.zeros((4096, 4096, 4), np.uint8)
     show_all()
-    descriptors, free_mib = held()
+    descriptors, used_mib = held()
+    assert used_mib > frame.nbytes >> 20
     for _ in range(4):
         show_all()
     assert held()[0] <= descriptors
-    assert held()[1] > free_mib - 64
+    assert held()[1] < used_mib + 64

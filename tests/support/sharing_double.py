@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewer.display import binding, interop, sharing
-from viewer.display.gl import GL
+from viewer.display.gl import GL, integer
 from viewer.display.screen import Screen
 from viewer.runtime.drivers.opencl import cl
 
@@ -139,10 +139,10 @@ class SharingDouble:
     def _createFromGLTexture(self, context, flags, target, level, texture, status):  # noqa: N802
         self._require((target, level) == (GL.GL_TEXTURE_2D, 0), "not level 0 of a 2D texture")
         GL.glBindTexture(target, texture)
-        filtering = GL.glGetTexParameteriv(target, GL.GL_TEXTURE_MIN_FILTER)
+        filtering = integer(GL.glGetTexParameteriv, target, GL.GL_TEXTURE_MIN_FILTER)
         self._require(filtering in (GL.GL_NEAREST, GL.GL_LINEAR), "the texture is incomplete")
         width, height, stored = (
-            int(GL.glGetTexLevelParameteriv(target, 0, what))
+            integer(GL.glGetTexLevelParameteriv, target, 0, what)
             for what in (GL.GL_TEXTURE_WIDTH, GL.GL_TEXTURE_HEIGHT, GL.GL_TEXTURE_INTERNAL_FORMAT)
         )
         self._require(stored == GL.GL_RGBA8, "not a format that must be shareable")
@@ -219,7 +219,7 @@ def _settles_to_one(thing):
 
 
 def _bound_texture():
-    return int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+    return integer(GL.glGetIntegerv, GL.GL_TEXTURE_BINDING_2D)
 
 
 _REAL_LOADER = interop.loader()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from viewer.base.geometry import Size
-from viewer.display.gl import GL, check_errors
+from viewer.display import gl
+from viewer.display.gl import GL
 from viewer.picture.pixels import Pixels
 
 
@@ -14,15 +15,15 @@ class Framebuffer:
 
     def __init__(self, size: Size) -> None:
         self.size = size
-        self._storage = int(GL.glGenRenderbuffers(1))
-        self._name = int(GL.glGenFramebuffers(1))
+        self._storage = gl.generate(GL.glGenRenderbuffers)
+        self._name = gl.generate(GL.glGenFramebuffers)
         GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, self._storage)
         GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, GL.GL_RGBA8, *size)
         self.bind()
         GL.glFramebufferRenderbuffer(
             GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, self._storage
         )
-        check_errors(f"making a {size} framebuffer, which may be over this driver's limit")
+        gl.check_errors(f"making a {size} framebuffer, which may be over this driver's limit")
 
     def bind(self) -> None:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._name)
@@ -36,6 +37,6 @@ class Framebuffer:
 
     def close(self) -> None:
         if self._name:
-            GL.glDeleteFramebuffers(1, [self._name])
-            GL.glDeleteRenderbuffers(1, [self._storage])
+            gl.delete(GL.glDeleteFramebuffers, self._name)
+            gl.delete(GL.glDeleteRenderbuffers, self._storage)
             self._name = 0

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
+import importlib
 import os
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import OpenGL
@@ -16,20 +19,41 @@ from viewer.base.errors import DisplayError
 if "OpenGL._configflags" not in sys.modules:
     OpenGL.ERROR_CHECKING = bool(os.environ.get("CLVIEW_GL_DEBUG"))
 
+GL: Any = SimpleNamespace()
+"""Functions with C's own signatures, from the versions that brought those we call.
+
+`OpenGL.GL` wraps all of 4.6, which would be a sixth of the wait for the first picture.
+"""
 try:
-    from OpenGL import GL as _GL
+    for _version in ("1_0", "1_1", "1_2", "1_4", "1_5", "2_0", "2_1", "3_0", "3_2"):
+        _names = vars(importlib.import_module(f"OpenGL.raw.GL.VERSION.GL_{_version}"))
+        vars(GL).update((name, each) for name, each in _names.items() if name.startswith(("gl", "GL_")))
 except (ImportError, AttributeError, OSError) as error:
     raise DisplayError(f"no OpenGL library was found; {remedies.opengl()}") from error
 
-GL: Any = _GL
+
+def generate(glgen: Any) -> int:
+    """One new name from a function such as `glGenTextures`."""
+    glgen(1, name := (ctypes.c_uint * 1)())
+    return int(name[0])
+
+
+def delete(gldelete: Any, *names: int) -> None:
+    gldelete(len(names), (ctypes.c_uint * len(names))(*names))
+
+
+def integer(glget: Any, *question: int) -> int:
+    """The answer of a function such as `glGetIntegerv`."""
+    glget(*question, answer := (ctypes.c_int * 1)())
+    return int(answer[0])
 
 
 def renderer() -> str:
-    return str(GL.glGetString(GL.GL_RENDERER).decode(errors="replace"))
+    return _text(GL.GL_RENDERER)
 
 
 def version() -> str:
-    return str(GL.glGetString(GL.GL_VERSION).decode(errors="replace"))
+    return _text(GL.GL_VERSION)
 
 
 def is_software() -> bool:
@@ -41,3 +65,7 @@ def check_errors(doing: str) -> None:
         for _ in range(16):
             GL.glGetError()
         raise DisplayError(f"OpenGL error {int(code):#x} while {doing}; run 'clview doctor'")
+
+
+def _text(name: int) -> str:
+    return (ctypes.cast(GL.glGetString(name), ctypes.c_char_p).value or b"").decode(errors="replace")

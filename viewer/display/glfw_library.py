@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
+from pathlib import Path
 from typing import Any
 
 from viewer.base import remedies
 from viewer.base.errors import DisplayError
 from viewer.display import wayland
 
-_VARIANT = "PYGLFW_LIBRARY_VARIANT"
+_LIBRARY = "PYGLFW_LIBRARY"
 
 
 def _load() -> Any:
-    """The wheel picks its X11 or Wayland build by XDG_SESSION_TYPE, which containers and xvfb-run belie."""
-    names = {"x11": "DISPLAY", "wayland": "WAYLAND_DISPLAY"}
-    displays = [variant for variant, name in names.items() if os.environ.get(name)]
-    if is_ours := len(displays) == 1 and _VARIANT not in os.environ:
-        os.environ[_VARIANT] = displays[0]
+    """Left to itself, the package starts a Python process for each library that it finds."""
+    library = None if os.environ.get(_LIBRARY) else _wheels_library()
+    if library:
+        os.environ[_LIBRARY] = str(library)
     try:
         import glfw
     except ImportError as error:
         raise DisplayError(f"GLFW cannot be loaded; {remedies.opengl()}") from error
     finally:
-        if is_ours:
-            del os.environ[_VARIANT]
+        if library:
+            del os.environ[_LIBRARY]
     return glfw
+
+
+def _wheels_library() -> Path | None:
+    """Linux's wheel has two builds. XDG_SESSION_TYPE only breaks a tie: containers and xvfb-run belie it."""
+    names = {"x11": "DISPLAY", "wayland": "WAYLAND_DISPLAY"}
+    displays = [variant for variant, name in names.items() if os.environ.get(name)]
+    likely = "wayland" if os.environ.get("XDG_SESSION_TYPE") == "wayland" else "x11"
+    variant = os.environ.get("PYGLFW_LIBRARY_VARIANT") or (displays[0] if len(displays) == 1 else likely)
+    if not ((package := importlib.util.find_spec("glfw")) and package.origin):
+        return None
+    library = Path(package.origin).parent / variant.lower() / "libglfw.so"
+    return library if library.is_file() else None
 
 
 glfw = _load()

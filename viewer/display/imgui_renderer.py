@@ -13,6 +13,7 @@ import numpy as np
 from slimgui import imgui
 
 from viewer.base.geometry import Point, Rect, Size
+from viewer.display import gl
 from viewer.display.framebuffer import Framebuffer
 from viewer.display.gl import GL
 from viewer.display.painter import clear
@@ -45,9 +46,9 @@ class ImguiRenderer:
     def __init__(self, backdrop: Sequence[float]) -> None:
         self._backdrop = backdrop
         self._program = link_program("interface")
-        self._size_uniform = GL.glGetUniformLocation(self._program, "window_size")
-        self._vertex_array = int(GL.glGenVertexArrays(1))
-        self._buffers = [int(name) for name in GL.glGenBuffers(2)]
+        self._size_uniform = GL.glGetUniformLocation(self._program, b"window_size")
+        self._vertex_array = gl.generate(GL.glGenVertexArrays)
+        self._buffers = gl.generate(GL.glGenBuffers), gl.generate(GL.glGenBuffers)
         self._textures: set[int] = set()
         self._layer: Framebuffer | None = None
         self._layer_name = 0
@@ -109,9 +110,9 @@ class ImguiRenderer:
         if self._program:
             if self._layer:
                 self._layer.close()
-            GL.glDeleteTextures(list(self._textures))
-            GL.glDeleteBuffers(2, self._buffers)
-            GL.glDeleteVertexArrays(1, [self._vertex_array])
+            gl.delete(GL.glDeleteTextures, *self._textures)
+            gl.delete(GL.glDeleteBuffers, *self._buffers)
+            gl.delete(GL.glDeleteVertexArrays, self._vertex_array)
             GL.glDeleteProgram(self._program)
             self._program = 0
 
@@ -140,12 +141,12 @@ class ImguiRenderer:
         return commands
 
     def _paint_layer(self, commands: list[_Command], areas: list[Rect]) -> None:
-        target = int(GL.glGetIntegerv(GL.GL_DRAW_FRAMEBUFFER_BINDING))
+        target = gl.integer(GL.glGetIntegerv, GL.GL_DRAW_FRAMEBUFFER_BINDING)
         if self._layer is None or self._layer.size != self._size:
             if self._layer:
                 self._layer.close()
             self._layer = Framebuffer(self._size)
-            self._layer_name = int(GL.glGetIntegerv(GL.GL_DRAW_FRAMEBUFFER_BINDING))
+            self._layer_name = gl.integer(GL.glGetIntegerv, GL.GL_DRAW_FRAMEBUFFER_BINDING)
         self._layer.bind()
         clear(areas, self._size, self._backdrop)
         self._play(
@@ -180,13 +181,13 @@ class ImguiRenderer:
         """The atlas grows as new glyphs are met."""
         status = imgui.TextureStatus
         if texture.status == status.WANT_DESTROY:
-            GL.glDeleteTextures([texture.get_tex_id()])
+            gl.delete(GL.glDeleteTextures, texture.get_tex_id())
             self._textures.discard(texture.get_tex_id())
             texture.set_tex_id(0)
             texture.set_status(status.DESTROYED)
         elif texture.status in (status.WANT_CREATE, status.WANT_UPDATES):
             if texture.status == status.WANT_CREATE:
-                texture.set_tex_id(int(GL.glGenTextures(1)))
+                texture.set_tex_id(gl.generate(GL.glGenTextures))
                 self._textures.add(texture.get_tex_id())
             GL.glBindTexture(GL.GL_TEXTURE_2D, texture.get_tex_id())
             GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR)

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterable, Sequence
 
 from viewer.base.geometry import Rect, Size
+from viewer.display import gl
 from viewer.display.bridge import Bridge
 from viewer.display.gl import GL
 from viewer.display.interop import SharingError
@@ -20,7 +21,7 @@ class Painter:
 
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
-        self._reader = int(GL.glGenFramebuffers(1))
+        self._reader = gl.generate(GL.glGenFramebuffers)
         self._texture: Texture | None = None
         self._attached: Texture | None = None
         self._target: Target | None = None
@@ -52,7 +53,7 @@ class Painter:
     def close(self) -> None:
         self._drop_texture()
         if self._reader:
-            GL.glDeleteFramebuffers(1, [self._reader])
+            gl.delete(GL.glDeleteFramebuffers, self._reader)
             self._reader = 0
 
     def _target_for(self, size: Size) -> Target:

@@ -49,7 +49,7 @@ class CopyTarget:
         self._capacity_bytes = texture.size.area * 4
         self._block = device.buffer(self._capacity_bytes)
         # A card's GL takes a pixel buffer by DMA. Software GL would only copy it once more.
-        self._pixel_buffer = 0 if gl.is_software() else int(GL.glGenBuffers(1))
+        self._pixel_buffer = 0 if gl.is_software() else gl.generate(GL.glGenBuffers)
         if self._pixel_buffer:
             GL.glBindBuffer(GL.GL_PIXEL_UNPACK_BUFFER, self._pixel_buffer)
             GL.glBufferData(GL.GL_PIXEL_UNPACK_BUFFER, self._capacity_bytes, None, GL.GL_STREAM_DRAW)
@@ -79,7 +79,7 @@ class CopyTarget:
 
     def close(self) -> None:
         if self._pixel_buffer:
-            GL.glDeleteBuffers(1, [self._pixel_buffer])
+            gl.delete(GL.glDeleteBuffers, self._pixel_buffer)
             self._pixel_buffer = 0
 
     def _fill_pixel_buffer(self, nbytes: int) -> None:

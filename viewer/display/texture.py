@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from viewer.base.geometry import Size
-from viewer.display.gl import GL, check_errors
+from viewer.display import gl
+from viewer.display.gl import GL
 from viewer.picture.pixels import Pixels
 
 
@@ -14,8 +15,8 @@ class Texture:
 
     def __init__(self, size: Size) -> None:
         self.size = size
-        self.name = int(GL.glGenTextures(1))
-        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        self.name = gl.generate(GL.glGenTextures)
+        bound = gl.integer(GL.glGetIntegerv, GL.GL_TEXTURE_BINDING_2D)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
         # The default filter wants mipmaps, without which the texture is incomplete and cannot be shared.
         GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST)
@@ -23,12 +24,12 @@ class Texture:
         GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MAX_LEVEL, 0)
         GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA8, *size, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, None)
         GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
-        check_errors(f"making a {size} texture")
+        gl.check_errors(f"making a {size} texture")
 
     def write(self, pixels: Pixels) -> None:
         """Fill the texture from 8-bit RGB or RGBA of its own size."""
-        layout = GL.GL_RGBA if pixels.shape[2] == 4 else GL.GL_RGB
-        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        layout, pixels = GL.GL_RGBA if pixels.shape[2] == 4 else GL.GL_RGB, np.ascontiguousarray(pixels)
+        bound = gl.integer(GL.glGetIntegerv, GL.GL_TEXTURE_BINDING_2D)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
         GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
         GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, *self.size, layout, GL.GL_UNSIGNED_BYTE, pixels)
@@ -36,7 +37,7 @@ class Texture:
 
     def read(self) -> Pixels:
         pixels = np.empty((self.size.height, self.size.width, 4), np.uint8)
-        bound = int(GL.glGetIntegerv(GL.GL_TEXTURE_BINDING_2D))
+        bound = gl.integer(GL.glGetIntegerv, GL.GL_TEXTURE_BINDING_2D)
         GL.glBindTexture(GL.GL_TEXTURE_2D, self.name)
         GL.glGetTexImage(GL.GL_TEXTURE_2D, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
         GL.glBindTexture(GL.GL_TEXTURE_2D, bound)
@@ -44,5 +45,5 @@ class Texture:
 
     def close(self) -> None:
         if self.name:
-            GL.glDeleteTextures([self.name])
+            gl.delete(GL.glDeleteTextures, self.name)
             self.name = 0

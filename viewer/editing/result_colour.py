@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from viewer.base.errors import printable
@@ -35,7 +34,7 @@ def result_colour(edit: Edit, pixel: PixelFormat, space: ColourSpace) -> tuple[P
         path = Path(edit.colour_space)
         space = profile_space(path).tagged(f"--colour-space {printable(path.name)}")
         colours = 1 if space.icc and profiles.is_grey(space.icc) else 3
-        return replace(result, channels=colours + result.has_alpha), space
+        return PixelFormat(colours + result.has_alpha, result.sample), space
     if space.is_linear and result.sample == "uint8" != pixel.sample:
         return result, SRGB.tagged("--depth 8, in which linear light would band")
     if space.is_linear and space.is_hdr and not result.is_float:
@@ -50,10 +49,10 @@ def background_values(
 
     Where a picture keeps its values, so does the background. For HDR or a conversion, the colour is sRGB.
     """
-    result = result_colour(edit, pixel, space)[1]
-    working = space.linearised() if edit.linear else space
     if not any(srgb):
         return srgb
+    result = result_colour(edit, pixel, space)[1]
+    working = space.linearised() if edit.linear else space
     if space.is_hdr or result != space:
         given, colour = LINEAR, _converted(srgb, SRGB, LINEAR)
         if is_tone_mapped(space, result):

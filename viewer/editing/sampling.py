@@ -72,7 +72,8 @@ class Sampling(NamedTuple):
         """The fewest and the most source pixels that one step on the grid crosses."""
         mapping = self.source_from_grid
         if isinstance(mapping, Affine):
-            return min(mapping.stretch), max(mapping.stretch)
+            across, down = mapping.stretch
+            return (across, down) if across < down else (down, across)
         least, most = zip(*(principal_stretches(mapping.near(at)) for at in mapping.page), strict=True)
         return min(least), max(most)
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -24,8 +23,7 @@ _FULL_SCALE = {"uint8": 255.0, "uint16": 65535.0, "float32": 1.0}
 _SAMPLE_BYTES = {"uint8": 1, "uint16": 2, "float32": 4}
 
 
-@dataclass(frozen=True)
-class PixelFormat:
+class PixelFormat(NamedTuple):
     """Grey, grey+alpha, RGB or RGBA, in one of three sample types."""
 
     channels: int
@@ -64,13 +62,13 @@ class PixelFormat:
     @property
     def device_bytes(self) -> int:
         """Bytes per pixel on the device."""
-        return self.lanes * self.sample_bytes
+        return self.lanes * _SAMPLE_BYTES[self.sample]
 
     def with_alpha(self) -> PixelFormat:
         return self if self.has_alpha else PixelFormat(self.channels + 1, self.sample)
 
     def with_sample(self, sample: Sample) -> PixelFormat:
-        return PixelFormat(self.channels, sample)
+        return self if sample == self.sample else PixelFormat(self.channels, sample)
 
     def shape(self, width: int, height: int) -> tuple[int, ...]:
         return (height, width) if self.channels == 1 else (height, width, self.channels)

@@ -34,8 +34,9 @@ class Shot:
         device, exact, glimpse = self.chain.source.device, self.sampling, pyramid.glimpse
         is_quick = not exact.is_widened and (device.like_gpu or self.rect.area < self.reserve_pixels / 4)
         sampling = exact if is_quick else exact.cheaper()
+        wanted_level = sampling.level
         if pyramid.is_complete:
-            level, source = pyramid.kept_level(sampling.level)
+            level, source = pyramid.kept_level(wanted_level)
         elif glimpse and glimpse.rect.contains(self._footprint(sampling, glimpse.level)):
             level, source = glimpse.level, glimpse.source
         else:
@@ -43,7 +44,7 @@ class Shot:
         surface = device.surface(self.rect, sampling.format, self.reserve_pixels)
         draft = Resampled(source, sampling.at_level(level), is_draft=True)
         draft.read_into(self.rect, surface)
-        return surface, draft.is_exact and sampling == exact and level == exact.level
+        return surface, draft.is_exact and sampling == exact and level == wanted_level
 
     def glimpse(self, cache: PyramidCache) -> Glimpse | None:
         """Filter the visible part alone, at the scale at which it is seen. None if that would save little."""

@@ -20,6 +20,13 @@ _SQUARE_PT = 8
 _GRID_FROM_ZOOM = 12
 
 
+class _SetUp(NamedTuple):
+    key: object
+    kernel: cl.Kernel
+    tables: tuple[Block, Block]
+    settings: bytes
+
+
 class Presentation(NamedTuple):
     """The inputs of the display transform, for the part of a picture that a viewport shows."""
 
@@ -38,11 +45,12 @@ class Presentation(NamedTuple):
     """The value that marks a pixel as missing, with full scale at 1."""
 
     def kernel(self, device: Device, *, to_image: bool) -> cl.Kernel:
-        return device.kernel("colour/present.cl", "present", None, IMAGE=to_image, **self._display.defines)
+        return self._set_up(device, to_image).kernel
 
     def write(self, device: Device, destination: cl.Image | cl.Buffer | Block) -> None:
         """Write the visible pixels as RGBA8, bottom row first: in an image's corner, or packed."""
-        look, display, surface, visible = self.look, self._display, self.surface, self.placement.visible
+        _, kernel, tables, settings = self._set_up(device, isinstance(destination, cl.Image))
+        look, surface, visible = self.look, self.surface, self.placement.visible
         grid = self.placement.grid_from_viewport
         first_x, first_y = grid((visible.x + 0.5, visible.y + 0.5))
         job = _JOB.pack(
@@ -55,16 +63,14 @@ class Presentation(NamedTuple):
             look.difference_gain,
             look.shows_clipping,
             within_float32(self.value_range[1]) if surface.format.is_float else surface.format.full_scale,
-            display.settings,
+            settings,
         )
-        kernel = self.kernel(device, to_image=isinstance(destination, cl.Image))
-        other = self.other or surface
-        device.launch_runs(kernel, visible.size, surface, other, *display.tables(device), destination, job)
+        device.launch_runs(kernel, visible.size, surface, self.other or surface, *tables, destination, job)
 
-    @property
-    def _display(self) -> Display:
-        look = self.look
-        return Display(
+    def _set_up(self, device: Device, to_image: bool) -> _SetUp:
+        """The last is kept, since a picture in motion has the same in every frame."""
+        look, kept = self.look, device.attached(_SetUp, dict[bool, _SetUp])
+        display = Display(
             self.surface.format,
             self.colour_space,
             self.value_range,
@@ -74,6 +80,11 @@ class Presentation(NamedTuple):
             look.channel,
             look.monitor,
         )
+        key = display, self.colour_space.is_tagged  # Colour spaces are equal whether or not they are tagged.
+        if to_image not in kept or kept[to_image].key != key:
+            kernel = device.kernel("colour/present.cl", "present", None, IMAGE=to_image, **display.defines)
+            kept[to_image] = _SetUp(key, kernel, display.tables(device), display.settings)
+        return kept[to_image]
 
     def _checkerboard_and_grid(self) -> tuple[int, int, int, int]:
         visible, picture = self.placement.visible, self.placement.picture

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -194,3 +195,23 @@ def test_a_signal_inside_a_callback_from_c_still_ends_the_command():
             raise SystemExit(stop.number)"""
     done = subprocess.run([sys.executable, "-c", program], env=environment(), capture_output=True, timeout=20)
     assert (done.returncode, done.stderr) == (signal.SIGTERM, b"")
+
+
+@pytest.mark.parametrize("option", ["--device=no-such-card", "--filter=blend:with=r.png"])
+def test_a_batch_with_a_bad_device_or_second_picture_makes_nothing(folder, capsys, option):
+    assert main(["render", "a.png", "b.png", "-o", "out", option]) in (1, 2)
+    assert capsys.readouterr().err.count("clview:") == 1
+    assert not (folder / "out").exists()
+
+
+def test_a_batch_decodes_while_the_device_starts_and_tells_its_failure_once(capsys, monkeypatch):
+    is_decoded = threading.Event()
+
+    def fail(wanted):
+        assert is_decoded.wait(20)
+        raise viewer.DeviceError("the card has gone")
+
+    monkeypatch.setattr(Converter, "edit_for", lambda self, opened: is_decoded.set() or self.edit)
+    monkeypatch.setattr("viewer.cli.render.shared_device", fail)
+    assert main(["render", "a.png", "b.png", "c.png", "-o", "out"]) == 1
+    assert capsys.readouterr().err == "clview: the card has gone\n"

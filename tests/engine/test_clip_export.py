@@ -28,7 +28,7 @@ def export(device, tmp_path, caplog):
     caplog.set_level("WARNING", "viewer")
 
     def run(source, name, frame=None, force=False, quality=None, progress=lambda *_: None, **edit):
-        converter = Converter(device, Edit(**edit), ReadOptions(frame), WriteOptions(force, quality))
+        converter = Converter(lambda: device, Edit(**edit), ReadOptions(frame), WriteOptions(force, quality))
         converter.convert(source, tmp_path / name, progress)
         return tmp_path / name
 

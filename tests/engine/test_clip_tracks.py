@@ -34,7 +34,9 @@ def export(device, tmp_path, caplog):
             ReadOptions(frames=frames, frame=frame, deinterlace=deinterlace),
             WriteOptions(True, **writing or {}),
         )
-        Converter(device, Edit(**edit), reading, writing).convert(source, tmp_path / name, lambda *_: None)
+        Converter(lambda: device, Edit(**edit), reading, writing).convert(
+            source, tmp_path / name, lambda *_: None
+        )
         return tmp_path / name
 
     return run

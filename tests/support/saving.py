@@ -23,6 +23,6 @@ def render(source, output, **options):
         {key: options.pop(key) for key in keys if key in options} for keys in (READ_KEYS, EDIT_KEYS)
     )
     writing = WriteOptions(force=True, **options)
-    converter = conversion.Converter(shared_device(None), Edit(**edit), ReadOptions(**reading), writing)
+    converter = conversion.Converter(shared_device, Edit(**edit), ReadOptions(**reading), writing)
     converter.convert(source, output, lambda done, total: None)
     return output

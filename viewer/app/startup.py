@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
 import importlib
 from concurrent.futures import Future
 from typing import Any
@@ -14,8 +12,11 @@ from viewer.display.desktop import WindowState
 from viewer.display.screen import DEFAULT_SIZE_PT, Screen
 from viewer.display.screens import open_screen
 from viewer.engine.background import in_background
-from viewer.runtime.drivers.opencl import loader
+from viewer.runtime import programs
+from viewer.runtime.drivers.opencl import start_loading_drivers
 from viewer.runtime.selection import choose_device
+
+_FIRST_KERNELS = "repack.cl", "resample/resample.cl", "colour/present.cl"
 
 
 def import_features(*, bare: bool) -> Future[list[Any]]:
@@ -24,16 +25,17 @@ def import_features(*, bare: bool) -> Future[list[Any]]:
     def run() -> list[Any]:
         if not bare:
             importlib.import_module("viewer.app.ui.interface").warm_up()
-        return list(importlib.import_module("viewer.app.components").COMPONENTS)
+        components = list(importlib.import_module("viewer.app.components").COMPONENTS)
+        for file in _FIRST_KERNELS:
+            programs.library_code(file)
+        return components
 
     return in_background("importer", run, lambda: None)
 
 
 def open_window(settings: Settings) -> Screen:
     """Most of this is spent in the drivers, which lets `import_features` run meanwhile."""
-    # The drivers load through ctypes, since pyopencl would hold up every other thread.
-    with contextlib.suppress(OSError, AttributeError):
-        loader().clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint32()))
+    start_loading_drivers()
     choose_device(settings.device)  # ROCm finds no device if GL has started first.
     # A script's window has no state, and so is the same size on any monitor.
     state = None if settings.is_scripted else WindowState(DEFAULT_SIZE_PT)

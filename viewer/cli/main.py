@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import errno
 import faulthandler
-import importlib
 import io
 import logging
 import os
@@ -18,6 +17,7 @@ from pathlib import Path
 from viewer.base import notices
 from viewer.base.errors import OUT_OF_MEMORY, Terminated, UsageError, ViewerError, printable_lines
 from viewer.cli import signals
+from viewer.cli.head_start import import_command
 from viewer.cli.parsers import COMMANDS, parse
 
 _log = logging.getLogger("viewer")
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             options = parse(command, words)
             options.started_s = started_s
-            return int(importlib.import_module(f"viewer.cli.{command}").run(options))
+            return int(import_command(command).run(options))
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewer.base import notices
+from viewer.base import notices, resources
 from viewer.base.errors import FileError, UsageError, printable, suggest
 from viewer.cli.options import edit_from, inputs_from, reading_from, writing_from
 from viewer.cli.overwriting import check_outputs, files_of_edit, other_than
@@ -49,7 +49,10 @@ def run(options: Namespace) -> int:
     if recipe and not (is_batch and recipe.parent == output and not is_folder(output)):
         check_writable(recipe, force=options.force)
 
-    converter = Converter(shared_device(options.device), edit, reading, writing)
+    converter = Converter(lambda: shared_device(options.device), edit, reading, writing)
+    # A mistake in the user's choice of device or files is told before anything is made.
+    if not is_batch or options.device or not all(path.is_relative_to(resources.KERNELS) for path in read):
+        converter.start()
     if is_batch:
         failures = _render_batch(converter, jobs, output, ledger)
     else:

@@ -19,6 +19,7 @@ from viewer.base.values import as_size
 from viewer.cli.options import edit_from, inputs_from, reading_from
 from viewer.cli.overwriting import check_outputs, files_of_edit
 from viewer.cli.second import load_second, offset_from
+from viewer.display import screens
 from viewer.editing.edit import Edit
 from viewer.editing.view import Look
 from viewer.engine.inputs import first_of_large_folder
@@ -76,6 +77,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     from viewer.app import startup
 
     startup.import_features(bare=options.bare)
+    screens.warm_up()
     # Unless the file has a preview, the window opens only once the file has, so that an error shows none.
     if not (preview := None if is_scripted else load.preview(lambda: None).result()):
         load = load if is_scripted or options.bare else _or_guess(load, reading)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 
@@ -13,6 +14,15 @@ from viewer.display.screen import DEFAULT_SIZE_PT, LARGEST_SIDE_PX, Screen
 
 def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def warm_up() -> None:
+    """Connect to the display, which shows nothing and loads no GL. What fails here fails again later."""
+    if has_display():
+        with contextlib.suppress(DisplayError):
+            from viewer.display.glfw_library import initialise
+
+            initialise()
 
 
 def open_screen(size: Size | None, *, headless: bool = False, state: WindowState | None = None) -> Screen:

@@ -20,6 +20,7 @@ from viewer.media.opening import READABLE_SUFFIXES
 from viewer.media.reading import STILL_SUFFIXES
 from viewer.media.video.writing import holds_yuv
 from viewer.media.writing import COPY_SUFFIXES, WRITABLE_SUFFIXES
+from viewer.runtime.priority import stoppable
 
 Job = tuple[Path | None, Path]
 
@@ -69,7 +70,7 @@ def convert_all(
         name = printable(source or "standard input")
         on_begin(source, output)
         try:
-            with budget.job(), converter.device.priority.stoppable(is_stopping.is_set):
+            with budget.job(), stoppable(is_stopping.is_set):
                 converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"
@@ -86,6 +87,7 @@ def convert_all(
             while running := running | {
                 pool.submit(convert, *job) for job in itertools.islice(waiting, workers - len(running))
             }:
+                converter.start()  # A card takes as long to start as the first files do to decode.
                 done, running = wait(running, 0.2, FIRST_COMPLETED)
                 yield from (future.result() for future in done)
         finally:

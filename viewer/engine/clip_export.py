@@ -23,6 +23,7 @@ from viewer.picture.frame import Frame
 from viewer.pipeline.chain import Stage
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
+from viewer.runtime.priority import stop_if_asked
 
 Progress = Callable[[int, int | None], None]
 """Told the frames done, and their total if that is known. It cancels the export by raising."""
@@ -82,7 +83,7 @@ class _Frames:
     def _counted(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         self._progress(0, self._opened.frame_count)
         for frame in frames:
-            self._device.priority.stop_if_asked()
+            stop_if_asked()
             yield frame
             self.done += 1
             self._progress(self.done, self._opened.frame_count)

@@ -25,6 +25,7 @@ from viewer.media.writing import WRITABLE_SUFFIXES, check_destination
 from viewer.pipeline.chain import Stage
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
+from viewer.runtime.priority import stop_if_asked
 
 
 def save(
@@ -51,7 +52,7 @@ def save(
 class Converter:
     """Several threads may convert at once: they decode and encode together, and take turns on the device."""
 
-    device: Device
+    find_device: Callable[[], Device]
     edit: Edit
     reading: ReadOptions = field(default_factory=ReadOptions)
     writing: WriteOptions = field(default_factory=WriteOptions)
@@ -59,10 +60,17 @@ class Converter:
     def __post_init__(self) -> None:
         self.refusal: KernelError | None = None
         """Why a kernel failed its trial. No more files are converted after that."""
-        self._loader = FilterLibrary(self.device)
-        # A missing file is told at once. A trial waits for a picture, since its size matters.
-        self._loader.stages(self.edit, vet=False)
-        self._device_turn = threading.Lock()
+        self._started: tuple[Device, FilterLibrary] | None = None
+        self._device_turn, self._starting = threading.Lock(), threading.Lock()
+
+    def start(self) -> tuple[Device, FilterLibrary]:
+        """Open the device and the edit's files, unless that has been done. Inputs can decode meanwhile."""
+        with self._starting:
+            if self._started is None:
+                loader = FilterLibrary(device := self.find_device())
+                loader.stages(self.edit, vet=False)  # A trial waits for a picture, since its size matters.
+                self._started = device, loader
+            return self._started
 
     def convert(
         self, source: Path | None, output: Path, progress: Progress, *, may_number: bool = True
@@ -74,13 +82,13 @@ class Converter:
         with open_input(source, self.reading_for(source)) as opened:
             for note in opened.notes:
                 notices.inform(note)
-            edit = self.edit_for(opened)
+            edit, (device, loader) = self.edit_for(opened), self.start()
             with self._device_turn:
-                self.device.priority.stop_if_asked()
-                stages = self._stages(edit, frame_source(self.device, opened.frame))
+                stop_if_asked()
+                stages = self._stages(loader, edit, frame_source(device, opened.frame))
             finish = _begin(
                 PictureExport(
-                    self.device, opened, stages, edit, output, self.writing, progress, self._device_turn
+                    device, opened, stages, edit, output, self.writing, progress, self._device_turn
                 ),
                 numbering,
             )
@@ -94,10 +102,10 @@ class Converter:
         """The window overrides this and `reading_for`, since each of its files has its own edit."""
         return self.edit
 
-    def _stages(self, edit: Edit, picture: Source) -> tuple[Stage, ...]:
+    def _stages(self, loader: FilterLibrary, edit: Edit, picture: Source) -> tuple[Stage, ...]:
         if self.refusal is None:
             try:
-                return self._loader.stages(edit, picture)
+                return loader.stages(edit, picture)
             except KernelError as error:
                 self.refusal = error
         raise self.refusal

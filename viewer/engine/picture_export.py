@@ -37,6 +37,7 @@ from viewer.pipeline.no_data import edited_with_gaps, rescaled
 from viewer.pipeline.source import Source
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import driver_errors
+from viewer.runtime.priority import stop_if_asked
 
 
 @dataclass
@@ -193,7 +194,7 @@ class PictureExport:
         writing, no_data = self.writing, frame.metadata.no_data
         writer = writer_of(self.output).for_job(is_sequence, writing.quality)
         with self.device_turn, driver_errors():
-            self.device.priority.stop_if_asked()
+            stop_if_asked()
             source = frame_source(self.device, frame)
             stages = self._playthrough.at(frame)
             edit = self._levelled(source, stages, frame)

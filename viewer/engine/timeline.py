@@ -14,6 +14,7 @@ from viewer.picture.frame import Frame
 from viewer.pipeline.chain import Stage, filtered
 from viewer.pipeline.colour.conversion import deepened
 from viewer.runtime.device import Device
+from viewer.runtime.priority import stop_if_asked
 
 _ONE_FRAME = (
     "changes with time, but a still picture has one frame; for more, use --new WxH with --frames, "
@@ -74,7 +75,7 @@ class Playthrough:
             if stage.declaration.has_memory and not self._timeline.remembers(stage):
                 warn_of(stage.declaration, _PREVIOUS_AS_SOURCE)
         for index in range(opened.frame.index) if count and clip and clip.can_seek else ():
-            device.priority.stop_if_asked()
+            stop_if_asked()
             if frame := opened.read(index):
                 source = deepened(frame_source(device, frame), edit)
                 picture = filtered(source, self.at(frame)[:count], linear=edit.linear)

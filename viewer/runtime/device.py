@@ -24,6 +24,7 @@ from viewer.runtime.drivers.opencl import (
     driver_errors,
     is_embedded,
     is_gpu,
+    new_context,
     profiling_tick_ns,
 )
 from viewer.runtime.memory import Block, Pool
@@ -106,10 +107,10 @@ class Device:
         self.is_watched = False
         """A window is showing its pictures, so a build must not hold up other launches."""
         with driver_errors():
-            self.context = context or cl.Context([info])
+            self.context = context or (new_context(info) if is_gpu(info) else cl.Context([info]))
             properties: Any = cl.command_queue_properties.PROFILING_ENABLE if profile else 0
             self.queue = cl.CommandQueue(self.context, info, properties)
-        self.throttle = Throttle(self.queue, self.priority)
+        self.throttle = Throttle(self.queue)
         idle_limit_bytes = 96 * _MIB if self.on_host else min(info.global_mem_size // 8, 4096 * _MIB)
         self.pool = Pool(self.context, on_host=self.on_host, idle_limit_bytes=idle_limit_bytes)
         self._kernels: dict[Hashable, cl.Kernel] = {}

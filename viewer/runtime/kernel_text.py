@@ -104,9 +104,7 @@ def with_own_places(log: str, code: str) -> str:
 
 def without_comments(text: str) -> str:
     """`text` with each comment blanked, so that lines and columns stay where they are."""
-    return _COMMENT_OR_LITERAL.sub(
-        lambda match: re.sub(r"(?!\\\n)[^\n]", " ", match[0]) if match[0][0] == "/" else match[0], text
-    )
+    return _COMMENT_OR_LITERAL.sub(lambda match: _blanked(match[0]) if match[0][0] == "/" else match[0], text)
 
 
 def comment_lines(text: str) -> list[str]:
@@ -139,6 +137,11 @@ def read_text(path: Path) -> str:
     text = re.sub(r"\r\n?", "\n", data.decode(encoding, "replace").translate(_INVISIBLE))
     # In Shift JIS, GBK and Big5 a character's second byte can be a backslash, which would join two lines.
     return text.replace("\ufffd\\\n", "\ufffd\n")
+
+
+def _blanked(comment: str) -> str:
+    """A backslash that joins two lines stays."""
+    return re.sub(r"(?!\\\n)[^\n]", " ", comment) if "\n" in comment else " " * len(comment)
 
 
 def _find(name: str, includers: Sequence[Path]) -> Path | None:

@@ -8,8 +8,11 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 
 _PATIENCE_S = 0.04
+
+_is_stopped: ContextVar[Callable[[], bool] | None] = ContextVar("is_stopped", default=None)
 
 
 class Cancelled(BaseException):
@@ -20,10 +23,24 @@ class Busy(BaseException):
     """Raised in the foreground in place of a long wait."""
 
 
+@contextlib.contextmanager
+def stoppable(is_stopped: Callable[[], bool]) -> Iterator[None]:
+    """For a thread that Ctrl+C cannot reach: its long waits raise `Cancelled` once `is_stopped`."""
+    token = _is_stopped.set(is_stopped)
+    try:
+        yield
+    finally:
+        _is_stopped.reset(token)
+
+
+def stop_if_asked() -> None:
+    if (is_stopped := _is_stopped.get()) and is_stopped():
+        raise Cancelled
+
+
 class _Role(threading.local):
     is_foreground = False
     is_stale: Callable[[], bool] | None = None
-    is_stopped: Callable[[], bool] | None = None
 
 
 class Priority:
@@ -67,19 +84,6 @@ class Priority:
             yield
         finally:
             self._role.is_stale = outer
-
-    @contextlib.contextmanager
-    def stoppable(self, is_stopped: Callable[[], bool]) -> Iterator[None]:
-        """For a thread that Ctrl+C cannot reach: its long waits raise `Cancelled` once `is_stopped`."""
-        outer, self._role.is_stopped = self._role.is_stopped, is_stopped
-        try:
-            yield
-        finally:
-            self._role.is_stopped = outer
-
-    def stop_if_asked(self) -> None:
-        if self._role.is_stopped and self._role.is_stopped():
-            raise Cancelled
 
     @contextlib.contextmanager
     def background_launch(self) -> Iterator[None]:

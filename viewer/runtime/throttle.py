@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 from viewer.runtime.drivers.opencl import cl
-from viewer.runtime.priority import Priority
+from viewer.runtime.priority import stop_if_asked
 
 T = TypeVar("T")
 
@@ -26,9 +26,8 @@ _COSTS_KEPT = 1024
 class Throttle:
     """Learns what each kind of work costs on one queue. A `kind` is any key that decides a pixel's cost."""
 
-    def __init__(self, queue: cl.CommandQueue, priority: Priority) -> None:
+    def __init__(self, queue: cl.CommandQueue) -> None:
         self._queue = queue
-        self._priority = priority
         self._seconds_per_pixel: dict[Hashable, float] = {}
         self._backlog_s = 0.0
 
@@ -67,7 +66,7 @@ class Throttle:
         self._queue.flush()
         sleep_from_s = time.perf_counter() + _SPIN_S
         while marker.command_execution_status > cl.command_execution_status.COMPLETE:
-            self._priority.stop_if_asked()
+            stop_if_asked()
             time.sleep(_POLL_S if time.perf_counter() > sleep_from_s else 0)
         marker.wait()  # Raises what went wrong on the device.
         self.note_idle()

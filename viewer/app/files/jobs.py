@@ -25,7 +25,7 @@ from viewer.media.write_options import WriteOptions
 from viewer.picture.frame import Frame
 from viewer.pipeline.download import to_array
 from viewer.runtime.device import Device
-from viewer.runtime.priority import Cancelled
+from viewer.runtime.priority import Cancelled, stoppable
 
 
 @dataclass(eq=False)
@@ -107,7 +107,7 @@ class Batch:
             ) -> None:
                 with (
                     device.priority.background(job.is_cancelled.is_set),
-                    device.priority.stoppable(job.is_cancelled.is_set),
+                    stoppable(job.is_cancelled.is_set),
                 ):
                     super().convert(source, output, progress, may_number=may_number)
 
@@ -132,7 +132,7 @@ class Batch:
             raise FileError(f"{printable(self.folder)}: cannot make the folder: {reason(error)}") from error
         plan, failures = self._with_free_names(batch.plan(list(edits), self.folder, self.suffix)), []
         job.progress(0, len(plan))
-        converter = EachItsOwn(device, Edit(), writing=self.writing)
+        converter = EachItsOwn(lambda: device, Edit(), writing=self.writing)
         with contextlib.closing(batch.convert_all(converter, plan)) as outcomes:
             for done, failure in enumerate(outcomes, 1):
                 failures += [failure] if failure else []

@@ -11,6 +11,7 @@ import platform
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -60,7 +61,12 @@ _FORKED = (
     "multiprocessing.get_context('spawn'), or a data loader with multiprocessing_context='spawn'"
 )
 
+_CREATE_CONTEXT: Any = ctypes.CFUNCTYPE(
+    ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint32, *[ctypes.c_void_p] * 4
+)
+
 _starter_pid: int | None = None
+_loading: threading.Thread | None = None
 
 
 class OutOfMemoryError(DeviceError):
@@ -100,11 +106,40 @@ def loader() -> Any:
     return ctypes.CDLL(str(extension))
 
 
-def all_devices() -> list[cl.Device]:
-    """Every device, in the order that `--device` counts them."""
+def start_loading_drivers() -> None:
+    """The slow part of `all_devices`, on a thread. Python waits for it before it exits."""
+    global _loading
+
+    def load() -> None:
+        with contextlib.suppress(OSError, AttributeError):  # pyopencl would hold up every other thread.
+            loader().clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint32()))
+
+    _note_start()
+    if _loading is None:
+        (thread := threading.Thread(target=load, name="clview drivers")).start()
+        _loading = thread
+
+
+def new_context(device: cl.Device) -> cl.Context:
+    """Through ctypes, so that other threads run for a card's 0.1 s. pyopencl explains failures."""
+    with contextlib.suppress(OSError, AttributeError):
+        create = ctypes.cast(loader().clCreateContext, _CREATE_CONTEXT)
+        if handle := create(None, 1, ctypes.byref(ctypes.c_void_p(device.int_ptr)), None, None, None):
+            return cl.Context.from_int_ptr(handle, retain=False)
+    return cl.Context([device])
+
+
+def _note_start() -> None:
     global _starter_pid
     _refuse_after_fork()
     _starter_pid = os.getpid()
+
+
+def all_devices() -> list[cl.Device]:
+    """Every device, in the order that `--device` counts them."""
+    _note_start()
+    if _loading:
+        _loading.join()
     try:
         platforms = cl.get_platforms()
     except cl.Error:

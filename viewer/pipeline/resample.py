@@ -42,8 +42,8 @@ class Resampled(Derived):
         self._needs_converting = self._transform is not None or self._sampled_format != self.format
         is_plain = upstream.format == self.format and not (self._needs_converting or self._taps.is_widened)
         self._may_stay_packed = is_plain and self.format.channels == 3 and self.device.on_host
-        # Pixels of 8 bytes or more are bound by memory, which short work-items keep busier.
-        self._rows_each = 1 if self.format.device_bytes >= 8 else ROWS_EACH
+        # Pixels of 16 bytes are bound by memory, which short work-items keep busier.
+        self._rows_each = 1 if self.format.device_bytes == 16 else ROWS_EACH
         self._kernels: dict[tuple[bool, bool], cl.Kernel] = {}
 
     def read(self, rect: Rect) -> Surface:

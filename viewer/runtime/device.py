@@ -163,11 +163,7 @@ class Device:
         """Enqueue `kernel`. With a `group`, `grid` is rounded up to whole groups."""
         if group is not None:
             grid = [count + -count % side for count, side in zip(grid, group, strict=True)]
-        values = [each.block if isinstance(each, Surface) else each for each in arguments]
-        launch = kernel, tuple(grid), tuple(group) if group else None, offset
-        if recording := self._observers.recording:
-            recording.add_launch(launch, values)
-        self._take_turn(self._enqueue, launch, values, ())
+        self._launch((kernel, tuple(grid), tuple(group) if group else None, offset), arguments)
 
     def launch_pixels(self, kernel: cl.Kernel, size: Size, *arguments: Argument) -> None:
         """A work-item to each pixel, and some beyond, which the kernel must leave alone."""
@@ -188,10 +184,11 @@ class Device:
         """
         width, height = size
         if self.run_width == 1:
-            grid = width, -(-height // rows_each)
-            self.launch(kernel, grid, self.fit_group(kernel, *group), *arguments)
+            across, down = group = self.fit_group(kernel, *group)
+            grid = width + -width % across, -(-height // (rows_each * down)) * down
         else:
-            self.launch(kernel, (-(-width // 128), -(-height // 64)), (1, 1), *arguments)
+            grid, group = (-(-width // 128), -(-height // 64)), (1, 1)
+        self._launch((kernel, grid, group, None), arguments)
 
     def fit_group(self, kernel: cl.Kernel, width: int, height: int = 1) -> tuple[int, int]:
         """A work-group of this shape, or a smaller one if the device or `kernel` allows no such size."""
@@ -218,6 +215,12 @@ class Device:
         for launch, arguments in recording.launches:
             self._take_turn(self._enqueue, launch, arguments, slots)
         return slots
+
+    def _launch(self, launch: Launch, arguments: Sequence[Argument]) -> None:
+        values = [each.block if isinstance(each, Surface) else each for each in arguments]
+        if recording := self._observers.recording:
+            recording.add_launch(launch, values)
+        self._take_turn(self._enqueue, launch, values, ())
 
     def _enqueue(self, launch: Launch, arguments: Sequence[Any], slots: Sequence[Block]) -> cl.Event:
         with self._launch_lock:

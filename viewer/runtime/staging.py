@@ -17,7 +17,7 @@ from viewer.picture.pixels import Pixels
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
 from viewer.runtime.memory import Bytes
 
-_SLOTS, _SLOT_BYTES = 8, 4 << 20
+_SLOTS, _SLOT_BYTES = 6, 4 << 20
 _LEAST_STAGED_BYTES, _LEAST_BAND_BYTES = 1 << 20, 2 << 20
 _THREADS = min(os.cpu_count() or 1, _SLOTS - 1)
 
@@ -56,7 +56,6 @@ class Staging:
             band.slot.transfer = enqueue_copy(
                 self._queue, memory, band.staged, dst_offset=band.offset_bytes, is_blocking=False
             )
-            self._queue.flush()
             return band.slot.transfer
 
         with self._lock:
@@ -67,6 +66,7 @@ class Staging:
                     for band, copy in zip(others, copies, strict=True):
                         copy.result()
                         sent = send(band)
+                self._queue.flush()
             return sent
 
     def download(self, memory: cl.Buffer, pixels: Pixels) -> cl.Event:

@@ -1,13 +1,15 @@
 """Export against FFmpeg: raw to raw for its filters, and H.264 to H.264 for the whole pipeline.
 
 Both read and write files in one folder. Each time is the best of several, less the time that the same
-tool takes over a one-frame clip, so neither is charged for starting up. clview's includes flushing to disk.
+tool takes over a one-frame clip, so neither is charged for starting up. clview's includes flushing to disk,
+and FFmpeg is timed both without that and with it.
 The work is not quite the same: FFmpeg rotates and filters each plane, and clview the RGB picture.
 """
 
 from __future__ import annotations
 
 import functools
+import os
 import shutil
 import subprocess
 import tempfile
@@ -27,6 +29,8 @@ from viewer.media.write_options import WriteOptions
 from viewer.picture.yuv import I420
 from viewer.runtime.device import Device
 
+Export = Callable[[Path, Path], None]
+
 _FFMPEG = ("ffmpeg", "-v", "error", "-nostdin", "-y")
 CASES = {
     "turn 90°": (Edit(rotate=90), "transpose=cclock"),
@@ -44,6 +48,7 @@ class Row(NamedTuple):
     clview_fps: float
     ffmpeg_fps: float | None
     """None where FFmpeg is not installed."""
+    ffmpeg_flushed_fps: float | None
 
 
 def measure(device: Device, size: Size, frames: int) -> list[Row]:
@@ -54,19 +59,14 @@ def measure(device: Device, size: Size, frames: int) -> list[Row]:
         with long.open("wb") as file:
             file.writelines([frame] * (frames + 1))
 
-        def fps(export: Callable[[Path, Path], None], output_size: Size) -> float:
-            return _fps(export, (short, long), frames, Path(scratch, f"out_{output_size}.yuv"))
-
         rows = []
         for case, (edit, graph) in CASES.items():
-            output_size = Size(*size[::-1]) if edit.rotate == 90 else size
-            ours = fps(functools.partial(_with_clview, device, edit), output_size)
-            theirs = (
-                fps(functools.partial(_with_ffmpeg, size, graph), output_size)
-                if shutil.which("ffmpeg")
-                else None
+            output = Path(scratch, f"out_{Size(*size[::-1]) if edit.rotate == 90 else size}.yuv")
+            ours, theirs = (
+                functools.partial(_with_clview, device, edit),
+                functools.partial(_with_ffmpeg, size, graph),
             )
-            rows.append(Row(case, ours, theirs))
+            rows.append(_row(case, ours, theirs, (short, long), frames, output))
         return [*rows, _through_codec(device, size, frames, Path(scratch))]
 
 
@@ -83,22 +83,31 @@ def _through_codec(device: Device, size: Size, frames: int, folder: Path) -> Row
         encoder = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
         subprocess.run([*_FFMPEG, "-i", clip, "-vf", "transpose=cclock", *encoder, output], check=True)
 
-    ours, clips = (
-        functools.partial(_with_clview, device, Edit(rotate=90)),
-        (folder / "short.mp4", folder / "long.mp4"),
+    ours = functools.partial(_with_clview, device, Edit(rotate=90))
+    clips = folder / "short.mp4", folder / "long.mp4"
+    return _row("turn 90°, H.264 in and out", ours, with_ffmpeg, clips, frames, output)
+
+
+def _row(case: str, ours: Export, theirs: Export, clips: tuple[Path, Path], frames: int, output: Path) -> Row:
+    def flushed(clip: Path, output: Path) -> None:
+        theirs(clip, output)
+        with output.open("rb+") as file:
+            os.fsync(file.fileno())
+
+    fps = functools.partial(_fps, clips=clips, frames=frames, output=output)
+    return Row(
+        case, fps(ours), *(fps(each) if shutil.which("ffmpeg") else None for each in (theirs, flushed))
     )
-    theirs = _fps(with_ffmpeg, clips, frames, output) if shutil.which("ffmpeg") else None
-    return Row("turn 90°, H.264 in and out", _fps(ours, clips, frames, output), theirs)
 
 
-def _fps(export: Callable[[Path, Path], None], clips: tuple[Path, Path], frames: int, output: Path) -> float:
+def _fps(export: Export, clips: tuple[Path, Path], frames: int, output: Path) -> float:
     """`clips` are a clip of one frame, and a clip of `frames` more."""
     export(clips[0], output)
     short_s, long_s = (min(_seconds(export, clip, output) for _ in range(3)) for clip in clips)
     return frames / (long_s - short_s)
 
 
-def _seconds(export: Callable[[Path, Path], None], clip: Path, output: Path) -> float:
+def _seconds(export: Export, clip: Path, output: Path) -> float:
     output.unlink()
     start_s = time.perf_counter()
     export(clip, output)

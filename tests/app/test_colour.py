@@ -165,3 +165,11 @@ def test_each_slice_of_a_stack_gets_its_range(tmp_path):
             app.press(".")
             app.settle()
             assert app.pane.shown_range == (0, white / 65535)
+
+
+def test_a_tag_alone_changes_how_the_next_picture_is_shown(app):
+    pixels, look = np.full((4, 4), 2, np.float32), Look(range=(0.0, 4.0))
+    as_data, as_light = (
+        shown(app, pixels, space, look)[0, 0, 0] for space in (LINEAR, LINEAR.tagged("a test"))
+    )
+    assert (as_data, as_light) == (128, 188)

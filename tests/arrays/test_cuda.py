@@ -136,3 +136,11 @@ def test_windows_and_growing_arrays_leave_no_memory_or_descriptor_behind(cupy):
         show_all()
     assert held()[0] <= descriptors
     assert held()[1] < used_mib + 64
+
+
+def test_cuda_reads_a_result_that_opencl_has_pinned(cupy):
+    pixels = noise(1200, 1000, RGB8)
+    for count in range(8):
+        assert_array_equal(
+            cupy.asarray(viewer.render(pixels + count, flip="h")).get(), pixels[:, ::-1] + count
+        )

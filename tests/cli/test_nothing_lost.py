@@ -146,6 +146,16 @@ def test_a_stopped_batch_goes_on_where_it_was(monkeypatch, capsys, output):
     assert main([word for word in line if word != "--force"]) == 1
 
 
+@pytest.mark.parametrize("changed", ["a", "c"], ids=["finished", "under way"])
+def test_a_resumed_batch_makes_again_what_another_command_has_written_over(monkeypatch, changed):
+    line = ["render", "a.png", "b.png", "c.png", "-o", "out", "--flip", "v", "--force"]
+    stop_before_c(monkeypatch, line)
+    assert main(["render", f"{changed}.png", "-o", f"out/{changed}.png", "--flip", "h", "--force"]) == 0
+    assert main(line) == 0
+    for name in "abc":
+        assert_array_equal(viewer.render(f"out/{name}.png"), PIXELS[::-1])
+
+
 def test_a_batch_keeps_within_its_memory_budget(monkeypatch):
     claim, peaks = budget.claim, []
 
@@ -211,6 +221,7 @@ def test_a_batch_decodes_while_the_device_starts_and_tells_its_failure_once(caps
         assert is_decoded.wait(20)
         raise viewer.DeviceError("the card has gone")
 
+    monkeypatch.delenv("CLVIEW_DEVICE", raising=False)
     monkeypatch.setattr(Converter, "edit_for", lambda self, opened: is_decoded.set() or self.edit)
     monkeypatch.setattr("viewer.cli.render.shared_device", fail)
     assert main(["render", "a.png", "b.png", "c.png", "-o", "out"]) == 1

@@ -25,6 +25,7 @@ from viewer.engine.resuming import Ledger
 from viewer.media.files import check_writable, reason
 from viewer.media.writing import WRITABLE_SUFFIXES
 from viewer.runtime.device import shared_device
+from viewer.runtime.selection import wanted_device
 
 
 def run(options: Namespace) -> int:
@@ -51,7 +52,11 @@ def run(options: Namespace) -> int:
 
     converter = Converter(lambda: shared_device(options.device), edit, reading, writing)
     # A mistake in the user's choice of device or files is told before anything is made.
-    if not is_batch or options.device or not all(path.is_relative_to(resources.KERNELS) for path in read):
+    if (
+        not is_batch
+        or wanted_device(options.device)
+        or not all(path.is_relative_to(resources.KERNELS) for path in read)
+    ):
         converter.start()
     if is_batch:
         failures = _render_batch(converter, jobs, output, ledger)
@@ -102,7 +107,7 @@ def _render_batch(converter: Converter, jobs: Sequence[batch.Job], folder: Path,
     failures = []
     with (
         _progress_bar("file") as progress,
-        contextlib.closing(batch.convert_all(converter, waiting, ledger.begin)) as outcomes,
+        contextlib.closing(batch.convert_all(converter, waiting, ledger.noting)) as outcomes,
     ):
         progress(len(finished), len(jobs))
         for done, failure in enumerate(outcomes, len(finished) + 1):

@@ -8,6 +8,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import psutil
@@ -55,7 +56,7 @@ def worker_count() -> int:
 def convert_all(
     converter: Converter,
     jobs: Sequence[Job],
-    on_begin: Callable[[Path | None, Path], None] = lambda *job: None,
+    around: Callable[[Path | None, Path], AbstractContextManager[None]] = lambda *job: nullcontext(),
 ) -> Generator[str | None, None, None]:
     """Yields, as each file ends, why it failed, or None. Closing it early lets only encoders finish."""
     workers = worker_count()
@@ -68,9 +69,8 @@ def convert_all(
 
     def convert(source: Path | None, output: Path) -> str | None:
         name = printable(source or "standard input")
-        on_begin(source, output)
         try:
-            with budget.job(), stoppable(is_stopping.is_set):
+            with around(source, output), budget.job(), stoppable(is_stopping.is_set):
                 converter.convert(source, output, stop_if_asked, may_number=False)
         except MemoryError:
             return f"{name}: there is not enough memory for it"

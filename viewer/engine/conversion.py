@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from viewer.base import notices
-from viewer.base.errors import KernelError
+from viewer.base.errors import KernelError, ViewerError
 from viewer.editing.edit import Edit
 from viewer.engine.clip_export import Progress as Progress
 from viewer.engine.clip_export import export_clip
@@ -60,16 +60,23 @@ class Converter:
     def __post_init__(self) -> None:
         self.refusal: KernelError | None = None
         """Why a kernel failed its trial. No more files are converted after that."""
-        self._started: tuple[Device, FilterLibrary] | None = None
+        self._started: tuple[Device, FilterLibrary] | ViewerError | None = None
         self._device_turn, self._starting = threading.Lock(), threading.Lock()
 
     def start(self) -> tuple[Device, FilterLibrary]:
         """Open the device and the edit's files, unless that has been done. Inputs can decode meanwhile."""
         with self._starting:
             if self._started is None:
-                loader = FilterLibrary(device := self.find_device())
-                loader.stages(self.edit, vet=False)  # A trial waits for a picture, since its size matters.
-                self._started = device, loader
+                try:
+                    loader = FilterLibrary(device := self.find_device())
+                    loader.stages(
+                        self.edit, vet=False
+                    )  # A trial waits for a picture, since its size matters.
+                    self._started = device, loader
+                except ViewerError as error:
+                    self._started = error
+            if isinstance(self._started, ViewerError):
+                raise self._started
             return self._started
 
     def convert(

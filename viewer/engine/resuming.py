@@ -12,12 +12,14 @@ from pathlib import Path
 from viewer.base import resources
 from viewer.engine.batch import Job
 from viewer.engine.loading import stamp_of
+from viewer.media.files import telling
 
 
 class Ledger:
-    """Keeps a note of each file that is begun, in the user's state folder, until its batch runs to the end.
+    """Keeps a note of each file that is written, in the user's state folder, until its batch runs to the end.
 
-    A file appears whole or not at all, so an output that has changed since it was begun is finished.
+    The note comes just before the file takes its name. So an output is finished exactly if it fits its note,
+    wherever the batch was killed and whatever has been written there since.
     """
 
     def __init__(self, folder: Path, options: object, read: Iterable[Path]) -> None:
@@ -37,13 +39,18 @@ class Ledger:
     def is_finished(self, source: Path | None, output: Path) -> bool:
         return source is not None and self._finished_output(source) == os.path.realpath(output)
 
-    def begin(self, source: Path | None, output: Path) -> None:
-        if source:
-            with contextlib.suppress(OSError):
-                self._notes.mkdir(parents=True, exist_ok=True)
-                self._note(source).write_text(
-                    json.dumps([os.path.realpath(output), *_stamps(source, output)])
-                )
+    def noting(self, source: Path | None, output: Path) -> contextlib.AbstractContextManager[None]:
+        """Convert `source` within this."""
+        source_stamp = source and stamp_of(source)
+
+        def note(result: Path) -> None:
+            if source:
+                with contextlib.suppress(OSError):
+                    self._notes.mkdir(parents=True, exist_ok=True)
+                    fields = os.path.realpath(output), source_stamp, _time_and_size(result)
+                    self._note(source).write_text(json.dumps(fields))
+
+        return telling(note)
 
     def discard(self, jobs: Iterable[Job]) -> None:
         """Another batch's notes stay, even if it has the same folder and options."""
@@ -57,13 +64,14 @@ class Ledger:
 
     def _finished_output(self, source: Path) -> str | None:
         try:
-            output, source_before, output_before = json.loads(self._note(source).read_bytes())
-            source_now, output_now = _stamps(source, Path(output))
-        except (OSError, ValueError, TypeError):  # A kill cuts a note short only before its file is begun.
+            output, source_stamp, written = json.loads(self._note(source).read_bytes())
+            is_same_source = stamp_of(source) == tuple(source_stamp) or output == os.path.realpath(source)
+            return str(output) if is_same_source and _time_and_size(Path(output)) == written else None
+        except (OSError, ValueError, TypeError):  # A kill cuts a note short only before its file appears.
             return None
-        is_same_source = source_now == source_before or output == os.path.realpath(source)
-        return str(output) if is_same_source and output_now not in ([], output_before) else None
 
 
-def _stamps(*paths: Path) -> list[list[int]]:
-    return [list(stamp_of(path) or ()) for path in paths]
+def _time_and_size(path: Path) -> list[int]:
+    """Not the inode, which FAT and some network disks change in a rename."""
+    status = path.stat()
+    return [status.st_mtime_ns, status.st_size]

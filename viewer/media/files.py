@@ -15,8 +15,9 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from viewer.base.errors import FileError, printable
@@ -33,6 +34,7 @@ _REMEDIES = {
 }
 
 _unfinished: set[Path] = set()
+_on_ready: ContextVar[Callable[[Path], None] | None] = ContextVar("on_ready", default=None)
 
 
 def reason(error: BaseException) -> str:
@@ -95,6 +97,8 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
             if old_mode is not None:
                 with suppress(OSError):  # FAT and some network disks have no permissions.
                     temporary.chmod(old_mode)
+            if on_ready := _on_ready.get():
+                on_ready(temporary)
             if force:
                 temporary.replace(target)
             else:
@@ -105,6 +109,16 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
             with suppress(OSError):
                 temporary.unlink()
             _unfinished.discard(temporary)
+
+
+@contextmanager
+def telling(on_ready: Callable[[Path], None]) -> Iterator[None]:
+    """Each `atomic_write` in the block shows `on_ready` its finished file, just before the rename."""
+    token = _on_ready.set(on_ready)
+    try:
+        yield
+    finally:
+        _on_ready.reset(token)
 
 
 def free_name(path: Path) -> Path:

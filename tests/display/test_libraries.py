@@ -26,6 +26,15 @@ with viewer.Window(headless=True, size=(600, 400)) as window:
     window.update(np.full((8, 8), 200, np.uint8))
     print(*window.screenshot()[150, 150], bool(window.report()["gl_renderer"]))
 """
+WITHOUT_OPENGL = """
+import ctypes
+from viewer.cli.main import main
+load = ctypes.CDLL.__init__
+ctypes.CDLL.__init__ = lambda self, name, *more, **named: load(
+    self, f"missing-{name}" if str(name).startswith(("libGL", "libOpenGL")) else name, *more, **named
+)
+main(["--keys", "q"])
+"""
 
 
 def output_of(program, **variables):
@@ -59,6 +68,13 @@ def test_glfw_suits_the_display_and_starts_no_process(displays, session, chosen,
 def test_a_program_may_import_all_of_pyopengl(order):
     program = A_WINDOW.format_map({"before": "", "after": "", order: "import OpenGL.GL"})
     assert output_of(program) == "200 200 200 True"
+
+
+@pytest.mark.posix
+def test_a_missing_opengl_library_is_named(display):
+    command = [sys.executable, "-c", WITHOUT_OPENGL]
+    done = subprocess.run(command, env=environment(DISPLAY=display), capture_output=True, text=True)
+    assert done.stderr.startswith("clview: no OpenGL library was found")
 
 
 def test_a_shader_that_is_refused_gives_the_drivers_words(tmp_path, monkeypatch):

@@ -76,6 +76,15 @@ def test_a_loop_settles_on_two_pinned_arrays(card, staged):
     assert (len(addresses), staged) == (2, [])
 
 
+def test_running_out_of_memory_unpins(card, staged):
+    for _ in range(8):
+        round_trip(card, PIXELS)
+    staged.clear()
+    card.economise()
+    round_trip(card, PIXELS)
+    assert "download" in staged
+
+
 def test_a_result_is_never_written_again_while_a_view_of_it_lives(card):
     views = [round_trip(card, PIXELS + count)[5:9].T for count in range(40)]
     card.close()

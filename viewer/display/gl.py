@@ -28,6 +28,8 @@ try:
     for _version in ("1_0", "1_1", "1_2", "1_4", "1_5", "2_0", "2_1", "3_0", "3_2"):
         _names = vars(importlib.import_module(f"OpenGL.raw.GL.VERSION.GL_{_version}"))
         vars(GL).update((name, each) for name, each in _names.items() if name.startswith(("gl", "GL_")))
+    if not GL.glGetString:  # With no library, PyOpenGL would wait for the first call to say so.
+        raise ImportError("glGetString")
 except (ImportError, AttributeError, OSError) as error:
     raise DisplayError(f"no OpenGL library was found; {remedies.opengl()}") from error
 

@@ -56,6 +56,8 @@ def initialise() -> None:
         raise DisplayError(
             "the Wayland compositor has no keyboard or pointer (no seat), and GLFW needs one; add --headless"
         )
+    # On macOS it would change the working directory, while other threads open files.
+    glfw.init_hint(glfw.COCOA_CHDIR_RESOURCES, False)
     if not glfw.init():
         raise DisplayError(f"cannot open the display ({last_error()}); add --headless, or run under xvfb-run")
 

@@ -29,7 +29,7 @@ def frames_in_flight(frame_bytes: int) -> int:
 @contextlib.contextmanager
 def read_ahead(items: Iterator[_Item], depth: int = _DEPTH) -> Iterator[Iterator[_Item]]:
     """Yields `items` and their error, made ahead on another thread. Leaving never waits for the thread."""
-    made: queue.SimpleQueue[tuple[_Item] | Exception | None] = queue.SimpleQueue()
+    made: queue.SimpleQueue[tuple[_Item] | BaseException | None] = queue.SimpleQueue()
     room, has_left = threading.Semaphore(depth), threading.Event()
 
     def make() -> None:
@@ -40,12 +40,12 @@ def read_ahead(items: Iterator[_Item], depth: int = _DEPTH) -> Iterator[Iterator
                 if has_left.is_set():
                     break
             made.put(None)
-        except Exception as error:
+        except BaseException as error:
             made.put(error)
 
     def take() -> Iterator[_Item]:
         while (got := made.get()) is not None:
-            if isinstance(got, Exception):
+            if isinstance(got, BaseException):
                 raise got
             room.release()
             yield got[0]

@@ -28,6 +28,7 @@ from viewer.runtime.drivers.opencl import (
     profiling_tick_ns,
 )
 from viewer.runtime.memory import Block, Pool
+from viewer.runtime.pinned_results import unpin_all
 from viewer.runtime.priority import Busy, Priority
 from viewer.runtime.recording import Launch, Recording, Slot
 from viewer.runtime.selection import choose_device
@@ -257,6 +258,7 @@ class Device:
     def economise(self) -> bool:
         """After running out of memory: free what is idle, and take on less at once. False if we cannot."""
         self.free_idle_memory()
+        unpin_all()
         old = self.capacity
         if old.tile_pixels <= _SMALLEST_TILE_PIXELS:
             return False

@@ -74,11 +74,11 @@ class PinnedResults:
         return None
 
 
-def _unpin_all() -> None:
-    """After a fork, an older Linux may give the parent new pages, while the card goes on writing the old."""
+def unpin_all() -> None:
     for results in list(_all):
         results.unpin()
 
 
+# After a fork, an older Linux may give the parent new pages, while the card goes on writing the old.
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_unpin_all)
+    os.register_at_fork(before=unpin_all)

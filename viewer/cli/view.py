@@ -76,7 +76,7 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     compared = load_second(options, paths, reading)
     from viewer.app import startup
 
-    startup.import_features(bare=options.bare)
+    features = startup.import_features(bare=options.bare)
     screens.warm_up()
     # Unless the file has a preview, the window opens only once the file has, so that an error shows none.
     if not (preview := None if is_scripted else load.preview(lambda: None).result()):
@@ -100,7 +100,11 @@ def _view(options: Namespace, on_started: Callable[[], None]) -> int:
     )
     with contextlib.ExitStack() as stack:
         screen = stack.enter_context(contextlib.closing(startup.open_window(settings)))
-        from viewer.app.application import Application
+        try:
+            from viewer.app.application import Application
+        except ImportError:
+            features.result()  # A module that has failed on that thread shows here only as incomplete.
+            raise
         from viewer.app.compare.pair import Comparison
         from viewer.app.files.navigation import Files
         from viewer.app.files.saving import Saver, unsaved_commands

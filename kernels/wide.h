@@ -95,9 +95,12 @@ INLINE void gather_words(global const uchar *picture, int index, int bytes, int 
 
 #if RUN_WIDTH == 8 && defined(__AVX2__)
 // Hides from the compiler how `v` was made. It would turn the broadcasts and blends into slower shuffles.
+// PoCL 5 crashes on any assembly, so only the driver that comes with clview is given it.
 INLINE whole opaque(whole v)
 {
+#if EMBEDDED_POCL
     __asm__("" : "+x"(v));
+#endif
     return v;
 }
 

@@ -8,7 +8,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        setting: [newest, oldest, pocl, weston, wine]
+        setting: [newest, oldest, pocl, pocl5, weston, wine]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4

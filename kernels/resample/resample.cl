@@ -122,8 +122,8 @@ INLINE colour sampled(SOURCE src, const job *the, run r, positions lane_x, posit
 #if RUN_WIDTH > 1
 
 // A CPU's prefetcher misses reads along a slant, so a row prefetches for every other pixel of a later row.
-// Where fewer keep up, rows share them: four rows with AVX-512, and otherwise two for pixels of 1 or 2 bytes.
-#define PREFETCH_ROWS (RUN_WIDTH == 16 ? 4 : SRC_BYTES <= 2 ? 2 : 1)
+// Small pixels need fewer prefetches, so two or four rows share them.
+#define PREFETCH_ROWS (RUN_WIDTH == 16 && SRC_BYTES <= 4 ? 4 : SRC_BYTES <= 2 ? 2 : 1)
 #define ROWS_AHEAD (PREFETCH_ROWS > 1 ? 8 : 4)
 
 // `offset` is in bytes, from the start of the source to the run's first tap.

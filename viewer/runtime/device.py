@@ -311,6 +311,7 @@ class Device:
             defines = {"CHANNELS": pixel.channels, "BITS": 8 * pixel.sample_bytes, **defines}
         if "CLVIEW_WIDE_H" in code:
             defines = {"RUN_WIDTH": self.run_width, "ROWS_EACH": ROWS_EACH, **defines}
+            defines["EMBEDDED_POCL"] = is_embedded(self.info)
         kernel = cl.Kernel(self._program(programs.with_defines(code, defines)), name)
         if len(self._kernels) >= _KERNELS_KEPT:
             self._kernels.clear()

@@ -11,6 +11,8 @@ import viewer
 from tests.support import kernels
 from tests.support.display import environment
 from tests.support.pictures import GREY8, RGB8, largest_difference, noise
+from viewer.runtime.device import shared_device
+from viewer.runtime.drivers.opencl import cl
 
 
 def test_importing_starts_no_driver_and_rendering_loads_no_gl():
@@ -131,6 +133,18 @@ def test_threads_get_their_own_results(tmp_path):
     expected = [work(seed) for seed in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert all(map(np.array_equal, pool.map(work, range(40)), expected))
+
+
+def test_a_users_kernel_in_a_loop_makes_and_releases_no_buffer(tmp_path, monkeypatch):
+    kernel, pixels, made = kernels.saved(tmp_path, kernels.INVERT), noise(60, 40), []
+    for _ in range(8):
+        expected = viewer.render(pixels, filters=["median", kernel])
+    pool, get_sub_region = shared_device(None).pool, cl.Buffer.get_sub_region
+    monkeypatch.setattr(cl.Buffer, "get_sub_region", lambda *given: made.append(1) or get_sub_region(*given))
+    before = pool.allocations
+    for _ in range(8):
+        assert np.array_equal(viewer.render(pixels, filters=["median", kernel]), expected)
+    assert (made, pool.allocations) == ([], before)
 
 
 def test_a_range_of_frames_gives_its_first_and_says_so(caplog):

@@ -110,6 +110,4 @@ def _banded(device: Device, extent: Extent, fill: int) -> Fenced:
     fill_bytes(device, whole, 0)
     for start in (0, extent.nbytes + 2 * margin - band):
         fill_bytes(device, whole, fill, start, band)
-    return Fenced(
-        extent, device.pool.adopt(whole.memory.get_sub_region(margin, extent.nbytes)), whole, margin, fill
-    )
+    return Fenced(extent, whole.part(margin, extent.nbytes), whole, margin, fill)

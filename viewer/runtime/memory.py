@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,15 @@ Bytes = npt.NDArray[np.uint8]
 # What Intel's CPU driver needs in order to use the host's memory in place.
 _HOST_ALIGNMENT = 4096
 LARGEST_SPARE_BYTES = 128 << 20
+_MOST_PARTS = 8
+_NOWHERE: deque[Allocation] = deque(maxlen=0)
 _spare_results: deque[Bytes] = deque(maxlen=3)
 
 
 @dataclass(frozen=True, eq=False)
 class Allocation:
+    parts: dict[tuple[int, int], cl.Buffer] = field(default_factory=dict, kw_only=True)
+    """Its sub-buffers, by start and length. They go with it: releasing one sooner can crash NVIDIA 580."""
     memory: Any
     """A `cl.Buffer` or a `cl.Image`."""
     nbytes: int
@@ -55,6 +59,12 @@ class Block:
     def __del__(self) -> None:
         # This may run on any thread at any moment, so it takes no lock.
         self._returned.append(self.allocation)
+
+    def part(self, start: int, nbytes: int) -> Block:
+        """A sub-buffer, for use while this lease lasts."""
+        if (start, nbytes) not in (parts := self.allocation.parts):
+            parts[start, nbytes] = self.memory.get_sub_region(start, nbytes)
+        return Block(Allocation(parts[start, nbytes], 0), _NOWHERE)
 
     def lend(self) -> Bytes | None:
         """On a CPU, the same bytes as an array, which holds the lease for as long as any view of it lives."""
@@ -175,7 +185,7 @@ class Pool:
     def _collect(self, idle_limit_bytes: int | None) -> None:
         while self._returned:
             allocation = self._returned.popleft()
-            if allocation.key is None:
+            if allocation.key is None or len(allocation.parts) > _MOST_PARTS:
                 self._doomed.append(allocation)
             else:
                 self._idle.append(allocation)

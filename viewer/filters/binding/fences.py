@@ -52,9 +52,7 @@ class Fenced:
         filled = margin if fill else min(max(_ROWS_CLEARED * extent.row_bytes, 4096), margin)
         for start in (margin - filled, margin + extent.nbytes):
             fill_bytes(device, whole, fill, start, filled)
-        return cls(
-            extent, device.pool.adopt(whole.memory.get_sub_region(margin, extent.nbytes)), whole, margin, fill
-        )
+        return cls(extent, whole.part(margin, extent.nbytes), whole, margin, fill)
 
     def fill_inner(self, device: Device, byte: int) -> None:
         """Unlike `fill_bytes`, this leaves the margin's first bytes alone."""

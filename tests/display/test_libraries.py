@@ -1,13 +1,15 @@
 """How GLFW and PyOpenGL are loaded. Each program has a process of its own, since each loads only once."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.display import environment, opened
+from tests.support.display import ROOT, environment, opened
 from viewer.base import resources
 from viewer.base.errors import DisplayError
+from viewer.display.gl import GL
 from viewer.display.shaders import link_program
 
 WHICH_GLFW = """
@@ -75,6 +77,14 @@ def test_a_missing_opengl_library_is_named(display):
     command = [sys.executable, "-c", WITHOUT_OPENGL]
     done = subprocess.run(command, env=environment(DISPLAY=display), capture_output=True, text=True)
     assert done.stderr.startswith("clview: no OpenGL library was found")
+
+
+def test_every_opengl_name_in_the_source_is_imported():
+    """Some are used only with a card."""
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "viewer").rglob("*.py"))
+    names = set(re.findall(r"\bGL\.((?:gl|GL_)\w+)", source))
+    assert "glMapBufferRange" in names
+    assert names <= set(vars(GL))
 
 
 def test_a_shader_that_is_refused_gives_the_drivers_words(tmp_path, monkeypatch):

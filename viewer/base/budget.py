@@ -7,6 +7,8 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterator
 
+from viewer.base.context_variables import set_within
+
 _claim: contextvars.ContextVar[Callable[[int], None] | None] = contextvars.ContextVar("claim", default=None)
 
 
@@ -16,19 +18,14 @@ def claim(nbytes: int) -> None:
         claim_share(nbytes)
 
 
-@contextlib.contextmanager
-def ceiling(most_bytes: int) -> Iterator[None]:
+def ceiling(most_bytes: int) -> contextlib.AbstractContextManager[None]:
     """For work that can be done without: a `claim` of more than `most_bytes` raises `MemoryError`."""
 
     def refuse_more(nbytes: int) -> None:
         if nbytes > most_bytes:
             raise MemoryError
 
-    token = _claim.set(refuse_more)
-    try:
-        yield
-    finally:
-        _claim.reset(token)
+    return set_within(_claim, refuse_more)
 
 
 class Budget:
@@ -52,11 +49,10 @@ class Budget:
                 self._taken_bytes += max(nbytes - held_bytes, 0)
                 held_bytes = max(held_bytes, nbytes)
 
-        token = _claim.set(claim_share)
         try:
-            yield
+            with set_within(_claim, claim_share):
+                yield
         finally:
-            _claim.reset(token)
             with self._changed:
                 self._taken_bytes -= held_bytes
                 self._changed.notify_all()

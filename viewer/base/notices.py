@@ -9,8 +9,10 @@ import contextlib
 import contextvars
 import logging
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
+
+from viewer.base.context_variables import set_within
 
 _log = logging.getLogger("viewer")
 
@@ -27,14 +29,9 @@ class Audience:
         self.listener = listener
         self.heard: set[Hashable] = set()
 
-    @contextlib.contextmanager
-    def listening(self) -> Iterator[None]:
+    def listening(self) -> contextlib.AbstractContextManager[None]:
         """Hear what this thread gives notice of, and what the threads that it starts do."""
-        token = _audience.set(self)
-        try:
-            yield
-        finally:
-            _audience.reset(token)
+        return set_within(_audience, self)
 
 
 _audience = contextvars.ContextVar("audience", default=Audience())  # noqa: B039 (one for the whole process)

@@ -16,10 +16,11 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+from viewer.base.context_variables import set_within
 from viewer.base.errors import FileError, printable
 
 _NAME_BYTES = 255
@@ -111,14 +112,9 @@ def atomic_write(path: Path, *, force: bool) -> Iterator[Path]:
             _unfinished.discard(temporary)
 
 
-@contextmanager
-def telling(on_ready: Callable[[Path], None]) -> Iterator[None]:
+def telling(on_ready: Callable[[Path], None]) -> AbstractContextManager[None]:
     """Each `atomic_write` in the block shows `on_ready` its finished file, just before the rename."""
-    token = _on_ready.set(on_ready)
-    try:
-        yield
-    finally:
-        _on_ready.reset(token)
+    return set_within(_on_ready, on_ready)
 
 
 def free_name(path: Path) -> Path:

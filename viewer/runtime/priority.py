@@ -10,6 +10,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
+from viewer.base.context_variables import set_within
+
 _PATIENCE_S = 0.04
 
 _is_stopped: ContextVar[Callable[[], bool] | None] = ContextVar("is_stopped", default=None)
@@ -23,14 +25,9 @@ class Busy(BaseException):
     """Raised in the foreground in place of a long wait."""
 
 
-@contextlib.contextmanager
-def stoppable(is_stopped: Callable[[], bool]) -> Iterator[None]:
+def stoppable(is_stopped: Callable[[], bool]) -> contextlib.AbstractContextManager[None]:
     """For a thread that Ctrl+C cannot reach: its long waits raise `Cancelled` once `is_stopped`."""
-    token = _is_stopped.set(is_stopped)
-    try:
-        yield
-    finally:
-        _is_stopped.reset(token)
+    return set_within(_is_stopped, is_stopped)
 
 
 def stop_if_asked() -> None:

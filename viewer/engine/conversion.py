@@ -69,9 +69,8 @@ class Converter:
             if self._started is None:
                 try:
                     loader = FilterLibrary(device := self.find_device())
-                    loader.stages(
-                        self.edit, vet=False
-                    )  # A trial waits for a picture, since its size matters.
+                    # A trial waits for a picture, since its size matters.
+                    loader.stages(self.edit, vet=False)
                     self._started = device, loader
                 except ViewerError as error:
                     self._started = error

@@ -89,7 +89,7 @@ class Staging:
         """As many bands at a time as there are slots."""
         row_bytes = pixels[0].nbytes
         band_bytes = min(max(pixels.nbytes // _SLOTS + row_bytes, _LEAST_BAND_BYTES), _SLOT_BYTES)
-        tops = range(0, len(pixels), height := max(band_bytes // row_bytes, 1))
+        tops = range(0, len(pixels), height := band_bytes // row_bytes)
         for first in range(0, len(tops), _SLOTS):
             bands = []
             for top in tops[first : first + _SLOTS]:

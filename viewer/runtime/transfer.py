@@ -12,7 +12,7 @@ from viewer.base.geometry import Rect
 from viewer.picture.pixels import PixelFormat, Pixels
 from viewer.runtime.device import Device
 from viewer.runtime.drivers.opencl import cl, enqueue_copy, enqueue_map_buffer
-from viewer.runtime.memory import Block, recycled_bytes
+from viewer.runtime.memory import Block, Bytes, recycled_bytes
 from viewer.runtime.pinned_results import PinnedResults
 from viewer.runtime.staging import Staging, is_worth_staging
 from viewer.runtime.surface import PackedRgb, Surface
@@ -103,15 +103,17 @@ def download(device: Device, surface: Surface, *, consume: bool = False, out: Pi
     elif out is not None and (out.flags.c_contiguous or _staging_for(device, out)):
         pixels = _read(device, block, out)
     else:
-        pinned = None if device.on_host else _pinned_results(device).lend(nbytes)
-        pixels = _read(
-            device, block, np.ndarray(shape, sample, recycled_bytes(nbytes) if pinned is None else pinned)
-        )
+        pixels = _read(device, block, np.ndarray(shape, sample, _result_bytes(device, nbytes)))
     device.finish()
     if out is None or out is pixels:
         return pixels
     np.copyto(out, pixels)
     return out
+
+
+def _result_bytes(device: Device, count: int) -> Bytes:
+    pinned = None if device.on_host else _pinned_results(device).lend(count)
+    return recycled_bytes(count) if pinned is None else pinned
 
 
 def _read(device: Device, block: Block, pixels: Pixels) -> Pixels:
